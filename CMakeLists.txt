@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(Oncepay VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# -O3 only makes this code slower to compile.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# scripts/install puts the runtime under libexec; a conda package has it in lib.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../libexec/oncepay/lib" "$ORIGIN/../lib")
+set(CMAKE_INSTALL_LIBDIR lib)
+set(CMAKE_INSTALL_MESSAGE NEVER)
+option(BUILD_TESTING "Build the tests" ON)
+
+find_package(absl CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(libpqxx 8 CONFIG REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(httplib CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+
+# `generated` is all that must exist before a tool can parse the sources; `programs` is all that
+# gets installed.
+add_custom_target(generated)
+add_custom_target(programs)
+
+add_subdirectory(proto)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+add_subdirectory(server)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

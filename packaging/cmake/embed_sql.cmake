@@ -1,0 +1,29 @@
+# Turns SQL files into a C++ header. `dir/name_of_it.sql` becomes `kNameOfIt`, and
+# `kFiles` lists them all.
+#   cmake -D OUTPUT=header -D NAMESPACE=name -D DIRECTORY=dir -P embed_sql.cmake
+
+file(GLOB paths "${DIRECTORY}/*.sql")
+set(constants "")
+set(list "")
+foreach(path IN LISTS paths)
+  cmake_path(GET path STEM stem)
+  string(REPLACE "_" ";" words "${stem}")
+  set(name k)
+  foreach(word IN LISTS words)
+    string(SUBSTRING "${word}" 0 1 initial)
+    string(SUBSTRING "${word}" 1 -1 rest)
+    string(TOUPPER "${initial}" initial)
+    string(APPEND name "${initial}${rest}")
+  endforeach()
+  file(READ "${path}" text)
+  string(APPEND constants "inline constexpr std::string_view ${name} = R\"sql(${text})sql\";\n")
+  string(APPEND list "{\"${stem}\", ${name}},\n")
+endforeach()
+
+file(WRITE "${OUTPUT}" "#pragma once
+#include <string_view>
+namespace oncepay::${NAMESPACE} {
+${constants}
+inline constexpr struct { std::string_view name, text; } kFiles[] = {\n${list}};
+}
+")

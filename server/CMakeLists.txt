@@ -1,0 +1,71 @@
+# Headers that nearly every file needs, compiled once.
+add_library(oncepay_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/precompiled.cc")
+file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+target_link_libraries(oncepay_precompiled PUBLIC protobuf::libprotobuf)
+target_precompile_headers(oncepay_precompiled PRIVATE
+  <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
+  <absl/synchronization/mutex.h> <google/protobuf/map_field.h> <google/protobuf/timestamp.pb.h>
+  <filesystem> <thread>)
+
+# Embeds DIRECTORY/*.sql as "MODULE/NAME.h", in the namespace oncepay::NAME.
+function(embed_sql module name directory)
+  file(GLOB files CONFIGURE_DEPENDS "${directory}/*.sql")
+  set(header "${CMAKE_CURRENT_BINARY_DIR}/embedded/${module}/${name}.h")
+  set(script "${PROJECT_SOURCE_DIR}/packaging/cmake/embed_sql.cmake")
+  add_custom_command(OUTPUT "${header}" DEPENDS ${files} "${script}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -D "OUTPUT=${header}" -D "NAMESPACE=${name}"
+      -D "DIRECTORY=${directory}" -P "${script}")
+  add_custom_target(embed_${name} DEPENDS "${header}")
+  add_dependencies(oncepay_${module} embed_${name})
+  add_dependencies(generated embed_${name})
+endfunction()
+
+# A module may include only the modules in its USES; tests/layering.cmake holds it to that.
+function(add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "_main\\.cc$")
+  add_library(oncepay_${name} STATIC ${sources})
+  set_property(GLOBAL APPEND PROPERTY ONCEPAY_MODULES "${name}")
+  set_property(TARGET oncepay_${name} PROPERTY ONCEPAY_USES ${arg_USES})
+  list(TRANSFORM arg_USES PREPEND oncepay_)
+  target_link_libraries(oncepay_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  target_precompile_headers(oncepay_${name} REUSE_FROM oncepay_precompiled)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${name}/sql")
+    embed_sql(${name} ${name}_sql "${CMAKE_CURRENT_SOURCE_DIR}/${name}/sql")
+  endif()
+endfunction()
+
+add_module(base LINKS OpenSSL::Crypto)
+target_include_directories(oncepay_base PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(oncepay_base SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+target_link_libraries(oncepay_base PUBLIC oncepay_messages
+  absl::status_macros absl::statusor absl::synchronization absl::flat_hash_map absl::random_random)
+
+add_module(domain USES base)
+add_module(telemetry USES base
+  LINKS spdlog::spdlog nlohmann_json::nlohmann_json prometheus-cpp::core httplib::httplib)
+add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL)
+embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
+add_module(idempotency USES base telemetry postgres)
+add_module(events USES base domain postgres)
+add_module(payments USES base domain postgres idempotency events LINKS nlohmann_json::nlohmann_json)
+add_module(orders USES base domain postgres idempotency)
+add_module(processor USES base domain telemetry postgres payments
+  LINKS nlohmann_json::nlohmann_json CURL::libcurl)
+add_module(auth USES base postgres)
+add_module(api USES base domain telemetry postgres idempotency events payments orders auth
+  LINKS oncepay_stubs gRPC::grpc++_reflection)
+add_module(local USES base postgres)
+add_module(app
+  USES base domain telemetry postgres idempotency events payments orders processor auth api local
+  LINKS CLI11::CLI11)
+target_compile_definitions(oncepay_app PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
+
+foreach(program oncepayd oncepay-dev)
+  string(REPLACE "-" "_" source "app/${program}_main.cc")
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE oncepay_app oncepay_health)
+  add_dependencies(programs ${program})
+  install(TARGETS ${program})
+endforeach()

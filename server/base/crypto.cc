@@ -1,0 +1,35 @@
+#include "base/crypto.h"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace oncepay {
+
+std::string Sha256(std::string_view data) {
+  // Fetched once: OpenSSL would otherwise look the algorithm up on every call.
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  ABSL_CHECK(EVP_Digest(data.data(), data.size(), reinterpret_cast<unsigned char*>(digest.data()),
+                        nullptr, algorithm, nullptr));
+  return digest;
+}
+
+std::string RandomHex(size_t bytes) {
+  std::string random(bytes, '\0');
+  ABSL_CHECK(RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) ==
+             1);
+  return absl::BytesToHexString(random);
+}
+
+std::string NewId(std::string_view prefix) {
+  return absl::StrCat(prefix, absl::Hex(absl::ToUnixMicros(absl::Now()), absl::kZeroPad14),
+                      RandomHex(9));
+}
+
+}  // namespace oncepay

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace oncepay {
+
+// The 32 bytes of the digest.
+std::string Sha256(std::string_view data);
+
+// Unpredictable bytes, as twice as many hexadecimal digits.
+std::string RandomHex(size_t bytes);
+
+// `prefix` and 32 hexadecimal digits. Later ids sort higher, which keeps index writes together.
+std::string NewId(std::string_view prefix);
+
+}  // namespace oncepay

@@ -1,0 +1,49 @@
+// Every fixed bound. docs/api.md and docs/configuration.md state them for users.
+
+#pragma once
+
+#include <cstddef>
+
+#include "absl/time/time.h"
+
+namespace oncepay::limits {
+
+// Text, in Unicode characters.
+inline constexpr size_t kKey = 255;
+inline constexpr size_t kName = 255;  // User ids, references, processor tokens and resource ids.
+inline constexpr size_t kDescription = 1000;
+inline constexpr size_t kMetadataEntries = 50;
+inline constexpr size_t kMetadataName = 40;
+inline constexpr size_t kMetadataValue = 500;
+
+inline constexpr int kDefaultPageSize = 50;
+inline constexpr int kMaxPageSize = 1000;
+// Leaves room under a stock client's 4 MiB for one more resource of the largest size.
+inline constexpr size_t kPageBytes = size_t{3} << 20;
+// Pages are fetched in parts, so that large resources never fill memory.
+inline constexpr int64_t kRowsAtOnce = 64;
+inline constexpr size_t kWatchBufferBytes = size_t{64} << 10;
+inline constexpr int kRequestBytes = 4 << 20;
+inline constexpr int kHeaderBytes = 32 << 10;
+
+inline constexpr int kBatchItems = 1000;
+inline constexpr size_t kResponseBytes = size_t{4} << 20;
+
+// What a replica admits at once, from all users.
+inline constexpr size_t kCalls = 4096;
+inline constexpr size_t kCallBytes = size_t{16} << 20;
+inline constexpr size_t kWaits = 4096;
+
+// What goes into one commit, and what may wait for the database.
+inline constexpr size_t kBatchCalls = 1000;
+inline constexpr size_t kBatchBytes = size_t{4} << 20;
+inline constexpr size_t kQueuedWrites = 16384;
+inline constexpr size_t kQueuedReads = 16384;
+inline constexpr size_t kQueuedKeyChecks = 8192;
+
+// How long after its arrival a call may wait for the database.
+inline constexpr absl::Duration kDatabaseWait = absl::Milliseconds(4500);
+inline constexpr absl::Duration kLongestPaymentWait = absl::Minutes(1);
+inline constexpr absl::Duration kFirstSentAhead = absl::Minutes(5);
+
+}  // namespace oncepay::limits

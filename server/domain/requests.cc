@@ -1,0 +1,139 @@
+#include "domain/requests.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "domain/lifecycle.h"
+#include "oncepay/currency.h"
+
+namespace oncepay {
+namespace {
+
+bool LooksLikeCardNumber(std::string_view token) {
+  const auto digits = std::ranges::count_if(token, absl::ascii_isdigit);
+  return digits >= 12 && digits <= 19 &&
+         token.find_first_not_of("0123456789 -.") == std::string_view::npos;
+}
+
+void NormalizeToken(std::string_view field, std::string& token, Violations& violations) {
+  absl::StripAsciiWhitespace(&token);
+  violations.CheckText(field, token, limits::kName);
+  if (LooksLikeCardNumber(token))
+    violations.Add(field, "must be the processor's token, never a card number");
+}
+
+void CheckMetadata(const google::protobuf::Map<std::string, std::string>& metadata,
+                   Violations& violations) {
+  if (metadata.size() > limits::kMetadataEntries) {
+    violations.Add("metadata", absl::StrCat("must have at most ", limits::kMetadataEntries,
+                                            " entries, not ", metadata.size()));
+    return;
+  }
+  // One of each fault is enough, and keeps the error within a client's limit on trailers.
+  const auto check_all = [&](std::string_view part, auto text_of, size_t most) {
+    for (const auto& entry : metadata) {
+      if (const std::string problem = TextProblem(text_of(entry), most); !problem.empty()) {
+        return violations.Add("metadata", absl::StrCat(part, " ", problem));
+      }
+    }
+  };
+  check_all(
+      "names", [](const auto& entry) -> std::string_view { return entry.first; },
+      limits::kMetadataName);
+  check_all(
+      "values", [](const auto& entry) -> std::string_view { return entry.second; },
+      limits::kMetadataValue);
+}
+
+}  // namespace
+
+void NormalizeId(std::string_view field, std::string& id, Violations& violations) {
+  absl::StripAsciiWhitespace(&id);
+  violations.CheckRequiredText(field, id, limits::kName);
+}
+
+int PageSize(int requested, Violations& violations) {
+  if (requested < 0) violations.Add("page_size", "must not be negative");
+  return requested <= 0 ? limits::kDefaultPageSize : std::min(requested, limits::kMaxPageSize);
+}
+
+void CheckReference(std::string_view reference, Violations& violations) {
+  violations.CheckText("reference", reference, limits::kName);
+  // Trimming would alter the caller's text, and keeping it would let "A-1 " pay beside "A-1".
+  if (absl::StripAsciiWhitespace(reference) != reference)
+    violations.Add("reference", "must not start or end with white space");
+}
+
+Violations Normalize(pb::CreatePaymentRequest& request) {
+  Violations violations;
+  violations.CheckPositive("amount", request.amount());
+  request.set_currency(absl::AsciiStrToUpper(absl::StripAsciiWhitespace(request.currency())));
+  violations.CheckText("description", request.description(), limits::kDescription);
+  CheckMetadata(request.metadata(), violations);
+  CheckReference(request.reference(), violations);
+  NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
+  NormalizeToken("customer", *request.mutable_customer(), violations);
+  if (!pb::CaptureMethod_IsValid(request.capture_method())) {
+    violations.Add("capture_method", "must be CAPTURE_METHOD_AUTOMATIC or CAPTURE_METHOD_MANUAL");
+  } else if (request.capture_method() == pb::CAPTURE_METHOD_AUTOMATIC) {
+    request.clear_capture_method();
+  }
+  return violations;
+}
+
+Violations Normalize(pb::ConfirmPaymentRequest& request) {
+  Violations violations;
+  NormalizeId("id", *request.mutable_id(), violations);
+  NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
+  if (request.payment_method().empty()) violations.Add("payment_method", "is required");
+  NormalizeToken("customer", *request.mutable_customer(), violations);
+  return violations;
+}
+
+Violations Normalize(pb::CapturePaymentRequest& request) {
+  Violations violations;
+  NormalizeId("id", *request.mutable_id(), violations);
+  if (request.has_amount()) violations.CheckPositive("amount", request.amount());
+  return violations;
+}
+
+Violations Normalize(pb::CancelPaymentRequest& request) {
+  Violations violations;
+  NormalizeId("id", *request.mutable_id(), violations);
+  return violations;
+}
+
+Violations Normalize(pb::CreateRefundRequest& request) {
+  Violations violations;
+  NormalizeId("payment_id", *request.mutable_payment_id(), violations);
+  if (request.has_amount()) violations.CheckPositive("amount", request.amount());
+  CheckReference(request.reference(), violations);
+  return violations;
+}
+
+Violations Normalize(pb::CreateOrderRequest& request) {
+  Violations violations;
+  violations.CheckRequiredText("item", request.item(), limits::kDescription);
+  violations.CheckPositive("quantity", request.quantity());
+  return violations;
+}
+
+absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
+                         Violations violations) {
+  if (request.amount() > policy.max_amount) {
+    violations.Add("amount", absl::StrCat("must be at most ", policy.max_amount, " minor units"));
+  }
+  // A currency can be withdrawn between a call and its retry, so this too is policy.
+  if (!DecimalsOf(request.currency())) {
+    violations.Add("currency", "must be an active ISO 4217 code, such as USD");
+  }
+  if (!violations.empty()) return violations.ToStatus();
+  return request.payment_method().empty() || !policy.processor.empty() ? absl::OkStatus()
+                                                                       : NoProcessor();
+}
+
+}  // namespace oncepay

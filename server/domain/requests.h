@@ -1,0 +1,39 @@
+// Validation. Each Normalize makes equal requests equal field by field, and lists the faults that
+// no setting could excuse. Stored requests are compared with its output, so it must stay stable.
+
+#pragma once
+
+#include <string>
+
+#include "base/errors.h"
+#include "domain/resources.h"
+#include "payments/v1/order_service.pb.h"
+#include "payments/v1/payment_service.pb.h"
+
+namespace oncepay {
+
+// Settings that may change between a call and its retry.
+struct PaymentPolicy {
+  std::string default_currency;
+  int64_t max_amount = 0;
+  // Empty if there is none.
+  std::string processor;
+};
+
+Violations Normalize(pb::CreatePaymentRequest& request);
+Violations Normalize(pb::ConfirmPaymentRequest& request);
+Violations Normalize(pb::CapturePaymentRequest& request);
+Violations Normalize(pb::CancelPaymentRequest& request);
+Violations Normalize(pb::CreateRefundRequest& request);
+Violations Normalize(pb::CreateOrderRequest& request);
+
+void NormalizeId(std::string_view field, std::string& id, Violations& violations);
+// The number of resources that a page may have.
+int PageSize(int requested, Violations& violations);
+void CheckReference(std::string_view reference, Violations& violations);
+
+// Why `policy` refuses a normalized request, listed together with `violations`; or OK.
+absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
+                         Violations violations);
+
+}  // namespace oncepay

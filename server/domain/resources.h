@@ -1,0 +1,36 @@
+// The API's messages are the domain's types: an answer is stored and replayed as it was sent.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "base/timestamps.h"
+#include "payments/v1/payment.pb.h"
+
+namespace oncepay {
+
+namespace pb = ::payments::v1;
+
+// A status as the database and messages name it, such as "PENDING".
+inline std::string_view NameOf(pb::PaymentStatus status) {
+  return std::string_view(pb::PaymentStatus_Name(status)).substr(sizeof "PAYMENT_STATUS");
+}
+inline std::string_view NameOf(pb::RefundStatus status) {
+  return std::string_view(pb::RefundStatus_Name(status)).substr(sizeof "REFUND_STATUS");
+}
+
+// Reads a resource from an answer or an event. One that is written in the statement that creates
+// it cannot hold that statement's time, so a missing time is that of its row.
+template <typename Resource>
+absl::Status Restore(std::string_view stored, absl::Time row_time, Resource& resource) {
+  if (!resource.ParseFromString(stored)) return absl::InternalError("a stored resource is corrupt");
+  if (!resource.has_create_time()) *resource.mutable_create_time() = ToTimestamp(row_time);
+  if constexpr (requires { resource.update_time(); }) {
+    if (!resource.has_update_time()) *resource.mutable_update_time() = ToTimestamp(row_time);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oncepay

@@ -1,0 +1,1 @@
+SELECT last_sequence FROM feeds WHERE user_id = $1::text

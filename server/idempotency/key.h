@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/call.h"
+
+namespace oncepay {
+
+// All that is kept of a caller's idempotency key.
+struct Key {
+  // Empty if the call has no key.
+  std::string hash;
+  absl::Time first_sent = absl::InfiniteFuture();
+};
+
+// Checks a key as the caller wrote it, and scopes it to a method such as
+// "/payments.v1.PaymentService/CreatePayment". Stored keys depend on this: it can never change.
+absl::StatusOr<std::string> HashKey(std::string_view method, std::string_view key);
+
+// Reads `idempotency-key`, `x-idempotency-key` and `idempotency-first-sent`.
+absl::StatusOr<Key> KeyFromHeaders(std::string_view method, const Headers& headers, bool required);
+
+// Refuses a first-sent time that no working clock could have given.
+absl::Status CheckFirstSent(std::string_view field, absl::Time first_sent);
+
+}  // namespace oncepay

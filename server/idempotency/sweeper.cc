@@ -1,0 +1,23 @@
+#include "idempotency/sweeper.h"
+
+#include "idempotency/idempotency_sql.h"
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+
+namespace oncepay {
+
+Sweeper::Sweeper(Pool& pool, absl::Duration interval)
+    : pool_(pool), thread_(interval, [this] { LogIfFailed("sweep keys", SweepOnce()); }) {}
+
+absl::Status Sweeper::SweepOnce() {
+  constexpr int64_t kKeysAtOnce = 500;
+  ABSL_ASSIGN_OR_RETURN(const Rows rows,
+                        pool_.Run(idempotency_sql::kSweep, Params::Of(kKeysAtOnce)));
+  const Row& swept = rows.front();
+  metrics::CountSweptKeys(swept.Int(0));
+  metrics::SetSweeperLag(swept.Time(1) - swept.Time(2));
+  if (swept.Int(0) == kKeysAtOnce) thread_.Wake();
+  return absl::OkStatus();
+}
+
+}  // namespace oncepay

@@ -1,0 +1,29 @@
+// Reads. Requests have been through Normalize.
+
+#pragma once
+
+#include <string>
+
+#include "base/errors.h"
+#include "domain/resources.h"
+#include "payments/v1/payment_service.pb.h"
+#include "postgres/session.h"
+
+namespace oncepay {
+
+Violations Normalize(pb::ListPaymentsRequest& request);
+Violations Normalize(pb::ListRefundsRequest& request);
+
+absl::StatusOr<pb::Payment> GetPayment(Session& session, const std::string& user,
+                                       const std::string& id);
+absl::StatusOr<pb::Refund> GetRefund(Session& session, const std::string& user,
+                                     const std::string& id);
+absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const std::string& user,
+                                                      const pb::ListPaymentsRequest& request);
+absl::StatusOr<pb::ListRefundsResponse> ListRefunds(Session& session, const std::string& user,
+                                                    const pb::ListRefundsRequest& request);
+
+// For a Lookout whose subjects are payment ids: it reports those that are not PROCESSING.
+std::string_view PaymentSettledSql();
+
+}  // namespace oncepay

@@ -1,0 +1,1 @@
+SELECT $refund FROM refunds r WHERE user_id = $1::text AND id = $2::text

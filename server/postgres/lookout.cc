@@ -1,0 +1,59 @@
+#include "postgres/lookout.h"
+
+#include <iterator>
+#include <utility>
+
+#include "base/errors.h"
+
+namespace oncepay {
+
+Lookout::Lookout(Pool& pool, std::string_view sql)
+    : pool_(pool), sql_(sql), thread_(absl::Milliseconds(100), [this] { Look(); }) {}
+
+void Lookout::Add(Wait wait) {
+  const absl::MutexLock lock(mutex_);
+  added_.push_back(std::move(wait));
+  // The change may have come since the caller last read.
+  Wake();
+}
+
+void Lookout::Drain() {
+  const absl::MutexLock lock(mutex_);
+  draining_ = true;
+  Wake();
+}
+
+void Lookout::Look() {
+  bool draining = false;
+  {
+    const absl::MutexLock lock(mutex_);
+    std::ranges::move(std::exchange(added_, {}), std::back_inserter(waits_));
+    draining = draining_;
+  }
+  if (waits_.empty()) return;
+
+  const absl::StatusOr<Rows> rows =
+      draining ? Draining()
+               : pool_.Run(sql_, Params().AddColumns(waits_, &Wait::user, &Wait::subject));
+  std::vector<bool> changed(waits_.size());
+  if (rows.ok()) {
+    for (const Row& row : *rows) changed.at(row.Int(0) - 1) = true;
+  }
+  const absl::Time now = absl::Now();
+  size_t position = 0;
+  for (Wait& wait : std::exchange(waits_, {})) {
+    const bool has_changed = changed[position++];
+    if (!rows.ok()) {
+      wait.reply(rows.status());
+    } else if (wait.is_cancelled()) {
+      wait.reply(
+          CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED", "The call was cancelled."));
+    } else if (has_changed || now >= wait.until) {
+      wait.reply(has_changed);
+    } else {
+      waits_.push_back(std::move(wait));
+    }
+  }
+}
+
+}  // namespace oncepay

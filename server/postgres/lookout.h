@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "base/call.h"
+#include "base/periodic.h"
+#include "postgres/pool.h"
+
+namespace oncepay {
+
+// Waits for rows to change on behalf of any number of calls, with one thread and one statement.
+// It looks when woken, which covers this replica's commits, and every 100 ms, for the others'.
+class Lookout {
+ public:
+  struct Wait {
+    std::string user;
+    std::string subject;
+    absl::Time until;
+    absl::AnyInvocable<bool()> is_cancelled;
+    // True if the change has come; false at `until`. An error if the call is cancelled, the
+    // database is away or the server is draining.
+    Reply<bool> reply;
+  };
+
+  // `sql` takes arrays of users and subjects, and returns the positions whose wait is over.
+  Lookout(Pool& pool, std::string_view sql);
+
+  void Add(Wait wait);
+  void Wake() { thread_.Wake(); }
+  // Ends all waits, present and future.
+  void Drain();
+
+ private:
+  void Look();
+
+  Pool& pool_;
+  const std::string_view sql_;
+  absl::Mutex mutex_;
+  std::vector<Wait> added_ ABSL_GUARDED_BY(mutex_);
+  bool draining_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<Wait> waits_;  // Only the thread's.
+  Periodic thread_;
+};
+
+}  // namespace oncepay

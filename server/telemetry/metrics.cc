@@ -1,0 +1,102 @@
+#include "telemetry/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <array>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+
+namespace oncepay::metrics {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Gauge;
+using prometheus::Histogram;
+
+struct Metrics {
+  template <typename Metric>
+  Family<Metric>& Define(const std::string& name, const std::string& help) {
+    return prometheus::detail::Builder<Metric>()
+        .Name("oncepay_" + name)
+        .Help(help)
+        .Register(registry);
+  }
+
+  prometheus::Registry registry;
+  Family<Counter>& calls = Define<Counter>("calls_total", "Finished calls.");
+  Family<Histogram>& latency = Define<Histogram>("call_duration_seconds", "Time to answer a call.");
+  Family<Counter>& keys = Define<Counter>("mutations_total", "Mutations by what their key led to.");
+  std::array<Counter*, 3> key_outcomes = {&keys.Add({{"outcome", "created"}}),
+                                          &keys.Add({{"outcome", "replayed"}}),
+                                          &keys.Add({{"outcome", "reused"}})};
+  Histogram& batch_size = Define<Histogram>("batch_size", "Mutations sent in one commit.")
+                              .Add({}, Histogram::BucketBoundaries{1, 4, 16, 64, 256, 1000});
+  Counter& swept = Define<Counter>("swept_keys_total", "Expired keys deleted.").Add({});
+  Family<Counter>& attempts =
+      Define<Counter>("processor_attempts_total", "Processor calls by result.");
+  Gauge& queue_depth = Define<Gauge>("queue_depth", "Mutations waiting or being written.").Add({});
+  Gauge& sweeper_lag =
+      Define<Gauge>("sweeper_lag_seconds", "How long ago the oldest stored key expired.").Add({});
+  Gauge& owed =
+      Define<Gauge>("oldest_owed_work_seconds", "Age of the oldest work owed to any processor.")
+          .Add({});
+  Gauge& database_up = Define<Gauge>("database_up", "1 if the database takes writes.").Add({});
+
+  // Finding a series by its labels allocates, which is too slow for every call.
+  absl::Mutex mutex;
+  absl::flat_hash_map<std::pair<std::string_view, absl::StatusCode>,
+                      std::pair<Counter*, Histogram*>>
+      call_series ABSL_GUARDED_BY(mutex);
+};
+
+Metrics& All() {
+  static auto& metrics = *new Metrics;
+  return metrics;
+}
+
+}  // namespace
+
+void CountCall(std::string_view method, absl::StatusCode code, absl::Duration latency) {
+  Metrics& all = All();
+  const absl::MutexLock lock(all.mutex);
+  auto& [calls, durations] = all.call_series[{method, code}];
+  if (calls == nullptr) {
+    const std::string name(method);
+    calls = &all.calls.Add({{"method", name}, {"code", absl::StatusCodeToString(code)}});
+    durations = &all.latency.Add(
+        {{"method", name}},
+        Histogram::BucketBoundaries{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5});
+  }
+  calls->Increment();
+  durations->Observe(absl::ToDoubleSeconds(latency));
+}
+
+void CountKeyOutcome(KeyOutcome outcome) {
+  All().key_outcomes.at(static_cast<size_t>(outcome))->Increment();
+}
+
+void CountBatch(size_t calls) { All().batch_size.Observe(static_cast<double>(calls)); }
+
+void CountSweptKeys(int64_t keys) { All().swept.Increment(static_cast<double>(keys)); }
+
+void CountProcessorAttempt(std::string_view result) {
+  All().attempts.Add({{"result", std::string(result)}}).Increment();
+}
+
+void SetQueueDepth(size_t calls) { All().queue_depth.Set(static_cast<double>(calls)); }
+
+void SetSweeperLag(absl::Duration lag) { All().sweeper_lag.Set(absl::ToDoubleSeconds(lag)); }
+
+void SetOldestOwedWork(absl::Duration age) { All().owed.Set(absl::ToDoubleSeconds(age)); }
+
+void SetDatabaseUp(bool up) { All().database_up.Set(up ? 1 : 0); }
+
+std::string Render() { return prometheus::TextSerializer().Serialize(All().registry.Collect()); }
+
+}  // namespace oncepay::metrics

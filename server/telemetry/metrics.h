@@ -1,0 +1,30 @@
+// The process's Prometheus metrics. Every label value comes from the code, none from a caller.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace oncepay::metrics {
+
+enum class KeyOutcome : uint8_t { kCreated, kReplayed, kReused };
+
+void CountCall(std::string_view method, absl::StatusCode code, absl::Duration latency);
+void CountKeyOutcome(KeyOutcome outcome);
+void CountBatch(size_t calls);
+void CountSweptKeys(int64_t keys);
+void CountProcessorAttempt(std::string_view result);
+
+void SetQueueDepth(size_t calls);
+void SetSweeperLag(absl::Duration lag);
+void SetOldestOwedWork(absl::Duration age);
+void SetDatabaseUp(bool up);
+
+// All of them in Prometheus's text format.
+std::string Render();
+
+}  // namespace oncepay::metrics
