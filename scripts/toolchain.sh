@@ -48,7 +48,7 @@ use_toolchain() {
   machine=$(uname -m)
   # Not cxx-compiler: its GCC specs file breaks under a path with a space.
   toolchain=$(set -e && cached_environment build runtime -- "gxx_impl_linux-${machine/x86_64/64}=15.3.0")
-  export PATH=$toolchain/bin:$PATH
+  export PATH=$toolchain/bin:$PATH ONCEPAY_TOOLS_DIR=${ONCEPAY_TOOLS_DIR:-$toolchain/bin}
   export CXX=$machine-conda-linux-gnu-g++
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime

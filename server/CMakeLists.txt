@@ -44,23 +44,27 @@ target_link_libraries(oncepay_base PUBLIC oncepay_messages
 
 add_module(domain USES base)
 add_module(telemetry USES base
-  LINKS spdlog::spdlog nlohmann_json::nlohmann_json prometheus-cpp::core httplib::httplib)
+  LINKS spdlog::spdlog nlohmann_json::nlohmann_json prometheus-cpp::core httplib::httplib
+    opentelemetry-cpp::trace opentelemetry-cpp::otlp_http_exporter)
+add_module(http USES base LINKS CURL::libcurl)
 add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL)
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
 add_module(idempotency USES base telemetry postgres)
 add_module(events USES base domain postgres)
 add_module(payments USES base domain postgres idempotency events LINKS nlohmann_json::nlohmann_json)
 add_module(orders USES base domain postgres idempotency)
-add_module(processor USES base domain telemetry postgres payments
-  LINKS nlohmann_json::nlohmann_json CURL::libcurl)
-add_module(auth USES base postgres)
+add_module(processor USES base domain telemetry http postgres payments
+  LINKS nlohmann_json::nlohmann_json)
+add_module(auth USES base telemetry http postgres
+  LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(api USES base domain telemetry postgres idempotency events payments orders auth
   LINKS oncepay_stubs gRPC::grpc++_reflection)
-add_module(local USES base postgres)
+add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
-  USES base domain telemetry postgres idempotency events payments orders processor auth api local
-  LINKS CLI11::CLI11)
-target_compile_definitions(oncepay_app PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
+  USES base domain telemetry http postgres idempotency events payments orders processor auth api local
+  LINKS absl::log_initialize absl::log_sink_registry)
+target_link_libraries(oncepay_app PUBLIC CLI11::CLI11)
+target_compile_definitions(oncepay_app PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 
 foreach(program oncepayd oncepay-dev)
   string(REPLACE "-" "_" source "app/${program}_main.cc")

@@ -1,0 +1,106 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_replace.h"
+#include "app/flags.h"
+#include "app/serve.h"
+#include "auth/api_key.h"
+#include "base/crypto.h"
+#include "base/text.h"
+#include "local/local_postgres.h"
+#include "postgres/migrator.h"
+
+namespace oncepay {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path DefaultDirectory() {
+  const auto variable = [](const char* name) {
+    return fs::path(absl::NullSafeStringView(std::getenv(name)));
+  };
+  const fs::path data = variable("XDG_DATA_HOME");
+  return (data.empty() ? variable("HOME") / ".local/share" : data) / "oncepay/dev";
+}
+
+// The same key at every start, so that a line in the shell's history goes on working.
+absl::StatusOr<std::string> SavedApiKey(const std::string& url, const fs::path& file) {
+  Pool pool(url, 1);
+  ABSL_RETURN_IF_ERROR(Migrate(pool).status());
+  ABSL_ASSIGN_OR_RETURN(const auto keys, ListApiKeys(pool, "dev"));
+  if (const auto saved = ReadTextFile(file);
+      saved.ok() && !saved->empty() && !std::ranges::all_of(keys, &ApiKey::revoked))
+    return *saved;
+  ABSL_ASSIGN_OR_RETURN(std::string secret, CreateApiKey(pool, "dev"));
+  std::ofstream(file) << secret << '\n';
+  return secret;
+}
+
+// As it can be typed in the user's shell.
+std::string Grpcurl() {
+  const absl::StatusOr<fs::path> path = FindTool("grpcurl");
+  return path.ok() ? absl::StrCat("'", absl::StrReplaceAll(path->string(), {{"'", "'\\''"}}), "'")
+                   : "grpcurl";
+}
+
+absl::Status Run(Settings settings, const fs::path& directory) {
+  ABSL_RETURN_IF_ERROR(Check(settings));
+  const absl::Notification& stop = WatchForStop(settings.drain_delay);
+  umask(077);
+  fs::create_directories(directory);
+  if (flock(open(directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) != 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("another oncepay-dev is using ", directory.string(),
+                     "; stop it, or pass --data-dir and --listen"));
+  }
+  std::cerr << "Starting PostgreSQL, with its data in " << directory.string() << '\n';
+  ABSL_ASSIGN_OR_RETURN(const auto postgres,
+                        LocalPostgres::Start({.data = directory / "postgres"}));
+  settings.database_url = postgres->url();
+  ABSL_ASSIGN_OR_RETURN(const std::string secret,
+                        SavedApiKey(settings.database_url, directory / "api-key"));
+  return Serve(settings, stop, [&](const Address& address) {
+    std::cout
+        << "\nOncepay is serving on " << address.ToString() << " with the " << settings.processor
+        << " processor. Ctrl-C stops it.\n\n"
+        << "API key:  " << secret << "\nDatabase: " << settings.database_url << "\n\n"
+        << "Paste this in another terminal to create a payment, and again to see it replayed:\n\n"
+        << Grpcurl() << " -plaintext -H 'authorization: Bearer " << secret
+        << "' -H 'idempotency-key: " << RandomHex(8)
+        << R"(' -d '{"amount": 1999, "currency": "USD"}' )" << address.ToString()
+        << " payments.v1.PaymentService/CreatePayment\n\n"
+        << std::flush;
+  });
+}
+
+}  // namespace
+
+}  // namespace oncepay
+
+int main(int argc, char** argv) try {
+  CLI::App app("Runs Oncepay on a private PostgreSQL, for development.", "oncepay-dev");
+  app.set_version_flag("--version", ONCEPAY_VERSION);
+  std::string directory = oncepay::DefaultDirectory();
+  app.add_option("--data-dir", directory, "Where the database is kept")->capture_default_str();
+  oncepay::Settings settings{.processor = "sandbox", .log_level = "warning"};
+  oncepay::Flags flags(settings);
+  flags.AddServerFlags(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  absl::Status status = flags.Complete(app, app);
+  if (status.ok()) status = oncepay::Run(settings, std::filesystem::absolute(directory));
+  if (status.ok()) return 0;
+  std::cerr << "oncepay-dev: " << status.message() << '\n';
+  return 1;
+} catch (const std::exception& error) {
+  std::cerr << "oncepay-dev: " << error.what() << '\n';
+  return 1;
+}

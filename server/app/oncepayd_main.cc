@@ -1,0 +1,51 @@
+#include <iostream>
+
+#include "absl/status/status_macros.h"
+#include "app/commands.h"
+#include "app/serve.h"
+
+namespace oncepay {
+namespace {
+
+absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Settings& settings,
+                 const Commands& commands) {
+  CLI::App* command = &app;
+  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+  ABSL_RETURN_IF_ERROR(flags.Complete(*command, serve));
+  if (settings.database_url.empty())
+    return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
+  if (command != &serve) {
+    Pool pool(settings.database_url, 1);
+    return commands.at(command)(pool);
+  }
+  ABSL_RETURN_IF_ERROR(Check(settings));
+  return Serve(settings, WatchForStop(settings.drain_delay), [](const Address&) {});
+}
+
+}  // namespace
+
+}  // namespace oncepay
+
+int main(int argc, char** argv) try {
+  CLI::App app("Oncepay: a payment service that never charges twice.", "oncepayd");
+  app.set_version_flag("--version", ONCEPAY_VERSION);
+  app.require_subcommand(1);
+  oncepay::Settings settings;
+  oncepay::Flags flags(settings);
+  CLI::App& serve = *app.add_subcommand("serve", "Serve the API");
+  flags.AddDatabaseFlags(serve);
+  flags.AddServerFlags(serve);
+  const oncepay::Commands commands = oncepay::AddCommands(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  const absl::Status status = oncepay::Run(app, serve, flags, settings, commands);
+  if (status.ok()) return 0;
+  std::cerr << "oncepayd: " << status.message() << '\n';
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+} catch (const std::exception& error) {
+  std::cerr << "oncepayd: " << error.what() << '\n';
+  return 1;
+}

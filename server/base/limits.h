@@ -22,7 +22,7 @@ inline constexpr int kMaxPageSize = 1000;
 inline constexpr size_t kPageBytes = size_t{3} << 20;
 // Pages are fetched in parts, so that large resources never fill memory.
 inline constexpr int64_t kRowsAtOnce = 64;
-inline constexpr size_t kWatchBufferBytes = size_t{64} << 10;
+inline constexpr size_t kWatchBufferBytes = size_t{16} << 10;
 inline constexpr int kRequestBytes = 4 << 20;
 inline constexpr int kHeaderBytes = 32 << 10;
 
@@ -39,7 +39,6 @@ inline constexpr size_t kBatchCalls = 1000;
 inline constexpr size_t kBatchBytes = size_t{4} << 20;
 inline constexpr size_t kQueuedWrites = 16384;
 inline constexpr size_t kQueuedReads = 16384;
-inline constexpr size_t kQueuedKeyChecks = 8192;
 
 // How long after its arrival a call may wait for the database.
 inline constexpr absl::Duration kDatabaseWait = absl::Milliseconds(4500);

@@ -63,16 +63,24 @@ absl::StatusOr<Key> KeyFromHeaders(std::string_view method, const Headers& heade
       if (!key.hash.empty() && key.hash != hash)
         return InvalidKey("was sent more than once, with different values");
       key.hash = std::move(hash);
-    } else if (name == kFirstSent) {
-      ABSL_ASSIGN_OR_RETURN(const absl::Time time, ParseFirstSent(value));
-      key.first_sent = std::min(key.first_sent, time);
     }
   }
+  ABSL_ASSIGN_OR_RETURN(key.first_sent, FirstSentFromHeaders(headers));
   if (!key.hash.empty()) return key;
   if (!required) return Key{};
   return CallerError(
       absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
       "Send the metadata entry idempotency-key, with a unique value such as a UUID.");
+}
+
+absl::StatusOr<absl::Time> FirstSentFromHeaders(const Headers& headers) {
+  absl::Time first_sent = absl::InfiniteFuture();
+  for (const auto& [name, value] : headers) {
+    if (name != kFirstSent) continue;
+    ABSL_ASSIGN_OR_RETURN(const absl::Time time, ParseFirstSent(value));
+    first_sent = std::min(first_sent, time);
+  }
+  return first_sent;
 }
 
 absl::Status CheckFirstSent(std::string_view field, absl::Time first_sent) {

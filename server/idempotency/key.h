@@ -24,6 +24,9 @@ absl::StatusOr<std::string> HashKey(std::string_view method, std::string_view ke
 // Reads `idempotency-key`, `x-idempotency-key` and `idempotency-first-sent`.
 absl::StatusOr<Key> KeyFromHeaders(std::string_view method, const Headers& headers, bool required);
 
+// The infinite future if the call does not say.
+absl::StatusOr<absl::Time> FirstSentFromHeaders(const Headers& headers);
+
 // Refuses a first-sent time that no working clock could have given.
 absl::Status CheckFirstSent(std::string_view field, absl::Time first_sent);
 

@@ -80,6 +80,14 @@ PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy,
       lane_(engine.AddLane(
           std::make_unique<CreatePayments>(policy_.processor, std::move(on_commit)))) {}
 
+void PaymentCreator::Submit(Caller caller, Key key, const pb::CreatePaymentRequest& request,
+                            Reply<Answer> reply) {
+  absl::StatusOr<Mutation> mutation = Prepare(std::move(caller), std::move(key), request);
+  if (!mutation.ok()) return reply(mutation.status());
+  mutation->reply = std::move(reply);
+  SubmitAll({&*mutation, 1});
+}
+
 absl::StatusOr<Mutation> PaymentCreator::Prepare(Caller caller, Key key,
                                                  const pb::CreatePaymentRequest& request) const {
   Mutation mutation{.caller = std::move(caller), .key = std::move(key)};

@@ -14,10 +14,12 @@ class PaymentCreator {
   PaymentCreator(Engine& engine, PaymentPolicy policy,
                  std::function<void(bool owes_work)> on_commit);
 
-  // Validates a request. The mutation still lacks its reply.
+  void Submit(Caller caller, Key key, const pb::CreatePaymentRequest& request, Reply<Answer> reply);
+
+  // For batches. Validates a request; the mutation still lacks its reply.
   absl::StatusOr<Mutation> Prepare(Caller caller, Key key,
                                    const pb::CreatePaymentRequest& request) const;
-  void Submit(std::span<Mutation> mutations) { engine_.SubmitAll(lane_, mutations); }
+  void SubmitAll(std::span<Mutation> mutations) { engine_.SubmitAll(lane_, mutations); }
 
  private:
   Engine& engine_;

@@ -14,13 +14,13 @@ void Lookout::Add(Wait wait) {
   const absl::MutexLock lock(mutex_);
   added_.push_back(std::move(wait));
   // The change may have come since the caller last read.
-  Wake();
+  thread_.Wake();
 }
 
 void Lookout::Drain() {
   const absl::MutexLock lock(mutex_);
   draining_ = true;
-  Wake();
+  thread_.Wake();
 }
 
 void Lookout::Look() {
@@ -30,6 +30,7 @@ void Lookout::Look() {
     std::ranges::move(std::exchange(added_, {}), std::back_inserter(waits_));
     draining = draining_;
   }
+  has_waits_ = !waits_.empty();
   if (waits_.empty()) return;
 
   const absl::StatusOr<Rows> rows =
@@ -54,6 +55,8 @@ void Lookout::Look() {
       waits_.push_back(std::move(wait));
     }
   }
+  // A look costs in proportion to the waits, and a busy replica would ask for one at every commit.
+  absl::SleepFor(absl::Microseconds(20) * static_cast<int64_t>(waits_.size()));
 }
 
 }  // namespace oncepay

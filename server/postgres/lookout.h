@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +30,9 @@ class Lookout {
   Lookout(Pool& pool, std::string_view sql);
 
   void Add(Wait wait);
-  void Wake() { thread_.Wake(); }
+  void Wake() {
+    if (has_waits_) thread_.Wake();
+  }
   // Ends all waits, present and future.
   void Drain();
 
@@ -41,6 +44,7 @@ class Lookout {
   absl::Mutex mutex_;
   std::vector<Wait> added_ ABSL_GUARDED_BY(mutex_);
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
+  std::atomic<bool> has_waits_ = false;
   std::vector<Wait> waits_;  // Only the thread's.
   Periodic thread_;
 };

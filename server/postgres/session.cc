@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <pqxx/connection>
-#include <pqxx/nontransaction>
+#include <pqxx/pqxx>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
@@ -175,7 +174,9 @@ absl::StatusOr<Rows> Session::Run(std::string_view sql, const Params& params) {
     *result =
         pqxx::nontransaction(state_->connection).exec(pqxx::prepped(prepared->second), values);
   };
-  if (!state_->in_transaction) ABSL_RETURN_IF_ERROR(Guard([&] { Refresh(); }));
+  if (!state_->in_transaction) {
+    ABSL_RETURN_IF_ERROR(Guard([&] { Refresh(); }));
+  }
   const bool needs_settings = state_->pooled == true && !state_->in_transaction;
   ABSL_RETURN_IF_ERROR(needs_settings ? Transact([&] { return Guard(execute); }) : Guard(execute));
   Rows rows;

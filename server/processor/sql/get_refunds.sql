@@ -1,2 +1,2 @@
-SELECT user_id, $refund
+SELECT $refund
 FROM unnest($1::text[], $2::text[]) AS wanted (user_id, id) JOIN refunds r USING (user_id, id)

@@ -1,0 +1,53 @@
+#include "api/admission.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/limits.h"
+
+namespace oncepay {
+namespace {
+
+using Load = Admission::Load;
+
+bool AddWithin(const Load& load, const Load& most, Load& sum) {
+  const Load next{sum.calls + load.calls, sum.waits + load.waits, sum.bytes + load.bytes};
+  if (next.calls > most.calls || next.waits > most.waits || next.bytes > most.bytes) return false;
+  sum = next;
+  return true;
+}
+
+void Subtract(const Load& load, Load& sum) {
+  sum = {sum.calls - load.calls, sum.waits - load.waits, sum.bytes - load.bytes};
+}
+
+}  // namespace
+
+absl::Status Admission::Enter(const Load& load) {
+  const absl::MutexLock lock(mutex_);
+  return AddWithin(load, {limits::kCalls, limits::kWaits, limits::kCallBytes}, total_)
+             ? absl::OkStatus()
+             : Overloaded();
+}
+
+absl::Status Admission::EnterAs(const std::string& user, const Load& load) {
+  {
+    const absl::MutexLock lock(mutex_);
+    if (AddWithin(load, {calls_per_user_, calls_per_user_, limits::kCallBytes / 2}, users_[user]))
+      return absl::OkStatus();
+  }
+  return CallerError(
+      absl::StatusCode::kResourceExhausted, "TOO_MANY_CALLS",
+      absl::StrCat("You may have ", calls_per_user_, " calls, or ", limits::kCallBytes >> 21,
+                   " MiB of requests, in flight. Send the call again after a pause."));
+}
+
+void Admission::Leave(const std::string& user, const Load& load) {
+  const absl::MutexLock lock(mutex_);
+  Subtract(load, total_);
+  if (const auto share = users_.find(user); share != users_.end()) {
+    Subtract(load, share->second);
+    if (share->second.calls + share->second.waits == 0) users_.erase(share);
+  }
+}
+
+}  // namespace oncepay

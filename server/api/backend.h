@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/admission.h"
+#include "auth/authenticator.h"
+#include "idempotency/engine.h"
+#include "orders/orders.h"
+#include "payments/changer.h"
+#include "payments/creator.h"
+#include "postgres/lookout.h"
+#include "postgres/readers.h"
+
+namespace oncepay {
+
+// Everything that handlers use. It outlives them.
+struct Backend {
+  Admission& admission;
+  Authenticator& authenticator;
+  Readers& readers;
+  Engine& engine;
+  PaymentCreator& payment_creator;
+  PaymentChanger& payment_changer;
+  OrderCreator& order_creator;
+  Lookout& payment_lookout;
+  Lookout& feed_lookout;
+  bool key_required;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,105 @@
+#include "api/batch.h"
+
+#include <atomic>
+
+#include "absl/strings/str_cat.h"
+#include "api/methods.h"
+#include "telemetry/log.h"
+
+namespace oncepay {
+namespace {
+
+using Result = pb::BatchCreatePaymentsResponse::Result;
+
+// More than an answer adds to its request, and more than any refusal that the database can give.
+constexpr size_t kResultBytes = 640;
+
+// Finishes the call when the last item lets go of it.
+class OpenBatch {
+ public:
+  explicit OpenBatch(OwnedCall call) : call_(std::move(call)) {}
+  ~OpenBatch() { Finish(std::move(call_), absl::OkStatus()); }
+
+  void SetResult(const absl::StatusOr<Answer>& answer, bool has_key, Result& result) {
+    const absl::Status status =
+        answer.ok() ? ToResponse(*answer, has_key, *result.mutable_response()) : answer.status();
+    if (status.ok()) return;
+    *result.mutable_error() = ToRpcStatus(status);
+    if (absl::IsInternal(status) && !logged_.exchange(true))
+      Log(Level::kError, "a batch item failed", {{"cause", status.message()}});
+  }
+
+ private:
+  OwnedCall call_;
+  std::atomic<bool> logged_ = false;
+};
+
+absl::StatusOr<Mutation> Prepare(const Call& call, const Caller& caller, Key key,
+                                 const pb::BatchCreatePaymentsRequest::Item& item) {
+  if (!item.idempotency_key().empty()) {
+    ABSL_ASSIGN_OR_RETURN(key.hash, HashKey(kCreatePayment, item.idempotency_key()));
+  } else if (call.backend().key_required) {
+    return CallerError(absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
+                       "Set the item's idempotency_key to a unique value such as a UUID.");
+  } else {
+    key = {};
+  }
+  return call.backend().payment_creator.Prepare(caller, std::move(key), item.request());
+}
+
+void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
+            pb::BatchCreatePaymentsResponse& response) {
+  if (request.items().empty() || request.items_size() > limits::kBatchItems) {
+    return Finish(std::move(call),
+                  InvalidField("items", absl::StrCat("must have 1 to ", limits::kBatchItems,
+                                                     " entries, not ", request.items_size())));
+  }
+  const absl::StatusOr<absl::Time> first_sent = FirstSentFromHeaders(call->headers());
+  if (!first_sent.ok()) return Finish(std::move(call), first_sent.status());
+
+  const Caller caller = call->caller();
+  std::vector<Mutation> mutations;
+  std::vector<Result*> results;
+  mutations.reserve(request.items_size());
+  size_t bytes = 0;
+  for (const auto& item : request.items()) {
+    Result& result = *response.add_results();
+    absl::StatusOr<Mutation> mutation = Prepare(*call, caller, {.first_sent = *first_sent}, item);
+    if (mutation.ok()) {
+      bytes += mutation->proposal.answer.size() + kResultBytes;
+      mutations.push_back(*std::move(mutation));
+      results.push_back(&result);
+    } else {
+      *result.mutable_error() = ToRpcStatus(mutation.status());
+      bytes += result.ByteSizeLong() + 8;
+    }
+  }
+  if (bytes > limits::kResponseBytes) {
+    return Finish(
+        std::move(call),
+        InvalidField("items", "would give an answer of more than 4 MiB; send fewer at a time"));
+  }
+
+  PaymentCreator& creator = call->backend().payment_creator;
+  const auto batch = std::make_shared<OpenBatch>(std::move(call));
+  for (size_t i = 0; i < mutations.size(); ++i) {
+    mutations[i].reply = [batch, result = results[i], has_key = !mutations[i].key.hash.empty()](
+                             const absl::StatusOr<Answer>& answer) {
+      batch->SetResult(answer, has_key, *result);
+    };
+  }
+  creator.SubmitAll(mutations);
+}
+
+}  // namespace
+
+Reactor* ServeBatch(const Backend& backend, Context* context,
+                    const pb::BatchCreatePaymentsRequest* request,
+                    pb::BatchCreatePaymentsResponse* response) {
+  Admission::Load load = LoadOf(*request);
+  load.bytes += kResultBytes * std::min(request->items_size(), limits::kBatchItems);
+  return Serve(backend, context, "/payments.v1.PaymentService/BatchCreatePayments", load,
+               [=](OwnedCall call) { Create(std::move(call), *request, *response); });
+}
+
+}  // namespace oncepay

@@ -1,0 +1,134 @@
+#include "absl/strings/str_cat.h"
+#include "api/services.h"
+#include "api/unary.h"
+#include "events/feed.h"
+#include "payments/v1/event_service.grpc.pb.h"
+
+namespace oncepay {
+namespace {
+
+// A stream must end soon after its credential is revoked or expires.
+constexpr absl::Duration kAuthenticateEvery = absl::Seconds(2);
+
+template <typename Request>
+Violations NormalizeCursor(Request& request) {
+  Violations violations;
+  if (request.after_sequence() < 0) violations.Add("after_sequence", "must not be negative");
+  request.set_page_size(PageSize(request.page_size(), violations));
+  return violations;
+}
+
+// Reads a page, writes it, and reads again; at the end of the feed it waits at the lookout. Only
+// one of these is under way at a time, so it needs no lock, and holds one page at most.
+class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
+ public:
+  Watcher(const Backend& backend, Context& context, pb::WatchEventsRequest request)
+      : call_(backend, context, "/payments.v1.EventService/WatchEvents"),
+        cursor_(request.after_sequence()) {
+    const absl::Status refusal = NormalizeCursor(request).ToStatus();
+    page_size_ = std::min(request.page_size(), limits::kDefaultPageSize);
+    call_.Begin({.waits = 1, .bytes = request.ByteSizeLong()},
+                [this, refusal](const absl::StatusOr<std::string>& user) {
+                  if (!user.ok()) return End(user.status());
+                  refusal.ok() ? Read() : End(refusal);
+                });
+  }
+
+  void OnSendInitialMetadataDone(bool ok) override { OnWriteDone(ok); }
+  void OnWriteDone(bool ok) override {
+    ok ? WriteNext()
+       : End(CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED",
+                         "The call was cancelled."));
+  }
+  void OnDone() override { delete this; }
+
+ private:
+  void End(const absl::Status& status) { Finish(call_.End(status)); }
+
+  // The same instant for all watchers, so that they come back to the lookout together.
+  static absl::Time NextCheck() {
+    return absl::UnixEpoch() + absl::Ceil(absl::Now() - absl::UnixEpoch(), kAuthenticateEvery);
+  }
+
+  void IfStillAllowed(void (Watcher::*next)()) {
+    if (absl::Now() < check_at_) return (this->*next)();
+    check_at_ = NextCheck();
+    call_.Authenticate([this, next](const absl::StatusOr<std::string>& user) {
+      user.ok() ? (this->*next)() : End(user.status());
+    });
+  }
+
+  void Read() {
+    const Caller caller = call_.CallerFrom(absl::Now());
+    call_.backend().readers.Submit<pb::ListEventsResponse>(
+        caller,
+        [this, user = caller.user](Session& session) {
+          return ReadEvents(session, user, cursor_, page_size_, limits::kWatchBufferBytes);
+        },
+        [this](absl::StatusOr<pb::ListEventsResponse> page) {
+          if (!page.ok()) return End(page.status());
+          page_ = *std::move(page);
+          written_ = 0;
+          // Only now, so that an error in starting is trailers-only and can be retried.
+          std::exchange(started_, true) ? WriteNext() : StartSendInitialMetadata();
+        });
+  }
+
+  void WriteNext() {
+    if (written_ == page_.events_size())
+      return IfStillAllowed(page_.events().empty() ? &Watcher::Wait : &Watcher::Read);
+    const pb::Event& event = page_.events(written_++);
+    cursor_ = event.sequence();
+    StartWrite(&event);
+  }
+
+  void Wait() {
+    call_.backend().feed_lookout.Add({call_.caller().user, absl::StrCat(cursor_), check_at_,
+                                      [this] { return call_.context().IsCancelled(); },
+                                      [this](const absl::StatusOr<bool>& advanced) {
+                                        if (!advanced.ok()) return End(advanced.status());
+                                        IfStillAllowed(*advanced ? &Watcher::Read : &Watcher::Wait);
+                                      }});
+  }
+
+  Call call_;
+  int64_t cursor_;
+  int page_size_ = 0;
+  absl::Time check_at_ = NextCheck();
+  bool started_ = false;
+  pb::ListEventsResponse page_;
+  int written_ = 0;
+};
+
+class EventService final : public pb::EventService::CallbackService {
+ public:
+  explicit EventService(const Backend& backend) : backend_(backend) {}
+
+  Reactor* ListEvents(Context* context, const pb::ListEventsRequest* request,
+                      pb::ListEventsResponse* response) override {
+    pb::ListEventsRequest normalized = *request;
+    const Violations violations = NormalizeCursor(normalized);
+    return ServeQuery(
+        backend_, context, "/payments.v1.EventService/ListEvents", violations, normalized, response,
+        [](Session& session, const std::string& user, const pb::ListEventsRequest& page) {
+          return ReadEvents(session, user, page.after_sequence(), page.page_size(),
+                            limits::kPageBytes);
+        });
+  }
+
+  grpc::ServerWriteReactor<pb::Event>* WatchEvents(Context* context,
+                                                   const pb::WatchEventsRequest* request) override {
+    return new Watcher(backend_, *context, *request);
+  }
+
+ private:
+  const Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewEventService(const Backend& backend) {
+  return std::make_unique<EventService>(backend);
+}
+
+}  // namespace oncepay

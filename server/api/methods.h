@@ -1,0 +1,19 @@
+// The full names of the methods that take a key. Stored key hashes depend on them.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace oncepay {
+
+inline constexpr std::string_view kCreatePayment = "/payments.v1.PaymentService/CreatePayment";
+inline constexpr std::string_view kConfirmPayment = "/payments.v1.PaymentService/ConfirmPayment";
+inline constexpr std::string_view kCapturePayment = "/payments.v1.PaymentService/CapturePayment";
+inline constexpr std::string_view kCancelPayment = "/payments.v1.PaymentService/CancelPayment";
+inline constexpr std::string_view kCreateRefund = "/payments.v1.PaymentService/CreateRefund";
+inline constexpr std::string_view kCreateOrder = "/payments.v1.OrderService/CreateOrder";
+
+inline constexpr std::array kKeyedMethods = {kCreatePayment, kConfirmPayment, kCapturePayment,
+                                             kCancelPayment, kCreateRefund,   kCreateOrder};
+
+}  // namespace oncepay

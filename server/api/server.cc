@@ -1,0 +1,110 @@
+#include "api/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/security/tls_credentials_options.h>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "api/services.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace oncepay {
+namespace {
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(
+    const TransportOptions& options) {
+  namespace tls = grpc::experimental;
+  if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
+  // gRPC would wait for a missing file, and fail every handshake meanwhile.
+  for (const std::string& path : {options.tls_cert, options.tls_key, options.tls_client_ca}) {
+    if (!path.empty()) {
+      ABSL_RETURN_IF_ERROR(ReadTextFile(path).status());
+    }
+  }
+  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
+      options.tls_key, options.tls_cert, options.tls_client_ca, /*refresh_interval_sec=*/1);
+  if (const absl::Status valid = files->ValidateCredentials(); !valid.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat("cannot use the TLS files: ", valid.message()));
+  }
+  ABSL_ASSIGN_OR_RETURN(auto credentials, tls::TlsServerCredentialsOptions::Create(files));
+  if (!options.tls_client_ca.empty()) {
+    credentials.set_root_certificate_provider(files);
+    credentials.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return tls::TlsServerCredentials(credentials);
+}
+
+void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
+  const auto set_time = [&](const char* name, absl::Duration time) {
+    builder.AddChannelArgument(
+        name, static_cast<int>(std::min<int64_t>(absl::ToInt64Milliseconds(time), INT_MAX)));
+  };
+  set_time(GRPC_ARG_KEEPALIVE_TIME_MS, options.keepalive_time);
+  set_time(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, absl::Seconds(5));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  set_time(GRPC_ARG_MAX_CONNECTION_AGE_MS, options.max_connection_age);
+  set_time(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, limits::kLongestPaymentWait + absl::Seconds(10));
+  // Otherwise a second server would silently share the port.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Between these two, gRPC refuses at random.
+  builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, limits::kHeaderBytes);
+  builder.AddChannelArgument(GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, limits::kHeaderBytes);
+  builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
+}
+
+class GrpcServer final : public ApiServer {
+ public:
+  ~GrpcServer() override {
+    if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(6)));
+  }
+
+  absl::Status Listen(const TransportOptions& options, const Backend& backend) {
+    ABSL_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    Tune(options, builder);
+    address_ = options.listen;
+    builder.AddListeningPort(options.listen.ToString(), credentials, &address_.port);
+    for (const auto make :
+         {NewPaymentService, NewOrderService, NewIdempotencyService, NewEventService}) {
+      builder.RegisterService(services_.emplace_back(make(backend)).get());
+    }
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "cannot listen on ", options.listen.ToString(),
+          ": the port is in use or the address is not this machine's; change --listen"));
+    }
+    SetReady(false);
+    server_->GetHealthCheckService()->SetServingStatus("liveness", true);
+    return absl::OkStatus();
+  }
+
+  const Address& address() const override { return address_; }
+
+  void SetReady(bool ready) override {
+    for (const char* service : {"", "payments.v1.PaymentService", "payments.v1.OrderService",
+                                "payments.v1.IdempotencyService", "payments.v1.EventService"}) {
+      server_->GetHealthCheckService()->SetServingStatus(service, ready);
+    }
+  }
+
+ private:
+  Address address_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ApiServer>> ApiServer::Start(const TransportOptions& options,
+                                                            const Backend& backend) {
+  auto server = std::make_unique<GrpcServer>();
+  ABSL_RETURN_IF_ERROR(server->Listen(options, backend));
+  return server;
+}
+
+}  // namespace oncepay

@@ -1,0 +1,197 @@
+#include "app/flags.h"
+
+#include <map>
+#include <sstream>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace oncepay {
+namespace {
+
+std::string Trim(std::string text) { return std::string(absl::StripAsciiWhitespace(text)); }
+
+void AddChoice(CLI::App& command, const std::string& name, std::string& value,
+               const std::vector<std::string>& choices, const std::string& help) {
+  command.add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+}
+
+template <typename Target>
+CLI::Option* AddAddress(CLI::App& command, const std::string& name, Target& value,
+                        const std::string& help) {
+  const auto set = [name, &value](const std::string& text) {
+    if constexpr (!std::is_same_v<Target, Address>) {
+      if (text.empty() || absl::AsciiStrToLower(text) == "off") return value.reset();
+    }
+    const absl::StatusOr<Address> address = Address::Parse(text);
+    if (!address.ok()) throw CLI::ValidationError(name, std::string(address.status().message()));
+    value = *address;
+  };
+  return command.add_option_function<std::string>(name, set, help)->type_name("HOST:PORT");
+}
+
+std::string VariableFor(std::string_view flag) {
+  return "ONCEPAY_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+}
+
+// The values by flag name.
+absl::StatusOr<std::map<std::string, std::string>> ReadConfig(const std::string& path,
+                                                              const CLI::App& serve) {
+  std::map<std::string, std::string> values;
+  if (path.empty()) return values;
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  std::istringstream lines(text);
+  CLI::ConfigTOML format;
+  // No flag takes a list, and connection strings have spaces, commas and brackets.
+  format.arrayBounds('\1', '\2');
+  for (const CLI::ConfigItem& item : format.from_config(lines)) {
+    if (item.name == "++" || item.name == "--") continue;  // The bounds of a [section].
+    const std::string name = absl::AsciiStrToLower(absl::StrReplaceAll(item.name, {{"_", "-"}}));
+    if (serve.get_option_no_throw("--" + name) == nullptr) {
+      // A line that is not NAME = VALUE may be a secret.
+      const bool is_name =
+          name.size() <= 24 &&
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
+      return absl::InvalidArgumentError(absl::StrCat(
+          path, " has ",
+          is_name ? "the unknown setting " + name : "a line that is not NAME = VALUE"));
+    }
+    if (item.inputs.size() > 1 ||
+        !values.emplace(name, item.inputs.empty() ? "" : item.inputs.front()).second) {
+      return absl::InvalidArgumentError(absl::StrCat(path, " sets ", name, " more than once"));
+    }
+  }
+  return values;
+}
+
+absl::Status ReadSecret(std::string_view flag, const std::string& path, std::string& secret) {
+  if (path.empty()) return absl::OkStatus();
+  if (!secret.empty())
+    return absl::InvalidArgumentError(
+        absl::StrCat("set only one of ", flag, " and ", flag, "-file"));
+  ABSL_ASSIGN_OR_RETURN(secret, ReadTextFile(path));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,
+                         absl::Duration least, absl::Duration most, const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    if (absl::ParseDuration(absl::AsciiStrToLower(absl::StrReplaceAll(text, {{" ", ""}})),
+                            &value) &&
+        value >= least && value <= most)
+      return;
+    throw CLI::ValidationError(
+        name, absl::StrCat("must be a duration such as 2s, 90m or 720h, from ",
+                           absl::FormatDuration(least), " to ", absl::FormatDuration(most)));
+  };
+  return command.add_option_function<std::string>(name, set, help)
+      ->type_name("DURATION")
+      ->default_str(absl::FormatDuration(value));
+}
+
+void Flags::AddDatabaseFlags(CLI::App& command) {
+  command.add_option("--config", config_file_, "A file of NAME = VALUE lines");
+  command.add_option("--database-url", settings_.database_url, "A libpq connection string");
+  command.add_option("--database-url-file", database_url_file_, "A file that holds it");
+}
+
+void Flags::AddServerFlags(CLI::App& command) {
+  using absl::Hours, absl::Milliseconds, absl::Seconds;
+  Settings& s = settings_;
+  command.option_defaults()->always_capture_default();
+  command
+      .add_option("--database-connections", s.database_connections,
+                  "The most that calls and background work use")
+      ->check(CLI::Range(4, 256));
+  command.add_flag("--migrate", s.migrate, "Migrate before serving");
+  AddAddress(command, "--listen", s.transport.listen, "Where to serve gRPC")
+      ->default_str(s.transport.listen.ToString());
+  AddAddress(command, "--admin-listen", s.admin_listen,
+             "Where to serve /metrics, /livez and /readyz");
+  command.add_option("--tls-cert", s.transport.tls_cert, "The server's certificate chain, in PEM");
+  command.add_option("--tls-key", s.transport.tls_key, "Its private key");
+  command.add_option("--tls-client-ca", s.transport.tls_client_ca,
+                     "Require client certificates from this CA");
+  AddDuration(command, "--keepalive-time", s.transport.keepalive_time, Seconds(1), Hours(24),
+              "Ping a connection that has been silent this long");
+  AddDuration(command, "--max-connection-age", s.transport.max_connection_age, Seconds(1),
+              Hours(500), "Ask clients to reconnect, so that load spreads");
+  AddDuration(command, "--drain-delay", s.drain_delay, Seconds(0), Seconds(60),
+              "After SIGTERM, go on serving this long while not ready");
+  command.add_option("--max-user-calls", s.max_user_calls, "Calls in flight for one user")
+      ->check(CLI::Range(size_t{1}, limits::kCalls));
+
+  AddChoice(command, "--auth", s.auth, {"api-key", "trusted-header", "jwt", "mtls", "xfcc"},
+            "How a call names its user");
+  command.add_option("--user-header", s.user_header, "The header for trusted-header");
+  command.add_flag("--behind-proxy", s.behind_proxy,
+                   "Only a proxy can reach --listen, so its headers can be believed");
+  command.add_option("--jwt-jwks", s.jwt.jwks, "The file or URL of the signing keys");
+  command.add_option("--jwt-issuer", s.jwt.issuer, "The required iss");
+  command.add_option("--jwt-audience", s.jwt.audience, "The required aud");
+  command.add_option("--jwt-user-claim", s.jwt.user_claim, "The claim that names the user");
+
+  AddChoice(command, "--key-policy", s.key_policy, {"required", "optional"},
+            "Whether a mutation needs an idempotency key");
+  AddDuration(command, "--key-ttl", s.key_ttl, Seconds(1), Hours(87600), "How long a key lives");
+  AddDuration(command, "--sweep-interval", s.sweep_interval, Milliseconds(1), Hours(24),
+              "How often to look for expired keys");
+  command.add_option("--default-currency", s.default_currency, "Empty: callers must name one")
+      ->expected(0, 1)
+      ->default_str("");
+  command.add_option("--max-amount", s.max_amount, "In minor units")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX));
+
+  AddChoice(command, "--processor", s.processor, {"none", "sandbox", "stripe"},
+            "Who moves the money");
+  AddDuration(command, "--processor-timeout", s.processor_timeout, Milliseconds(100), Seconds(300),
+              "The longest that one attempt may take");
+  command.add_option("--stripe-api-key", s.stripe.api_key, "Stripe's secret key");
+  command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
+  command.add_option("--stripe-url", s.stripe.url, "The base URL of Stripe's API");
+
+  AddChoice(command, "--log-level", s.log_level, {"debug", "info", "warning", "error"},
+            "At debug, every call is logged");
+  command.add_option("--otlp-endpoint", s.otlp_endpoint, "Export traces to this OTLP/HTTP URL");
+  command
+      .add_option("--trace-ratio", s.trace_ratio,
+                  "The share to trace of calls that have no traceparent")
+      ->check(CLI::Range(0.0, 1.0));
+  for (CLI::Option* option : command.get_options())
+    option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  command.footer(
+      "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
+}
+
+// CLI11 would let the file beat the environment, and would skip a variable with a bad value.
+absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
+  if (config_file_.empty()) config_file_ = absl::NullSafeStringView(std::getenv("ONCEPAY_CONFIG"));
+  ABSL_ASSIGN_OR_RETURN(const auto config, ReadConfig(config_file_, serve));
+  for (CLI::Option* option : command.get_options()) {
+    const std::string& name = option->get_single_name();
+    if (option->count() > 0 || name == "help" || serve.get_option_no_throw("--" + name) == nullptr)
+      continue;
+    const char* variable = std::getenv(VariableFor(name).c_str());
+    if (variable == nullptr && !config.contains(name)) continue;
+    try {
+      option->add_result(Trim(variable != nullptr ? variable : config.at(name)))->run_callback();
+    } catch (const CLI::Error& error) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          error.what(), " (from ", variable != nullptr ? VariableFor(name) : config_file_, ")"));
+    }
+  }
+  ABSL_RETURN_IF_ERROR(ReadSecret("--database-url", database_url_file_, settings_.database_url));
+  ABSL_RETURN_IF_ERROR(
+      ReadSecret("--stripe-api-key", stripe_api_key_file_, settings_.stripe.api_key));
+  absl::AsciiStrToUpper(&settings_.default_currency);
+  absl::AsciiStrToLower(&settings_.user_header);
+  return absl::OkStatus();
+}
+
+}  // namespace oncepay

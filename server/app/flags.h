@@ -1,0 +1,30 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+#include "app/settings.h"
+
+namespace oncepay {
+
+// Fills Settings from flags, then from ONCEPAY_* variables, then from a config file.
+class Flags {
+ public:
+  explicit Flags(Settings& settings) : settings_(settings) {}
+
+  void AddDatabaseFlags(CLI::App& command);
+  void AddServerFlags(CLI::App& command);
+  // Call after parsing. `serve` has every flag; `command` may have fewer, or others.
+  absl::Status Complete(CLI::App& command, const CLI::App& serve);
+
+ private:
+  Settings& settings_;
+  std::string config_file_;
+  std::string database_url_file_;
+  std::string stripe_api_key_file_;
+};
+
+CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,
+                         absl::Duration least, absl::Duration most, const std::string& help);
+
+}  // namespace oncepay

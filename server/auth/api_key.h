@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "auth/authenticator.h"
+#include "postgres/pool.h"
+
+namespace oncepay {
+
+// Takes `authorization: Bearer SECRET`. A new key works at once; a revoked one stops within 3 s.
+std::unique_ptr<Authenticator> NewApiKeyAuthenticator(Pool& pool);
+
+struct ApiKey {
+  std::string id;
+  std::string user;
+  absl::Time create_time;
+  bool revoked = false;
+};
+
+// Returns the secret, of which only a hash is stored.
+absl::StatusOr<std::string> CreateApiKey(Pool& pool, std::string_view user);
+// All of them if `user` is empty.
+absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view user);
+// Revokes the key with that id or secret, and every key of `user`. Returns how many there are.
+absl::StatusOr<size_t> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
+                                     std::string_view user);
+
+}  // namespace oncepay

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "base/call.h"
+
+namespace oncepay {
+
+struct Credentials {
+  const Headers& headers;
+  // The URI SANs of the client's verified certificate.
+  absl::FunctionRef<std::vector<std::string>()> peer_uris;
+};
+
+// One way of naming the user behind a call. Thread-safe.
+class Authenticator {
+ public:
+  virtual ~Authenticator() = default;
+  // Replies with the user's id. Does not block, and keeps no reference to `credentials`.
+  virtual void Authenticate(const Credentials& credentials, Reply<std::string> reply) = 0;
+};
+
+absl::Status MissingCredential(std::string_view message);
+absl::Status InvalidCredential(std::string_view message);
+
+// The value of a header that must be there exactly once.
+absl::StatusOr<std::string_view> SingleHeader(const Headers& headers, std::string_view name);
+absl::StatusOr<std::string_view> BearerToken(const Headers& headers);
+
+// `id` without surrounding white space, if that can be a user's id.
+absl::StatusOr<std::string> ToUserId(std::string_view id);
+
+}  // namespace oncepay

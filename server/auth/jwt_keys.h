@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace oncepay {
+
+struct JwtOptions {
+  // A file or a URL.
+  std::string jwks;
+  std::string issuer;
+  std::string audience;
+  std::string user_claim = "sub";
+};
+
+// The signing keys of one JWKS document. Immutable.
+class JwtKeys {
+ public:
+  // Blocks for up to 2 s. Takes RSA, P-256 and P-384 keys, and skips the rest.
+  static absl::StatusOr<std::shared_ptr<const JwtKeys>> Load(const JwtOptions& options);
+  virtual ~JwtKeys() = default;
+
+  // The token's user. NOT_FOUND if it names a key that is not here.
+  virtual absl::StatusOr<std::string> Verify(const std::string& token) const = 0;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+
+namespace oncepay {
+
+using Form = std::vector<std::pair<std::string, std::string>>;
+
+struct HttpRequest {
+  std::string url;
+  bool post = false;
+  // The body of a POST, or the query of a GET.
+  Form form;
+  std::vector<std::string> headers;
+  absl::Time deadline;
+  // Ends the request, within a second, once it is true.
+  const std::atomic<bool>* abandon = nullptr;
+};
+
+struct HttpResponse {
+  int status = 0;
+  std::string body;
+};
+
+// Blocks. Verifies TLS, follows no redirect, and reads at most 4 MiB. Each thread keeps its own
+// connections. After an error the server may or may not have acted.
+absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request);
+
+// Whether secrets and keys may travel to `url`: over HTTPS, or over HTTP on loopback.
+bool IsProtectedUrl(const std::string& url);
+
+}  // namespace oncepay

@@ -1,0 +1,89 @@
+#include "processor/backlog.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "processor/operations.h"
+#include "processor/processor_sql.h"
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+
+namespace oncepay {
+namespace {
+
+absl::Status BeingSent() {
+  return absl::FailedPreconditionError(
+      "a replica is sending this operation now; try again when its attempt has ended");
+}
+
+absl::StatusOr<Operation> FindIdle(Pool& pool, const std::string& id) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<OwedWork> found, ListOwedWork(pool, absl::ZeroDuration(), id));
+  if (id.empty() || found.empty())
+    return absl::NotFoundError("no work is owed under that id; see `oncepayd operations list`");
+  if (found.front().being_sent) return BeingSent();
+  return std::move(found.front().operation);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<OwedWork>> ListOwedWork(Pool& pool, absl::Duration older_than,
+                                                   const std::string& id) {
+  ABSL_ASSIGN_OR_RETURN(
+      const Rows rows,
+      pool.Run(processor_sql::kList, Params::Of(id, older_than, kMostListedOperations)));
+  std::vector<OwedWork> works;
+  for (const Row& row : rows) {
+    const auto text = [&](size_t column) { return std::string(row.Text(column)); };
+    const auto kind = OperationKindNamed(row.Text(2));
+    if (!kind)
+      return absl::FailedPreconditionError(
+          "a later release has written owed work; use its oncepayd");
+    works.push_back(
+        {{text(0), text(1), *kind, text(3), row.Int(4), row.Int(5), row.Int(6), text(7)},
+         text(9),
+         row.Time(10),
+         row.Time(11),
+         text(12),
+         row.Bool(13)});
+    works.back().operation.payment.set_id(row.Text(8));
+  }
+  return works;
+}
+
+absl::Status RetryNow(Pool& pool, const std::string& id) {
+  ABSL_ASSIGN_OR_RETURN(const Operation operation, FindIdle(pool, id));
+  return pool
+      .Run(processor_sql::kRetry,
+           Params::Of(operation.user, operation.resource_id, operation.lease))
+      .status();
+}
+
+absl::Status Resolve(Pool& pool, const std::string& id, Outcome outcome) {
+  ABSL_ASSIGN_OR_RETURN(Operation operation, FindIdle(pool, id));
+  if (!CanEndAs(operation.kind, outcome.state))
+    return absl::InvalidArgumentError(
+        absl::StrCat("a ", NameOf(operation.kind), " cannot end that way"));
+  if (outcome.captured_amount == 0) outcome.captured_amount = operation.amount;
+  if (outcome.processor_reference.empty()) outcome.processor_reference = operation.reference;
+  const Attempted attempt{std::move(operation), std::move(outcome)};
+  ABSL_ASSIGN_OR_RETURN(const size_t counted,
+                        pool.Use([&](Session& session) { return Record(session, {&attempt, 1}); }));
+  return counted == 1 ? absl::OkStatus() : BeingSent();
+}
+
+BacklogMonitor::BacklogMonitor(Pool& pool)
+    : thread_(absl::Seconds(2), [this, &pool] { LogIfFailed("check owed work", Check(pool)); }) {}
+
+absl::Status BacklogMonitor::Check(Pool& pool) {
+  constexpr absl::Duration kTooLong = absl::Minutes(10);
+  ABSL_ASSIGN_OR_RETURN(const Rows rows, pool.Run(processor_sql::kOldest));
+  const absl::Duration age = rows.front().Time(0) - rows.front().Time(1);
+  metrics::SetOldestOwedWork(age);
+  if (age > kTooLong && absl::Now() - warned_ > kTooLong) {
+    warned_ = absl::Now();
+    Log(Level::kWarning, "an outcome has been unknown for too long; see `oncepayd operations list`",
+        {{"age", absl::FormatDuration(absl::Trunc(age, absl::Seconds(1)))}});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oncepay

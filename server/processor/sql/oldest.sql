@@ -1,0 +1,1 @@
+SELECT now(), coalesce(min(created_at), now()) FROM operations

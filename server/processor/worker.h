@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "base/periodic.h"
+#include "postgres/pool.h"
+#include "processor/operations.h"
+
+namespace oncepay {
+
+// Leases due operations, hands them to the processor, and records its reports, all in batches.
+// A first attempt and recovery after a crash are the same. It holds no connection while it waits.
+class Worker {
+ public:
+  // `timeout` bounds one attempt. `on_commit` is called after outcomes have been recorded.
+  Worker(Pool& pool, std::string name, std::unique_ptr<Processor> processor, absl::Duration timeout,
+         std::function<void()> on_commit);
+  // Abandons the attempts under way, and releases their leases if it can.
+  ~Worker();
+
+  // Says that work may be due. Without it, the worker looks five times a second.
+  void Wake() { thread_.Wake(); }
+
+ private:
+  absl::Status RunOnce();
+  absl::Status RecordReports(absl::Time deadline);
+  absl::Status RecordOrSplit(std::span<Attempted> attempts, absl::Time deadline);
+
+  Pool& pool_;
+  const std::string name_;
+  std::unique_ptr<Processor> processor_;
+  const absl::Duration timeout_;
+  const std::function<void()> on_commit_;
+  size_t unrecorded_ = 0;  // Only the thread's.
+  absl::Mutex mutex_;
+  std::vector<Attempted> reported_ ABSL_GUARDED_BY(mutex_);
+  Periodic thread_;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,117 @@
+#include "telemetry/trace.h"
+
+#include <opentelemetry/exporters/otlp/otlp_http_exporter_factory.h>
+#include <opentelemetry/exporters/otlp/otlp_http_exporter_options.h>
+#include <opentelemetry/sdk/common/global_log_handler.h>
+#include <opentelemetry/sdk/trace/batch_span_processor_factory.h>
+#include <opentelemetry/sdk/trace/batch_span_processor_options.h>
+#include <opentelemetry/sdk/trace/samplers/parent_factory.h>
+#include <opentelemetry/sdk/trace/samplers/trace_id_ratio_factory.h>
+#include <opentelemetry/sdk/trace/tracer_provider.h>
+#include <opentelemetry/trace/propagation/http_trace_context.h>
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "telemetry/log.h"
+
+namespace oncepay {
+namespace {
+
+namespace otel = opentelemetry;
+namespace sdk = opentelemetry::sdk::trace;
+namespace sdk_log = opentelemetry::sdk::common::internal_log;
+
+// Set before the first call and cleared after the last.
+std::unique_ptr<sdk::TracerProvider> provider;
+otel::nostd::shared_ptr<otel::trace::Tracer> tracer;
+
+otel::nostd::string_view View(std::string_view text) { return {text.data(), text.size()}; }
+
+class HeaderCarrier final : public otel::context::propagation::TextMapCarrier {
+ public:
+  explicit HeaderCarrier(const Headers& headers) : headers_(headers) {}
+  otel::nostd::string_view Get(otel::nostd::string_view key) const noexcept override {
+    for (const auto& [name, value] : headers_) {
+      if (View(name) == key) return View(value);
+    }
+    return "";
+  }
+  void Set(otel::nostd::string_view /*key*/, otel::nostd::string_view /*value*/) noexcept override {
+  }
+
+ private:
+  const Headers& headers_;
+};
+
+class JsonLogHandler final : public sdk_log::LogHandler {
+  void Handle(sdk_log::LogLevel /*level*/, const char* /*file*/, int /*line*/, const char* message,
+              const otel::sdk::common::AttributeMap& /*attributes*/) noexcept override {
+    if (message != nullptr) Log(Level::kWarning, "cannot export traces", {{"error", message}});
+  }
+};
+
+}  // namespace
+
+TraceExporter::TraceExporter(std::string_view endpoint, double ratio) {
+  sdk_log::GlobalLogHandler::SetLogHandler(
+      std::shared_ptr<sdk_log::LogHandler>(std::make_shared<JsonLogHandler>()));
+  // At the next level down, a full queue is reported for every span.
+  sdk_log::GlobalLogHandler::SetLogLevel(sdk_log::LogLevel::Error);
+  otel::exporter::otlp::OtlpHttpExporterOptions options;
+  options.url =
+      absl::StrCat(absl::StripSuffix(absl::StripSuffix(endpoint, "/"), "/v1/traces"), "/v1/traces");
+  options.timeout = std::chrono::seconds(2);
+  sdk::BatchSpanProcessorOptions batching;
+  batching.schedule_delay_millis = std::chrono::seconds(1);
+  provider = std::make_unique<sdk::TracerProvider>(
+      sdk::BatchSpanProcessorFactory::Create(
+          otel::exporter::otlp::OtlpHttpExporterFactory::Create(options), batching),
+      otel::sdk::resource::Resource::Create({{"service.name", "oncepay"}}),
+      sdk::ParentBasedSamplerFactory::Create(sdk::TraceIdRatioBasedSamplerFactory::Create(ratio)));
+  tracer = provider->GetTracer("oncepay");
+}
+
+TraceExporter::~TraceExporter() {
+  tracer = nullptr;
+  provider->Shutdown(std::chrono::seconds(2));
+  provider.reset();
+}
+
+struct Span::State {
+  otel::nostd::shared_ptr<otel::trace::Span> span;
+};
+
+Span::Span(std::string_view method, const Headers& headers) {
+  const HeaderCarrier carrier(headers);
+  if (!tracer && carrier.Get("traceparent").empty()) return;
+  otel::context::Context empty;
+  state_ = std::make_unique<State>(
+      otel::trace::GetSpan(otel::trace::propagation::HttpTraceContext().Extract(carrier, empty)));
+  if (!tracer) return;
+  otel::trace::StartSpanOptions options;
+  options.parent = state_->span->GetContext();
+  options.kind = otel::trace::SpanKind::kServer;
+  state_->span = tracer->StartSpan(View(method.substr(1)), {{"rpc.system", "grpc"}}, options);
+}
+
+Span::~Span() = default;
+
+void Span::End(absl::StatusCode code, bool replayed) {
+  if (state_ == nullptr) return;
+  state_->span->SetAttribute("rpc.grpc.status_code", static_cast<int>(code));
+  state_->span->SetAttribute("oncepay.replayed", replayed);
+  if (code == absl::StatusCode::kInternal || code == absl::StatusCode::kUnavailable)
+    state_->span->SetStatus(otel::trace::StatusCode::kError);
+  state_->span->End();
+}
+
+std::string Span::TraceId() const {
+  if (state_ == nullptr || !state_->span->GetContext().IsValid()) return "";
+  std::array<char, 32> hex{};
+  state_->span->GetContext().trace_id().ToLowerBase16(hex);
+  return {hex.begin(), hex.end()};
+}
+
+}  // namespace oncepay
