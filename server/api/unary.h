@@ -14,12 +14,18 @@ namespace oncepay {
 
 using Reactor = grpc::ServerUnaryReactor;
 using Context = grpc::CallbackServerContext;
-using OwnedCall = std::unique_ptr<Call>;
+
+struct UnaryCall : Call {
+  using Call::Call;
+  // Kept, because each DefaultReactor() builds a new one over the last.
+  Reactor* const reactor = context().DefaultReactor();
+};
+using OwnedCall = std::unique_ptr<UnaryCall>;
 
 // After this the request and the response are gone.
 inline void Finish(OwnedCall call, const absl::Status& status) {
   const grpc::Status converted = call->End(status);
-  Reactor* reactor = call->context().DefaultReactor();
+  Reactor* reactor = call->reactor;
   call.reset();
   reactor->Finish(converted);
 }
@@ -28,8 +34,8 @@ inline void Finish(OwnedCall call, const absl::Status& status) {
 template <typename Handle>
 Reactor* Serve(const Backend& backend, Context* context, std::string_view method,
                Admission::Load load, Handle handle) {
-  Reactor* reactor = context->DefaultReactor();
-  auto owner = std::make_unique<Call>(backend, *context, method);
+  auto owner = std::make_unique<UnaryCall>(backend, *context, method);
+  Reactor* reactor = owner->reactor;
   Call& call = *owner;
   call.Begin(load, [owner = std::move(owner),
                     handle = std::move(handle)](const absl::StatusOr<std::string>& user) mutable {
