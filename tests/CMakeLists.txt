@@ -1,0 +1,45 @@
+find_package(GTest CONFIG REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+# Shared with the fault run and the benchmark, so it does not use GoogleTest.
+file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
+add_library(oncepay_test_support STATIC ${sources})
+target_include_directories(oncepay_test_support PUBLIC .)
+target_link_libraries(oncepay_test_support PUBLIC oncepay_local oncepay_postgres oncepay_domain
+  oncepay_http oncepay_stubs nlohmann_json::nlohmann_json httplib::httplib)
+target_compile_definitions(oncepay_test_support PUBLIC
+  ONCEPAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ONCEPAY_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_options(oncepay_test_support PRIVATE -O1)
+add_dependencies(oncepay_test_support programs)
+
+# One program for a directory, and one CTest entry, named DIRECTORY.SUITE, for each suite in it.
+function(add_tests directory)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
+  add_executable(${directory}_tests ${sources})
+  target_link_libraries(${directory}_tests PRIVATE oncepay_test_support GTest::gmock_main ${ARGN})
+  target_compile_options(${directory}_tests PRIVATE -O0)
+  target_precompile_headers(${directory}_tests PRIVATE <gmock/gmock.h> <grpcpp/grpcpp.h>
+    <google/protobuf/map_field.h> <nlohmann/json.hpp> <filesystem> <thread>)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+  set(suites "")
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" tests REGEX "^TEST(_F)?\\(")
+    list(TRANSFORM tests REPLACE "^[A-Z_]+\\(([A-Za-z]+),.*" "\\1")
+    list(APPEND suites ${tests})
+  endforeach()
+  list(REMOVE_DUPLICATES suites)
+  foreach(suite IN LISTS suites)
+    add_test(NAME ${directory}.${suite} COMMAND ${directory}_tests --gtest_filter=${suite}.*)
+    set_tests_properties(${directory}.${suite} PROPERTIES TIMEOUT 600)
+  endforeach()
+endfunction()
+
+add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp)
+
+get_property(modules GLOBAL PROPERTY ONCEPAY_MODULES)
+foreach(module IN LISTS modules)
+  get_property(uses TARGET oncepay_${module} PROPERTY ONCEPAY_USES)
+  list(APPEND allowed "-DUSES_${module}=$<JOIN:${uses},|>")
+endforeach()
+add_test(NAME layering COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" ${allowed}
+  "-DMODULES=$<JOIN:${modules},|>" -P "${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake")

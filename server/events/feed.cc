@@ -49,7 +49,8 @@ absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::s
     ABSL_ASSIGN_OR_RETURN(
         const Rows rows,
         session.Run(events_sql::kRead,
-                    Params::Of(user, cursor, std::min(end - cursor, limits::kRowsAtOnce))));
+                    Params::Of(user, cursor, std::min(end - cursor, limits::kRowsAtOnce),
+                               static_cast<int64_t>(bytes - used))));
     if (rows.empty()) return CursorTooOld();
     for (const Row& row : rows) {
       if (row.Int(0) != ++cursor) return CursorTooOld();

@@ -62,11 +62,8 @@ StatementEffect::StatementEffect(std::string_view clauses) : statement_(ClaimSta
 
 absl::StatusOr<std::vector<Verdict>> StatementEffect::Commit(Session& session, absl::Duration ttl,
                                                              Batch batch) {
-  ABSL_RETURN_IF_ERROR(Screen(session, batch));
   // A statement cannot take back its own claim, so refusals go round again, to a transaction.
-  std::vector<Mutation*> accepted;
-  std::ranges::copy_if(batch, std::back_inserter(accepted),
-                       [](const Mutation* m) { return m->refusal.ok(); });
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Mutation*> accepted, Screen(session, batch));
   std::vector<Verdict> verdicts(batch.size());
   if (accepted.empty()) return verdicts;
 
@@ -74,13 +71,12 @@ absl::StatusOr<std::vector<Verdict>> StatementEffect::Commit(Session& session, a
   Bind(accepted, params);
   ABSL_ASSIGN_OR_RETURN(const Rows rows, session.Run(statement_, params));
   Claims claims = ReadClaims(rows, ttl, accepted);
-  auto claim = claims.verdicts.begin();
-  for (size_t i = 0; i < batch.size(); ++i) {
-    if (!batch[i]->refusal.ok()) continue;
+  for (size_t i = 0, claim = 0; claim < accepted.size(); ++i) {
+    if (batch[i] != accepted[claim]) continue;
     if (batch[i]->key.first_sent <= claims.horizon) {
       batch[i]->refusal = KeyMayHaveExpired();
     } else {
-      verdicts[i] = std::move(*claim);
+      verdicts[i] = std::move(claims.verdicts[claim]);
     }
     ++claim;
   }

@@ -47,8 +47,11 @@ class StatementEffect : public Effect {
   // $3, $6 and $8 are arrays of the users, resource ids and answers; Bind adds $9 and up.
   explicit StatementEffect(std::string_view clauses);
 
-  // May set a mutation's refusal from what is committed. A constraint must back it against races.
-  virtual absl::Status Screen(Session& /*session*/, Batch /*batch*/) { return absl::OkStatus(); }
+  // Returns the mutations to write now; the others go round again. It may give those a refusal,
+  // from what is committed. A constraint must back that against races.
+  virtual absl::StatusOr<std::vector<Mutation*>> Screen(Session& /*session*/, Batch batch) {
+    return std::vector(batch.begin(), batch.end());
+  }
   virtual void Bind(Batch batch, Params& params) = 0;
 
  private:

@@ -222,7 +222,9 @@ void Engine::Finish(Entry entry, absl::StatusOr<Answer> result) {
         followers = std::move(found->second);
         followers_.erase(found);
       } else {
-        RetryAlone(std::move(found->second.front()));
+        Entry& next = found->second.front();
+        absl::IsUnavailable(result.status()) ? Enqueue(std::move(next))
+                                             : RetryAlone(std::move(next));
         found->second.pop_front();
       }
     }

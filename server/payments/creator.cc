@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
@@ -35,11 +36,12 @@ class CreatePayments final : public StatementEffect {
   using Request = pb::CreatePaymentRequest;
 
   // A race for a reference breaks its unique index instead, and the loser comes here again.
-  absl::Status Screen(Session& session, Batch batch) override {
+  absl::StatusOr<std::vector<Mutation*>> Screen(Session& session, Batch batch) override {
+    std::vector<Mutation*> accepted(batch.begin(), batch.end());
     std::vector<Mutation*> named;
     std::ranges::copy_if(batch, std::back_inserter(named),
                          [](const Mutation* m) { return !RequestOf(m).reference().empty(); });
-    if (named.empty()) return absl::OkStatus();
+    if (named.empty()) return accepted;
     ABSL_ASSIGN_OR_RETURN(const Rows holders,
                           session.Run(payments_sql::kPaymentReferences,
                                       Params().AddColumns(
@@ -47,7 +49,13 @@ class CreatePayments final : public StatementEffect {
                                           Field(&Request::reference))));
     for (const Row& holder : holders)
       named.at(holder.Int(0) - 1)->refusal = ReferenceAlreadyUsed(holder.Text(1));
-    return absl::OkStatus();
+    absl::flat_hash_set<std::pair<std::string_view, std::string_view>> taken;
+    std::erase_if(accepted, [&](const Mutation* m) {
+      const std::string& reference = RequestOf(m).reference();
+      return !reference.empty() &&
+             (!m->refusal.ok() || !taken.emplace(m->caller.user, reference).second);
+    });
+    return accepted;
   }
 
   void Bind(Batch batch, Params& params) override {

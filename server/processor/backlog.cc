@@ -62,6 +62,9 @@ absl::Status Resolve(Pool& pool, const std::string& id, Outcome outcome) {
   if (!CanEndAs(operation.kind, outcome.state))
     return absl::InvalidArgumentError(
         absl::StrCat("a ", NameOf(operation.kind), " cannot end that way"));
+  if (outcome.captured_amount > operation.amount)
+    return absl::InvalidArgumentError(
+        absl::StrCat("--captured-amount must be at most ", operation.amount));
   if (outcome.captured_amount == 0) outcome.captured_amount = operation.amount;
   if (outcome.processor_reference.empty()) outcome.processor_reference = operation.reference;
   const Attempted attempt{std::move(operation), std::move(outcome)};

@@ -1,0 +1,92 @@
+#include <future>
+
+#include "integration/fixture.h"
+
+namespace oncepay::test {
+namespace {
+
+using Events = ServerTest;
+
+int ThreadsOf(Server& server) {
+  const std::filesystem::directory_iterator tasks(
+      absl::StrCat("/proc/", server.program().process().pid(), "/task"));
+  return static_cast<int>(std::distance(begin(tasks), end(tasks)));
+}
+
+TEST_F(Events, AWatcherGetsEveryEventOfTwoReplicasInOrderAndCanResume) {
+  const std::vector<Api> replicas = {Start(), Start()};
+  auto watch = replicas[0].WatchFrom(0);
+  watch->AwaitStart();
+  auto writers = std::async(
+      [&] { return AtOnce(40, [&](int i) { return replicas[i % 2].Pay("pm_sandbox_ok"); }); });
+  std::map<std::string, std::string> histories;
+  for (int sequence = 1; sequence <= 80; ++sequence) {
+    const pb::Event event = watch->Next().value();
+    ASSERT_EQ(event.sequence(), sequence);
+    absl::StrAppend(&histories[event.payment().id()], event.type(), ":",
+                    NameOf(event.payment().status()), " ");
+    if (sequence == 30) watch = replicas[1].WatchFrom(sequence);
+  }
+  for (const pb::Payment& payment : writers.get())
+    EXPECT_EQ(histories[payment.id()], "payment.created:PROCESSING payment.succeeded:SUCCEEDED ");
+  EXPECT_EQ(sql_.Count("events"), 80);
+}
+
+TEST_F(Events, ASlowCommitIsNotOvertakenByAFastOne) {
+  const Api api = Start();
+  ASSERT_TRUE(api.Create("first").ok());
+  const auto watch = api.WatchFrom(1);
+  Sql slow = Holding(
+      "UPDATE feeds SET last_sequence = 2 WHERE user_id = 'alice'; INSERT INTO events SELECT "
+      "now(), 2, user_id, 'payment.slow', resource FROM events WHERE user_id = 'alice'");
+  auto fast = std::async([&] { return api.Create("fast"); });
+  AwaitQueued(servers_[0], 1);
+  EXPECT_THAT(api.Events("after_sequence: 1")->events(), IsEmpty());
+  slow.Run("COMMIT");
+  EXPECT_EQ(watch->Next().value().type(), "payment.slow");
+  EXPECT_EQ(watch->Next().value().payment().id(), fast.get()->payment().id());
+}
+
+TEST_F(Events, ACursorOutsideTheFeedIsOutOfRange) {
+  const Api api = Start();
+  for (int i = 0; i < 3; ++i) ASSERT_TRUE(api.Create(Key(i)).ok());
+  EXPECT_THAT(api.Events("after_sequence: 1 page_size: 1")->events(), SizeIs(1));
+  EXPECT_EQ(api.Events("after_sequence: 4").outcome(), "OUT_OF_RANGE CURSOR_AHEAD_OF_FEED");
+  EXPECT_EQ(api.WatchFrom(4)->End().outcome(), "OUT_OF_RANGE CURSOR_AHEAD_OF_FEED");
+  EXPECT_EQ(api.WatchFrom(-1)->End().outcome(), kInvalidField);
+  sql_.Run("DELETE FROM events WHERE sequence = 1");
+  EXPECT_EQ(api.Events().outcome(), "OUT_OF_RANGE CURSOR_TOO_OLD");
+  EXPECT_THAT(api.Events("after_sequence: 1")->events(), SizeIs(2));
+}
+
+TEST_F(Events, AThousandIdleWatchersCostNeitherAThreadNorAConnectionEach) {
+  const Api api = Start({"--database-connections=4"});
+  const int threads = ThreadsOf(servers_[0]);
+  std::vector<std::unique_ptr<Watch>> watches;
+  for (int i = 0; i < 1000; ++i) watches.emplace_back(api.WatchFrom(0))->AwaitStart();
+  EXPECT_LT(ThreadsOf(servers_[0]), threads + 50);
+  ASSERT_TRUE(api.Create("K").ok());
+  for (const auto& watch : watches) EXPECT_EQ(watch->Next().value().sequence(), 1);
+}
+
+TEST_F(Events, AWatcherThatDoesNotReadIsNotBufferedFor) {
+  const Api api = Start();
+  ASSERT_TRUE(api.Create("K", "amount: 1 description: '" + std::string(1000, 'x') + "'").ok());
+  // 200 MB of events, as concatenated messages merge.
+  sql_.Run(
+      "INSERT INTO events SELECT now(), n, user_id, type, decode(repeat(encode(resource, 'hex'), "
+      "50), 'hex') FROM events, generate_series(2, 4000) n; UPDATE feeds SET last_sequence = 4000");
+  std::vector<std::unique_ptr<Watch>> stalled;
+  for (int i = 0; i < 100; ++i)
+    stalled.emplace_back(Api(servers_[0].address()).WatchFrom(0))->AwaitStart();
+  const int64_t before = servers_[0].PeakMemoryBytes();
+  const auto reader = api.WatchFrom(0);
+  for (int sequence = 1; sequence <= 4000; ++sequence)
+    ASSERT_EQ(reader->Next().value().sequence(), sequence);
+  if (kMemoryIsMeasurable) {
+    EXPECT_LT(servers_[0].PeakMemoryBytes() - before, 50 << 20);
+  }
+}
+
+}  // namespace
+}  // namespace oncepay::test

@@ -1,0 +1,211 @@
+#include "integration/fixture.h"
+#include "support/stripe_fake.h"
+
+namespace oncepay::test {
+namespace {
+
+using Fault = StripeFake::Fault;
+
+class Stripe : public ServerTest {
+ protected:
+  ~Stripe() override { stripe_.Release(); }
+  Api StartWithStripe(const Strings& flags = {}) { return Start(stripe_.Flags() + flags); }
+  static std::string Begin(const Api& api) {
+    return api.Create("K", "amount: 1000 payment_method: 'pm_card_visa'")->payment().id();
+  }
+  void EndBackoff() { sql_.Run("UPDATE operations SET due_at = now() WHERE NOT leased"); }
+  StripeFake stripe_;
+};
+
+constexpr std::array kPassingFaults = {Fault::kLoseAnswer,      Fault::kLoseAnswerAndForgetKey,
+                                       Fault::kFailAfterActing, Fault::kConflict,
+                                       Fault::kRateLimit,       Fault::kBadGateway,
+                                       Fault::kUnauthorized};
+
+TEST_F(Stripe, CardsEndAsTheBankAnswers) {
+  const Api api = StartWithStripe();
+  const pb::Payment paid = api.Pay("pm_card_visa");
+  EXPECT_EQ(Summary(paid), "SUCCEEDED 1000");
+  EXPECT_EQ(stripe_.book().intents.at(paid.processor_reference())["metadata"]["oncepay_id"],
+            paid.id());
+  EXPECT_EQ(Summary(api.Pay("pm_card_chargeDeclined")), "FAILED 0 generic_decline");
+  EXPECT_EQ(Summary(api.Pay("pm_card_authenticationRequired")), "FAILED 0 authentication_required");
+  EXPECT_EQ(Summary(api.Pay("pm_missing")), "FAILED 0 resource_missing");
+  const pb::Payment redirected = api.Pay("pm_card_redirects");
+  EXPECT_EQ(Summary(redirected), "FAILED 0 authentication_required");
+  EXPECT_EQ(stripe_.book().intents.at(redirected.processor_reference())["status"], "canceled");
+  EXPECT_EQ(stripe_.book().Charges(), 1);
+}
+
+TEST_F(Stripe, EveryStepHappensOnceThroughEveryPassingFault) {
+  const Api api = StartWithStripe();
+  int round = 0;
+  for (const Fault fault : kPassingFaults) {
+    SCOPED_TRACE(static_cast<int>(fault));
+    for (const char* action : {"confirm", "capture", "cancel", "refund"})
+      stripe_.Inject(action, fault);
+    if (fault != Fault::kFailAfterActing) stripe_.Inject("create", fault);
+    const std::string id = api.Authorize("pm_card_visa").id();
+    const std::string released =
+        api.Cancel(Key(++round), api.Authorize("pm_card_visa").id())->payment().id();
+    EXPECT_EQ(Summary(*api.Wait(api.Capture(Key(round), id, 800)->payment().id())),
+              "SUCCEEDED 800");
+    EXPECT_EQ(api.AwaitRefund(api.Refund(Key(round), id, 100)->refund().id()).status(),
+              pb::REFUND_STATUS_SUCCEEDED);
+    EXPECT_EQ(Summary(*api.Wait(released)), "CANCELED 0");
+    EXPECT_EQ(stripe_.book().Charges(), 2 * round);
+    EXPECT_THAT(stripe_.book().refunds, SizeIs(round));
+  }
+}
+
+TEST_F(Stripe, ADeclineWhoseAnswerIsLostIsReadBack) {
+  stripe_.Inject("confirm", Fault::kLoseAnswerAndForgetKey);
+  EXPECT_EQ(Summary(StartWithStripe().Pay("pm_card_chargeDeclined")), "FAILED 0 generic_decline");
+  EXPECT_THAT(stripe_.requests("confirm"), SizeIs(1));
+}
+
+TEST_F(Stripe, AChargeStuckOnACached500FailsOnlyOnceItCannotBeCharged) {
+  const Api api = StartWithStripe();
+  stripe_.Inject("confirm", Fault::kFailBeforeActing);
+  stripe_.Inject("cancel", Fault::kLoseAnswer);
+  EXPECT_EQ(Summary(api.Pay("pm_card_visa")), "FAILED 0 processor_error");
+  EXPECT_EQ(stripe_.book().intents.at("pi_1")["status"], "canceled");
+  const auto confirms = stripe_.requests("confirm");
+  EXPECT_EQ(confirms.front().key, confirms.back().key);
+  stripe_.Inject("create", Fault::kFailAfterActing);
+  EXPECT_EQ(Summary(api.Pay("pm_card_visa")), "FAILED 0 processor_error");
+  EXPECT_EQ(stripe_.book().Charges(), 0);
+}
+
+TEST_F(Stripe, ACaptureStuckOnACached500StaysUnknownAndBlocksASecondOne) {
+  const Api api = StartWithStripe();
+  const std::string id = api.Authorize("pm_card_visa").id();
+  stripe_.Inject("capture", Fault::kFailBeforeActing);
+  ASSERT_TRUE(api.Capture("1", id).ok());
+  Await("three tries", [&] { return stripe_.requests("capture").size() >= 3; });
+  EXPECT_EQ(api.Capture("2", id).outcome(), kWrongStatus);
+  stripe_.ForgetKeys();
+  EXPECT_EQ(Summary(*api.Wait(id)), "SUCCEEDED 1000");
+  EXPECT_EQ(stripe_.requests("capture").front().key, stripe_.requests("capture").back().key);
+}
+
+TEST_F(Stripe, ARefusedCaptureOrCancelEndsAsStripeSaysThePaymentIs) {
+  const Api api = StartWithStripe();
+  const std::string id = api.Authorize("pm_card_visa").id();
+  stripe_.Inject("cancel", Fault::kRefuse);
+  EXPECT_EQ(Summary(*api.Wait(api.Cancel("K", id)->payment().id())),
+            "AUTHORIZED 0 refused_by_test");
+  stripe_.Edit([](StripeBook& book) { book.intents["pi_1"]["status"] = "canceled"; });
+  EXPECT_EQ(Summary(*api.Wait(api.Capture("K", id)->payment().id())),
+            "CANCELED 0 payment_intent_unexpected_state");
+}
+
+TEST_F(Stripe, ALostRefundIsFoundOnALaterPage) {
+  const Api api = StartWithStripe();
+  const std::string id = api.Pay("pm_card_visa").id();
+  stripe_.Edit([](StripeBook& book) { book.page_size = 1; });
+  for (int i = 0; i < 3; ++i) {
+    stripe_.Inject("refund", Fault::kLoseAnswerAndForgetKey);
+    EXPECT_EQ(api.AwaitRefund(api.Refund(Key(i), id, 100)->refund().id()).processor_reference(),
+              absl::StrCat("re_", i + 1));
+  }
+  EXPECT_THAT(stripe_.book().refunds, SizeIs(3));
+}
+
+TEST_F(Stripe, APendingRefundStaysProcessingUntilItEnds) {
+  const Api api = StartWithStripe();
+  const std::string id = api.Pay("pm_card_pendingRefund").id();
+  const std::string refund = api.Refund("K", id)->refund().id();
+  Await("polls", [&] { return stripe_.requests("get_refund").size() >= 2; });
+  EXPECT_EQ(api.GetRefund(refund)->status(), pb::REFUND_STATUS_PROCESSING);
+  EXPECT_EQ(api.Get(id)->refunded_amount(), 0);
+  stripe_.Edit([](StripeBook& book) { book.refunds["re_1"]["status"] = "succeeded"; });
+  EXPECT_EQ(api.AwaitRefund(refund).status(), pb::REFUND_STATUS_SUCCEEDED);
+  EXPECT_EQ(api.AwaitRefund(api.Refund("fails", api.Pay("pm_card_refundFail").id())->refund().id())
+                .failure_code(),
+            "expired_or_canceled_card");
+}
+
+TEST_F(Stripe, AmountsAreConvertedToStripesUnits) {
+  const Api api = StartWithStripe();
+  for (const auto& [currency, sent] : std::map<std::string, std::string>{
+           {"ISK", "50000"}, {"UGX", "50000"}, {"MGA", "5"}, {"JPY", "500"}}) {
+    EXPECT_EQ(Summary(api.Pay("pm_card_visa", "amount: 500 currency: '" + currency + "'")),
+              "SUCCEEDED 500");
+    EXPECT_EQ(stripe_.requests("create").back().form.at("amount"), sent);
+  }
+  EXPECT_EQ(Summary(api.Pay("pm_card_visa", "amount: 550 currency: 'MGA'")),
+            "FAILED 0 amount_not_supported");
+}
+
+TEST_F(Stripe, AnotherReplicaFinishesTheWorkOfOneKilledAfterTheCharge) {
+  stripe_.Inject("confirm", Fault::kHoldAnswer);
+  const std::string id = Begin(StartWithStripe({"--processor-timeout=2s"}));
+  stripe_.AwaitHeld();
+  servers_[0].Kill();
+  EXPECT_EQ(Summary(*StartWithStripe().Wait(id)), "SUCCEEDED 1000");
+  EXPECT_THAT(stripe_.book().intents, SizeIs(1));
+  EXPECT_THAT(stripe_.requests("confirm"), SizeIs(1));
+}
+
+TEST_F(Stripe, ALateReportFromALostLeaseChangesNothing) {
+  stripe_.Inject("confirm", Fault::kHoldAnswer);
+  const Api slow = StartWithStripe({"--processor-timeout=60s"});
+  const std::string id =
+      slow.Create(
+              "K",
+              "amount: 1000 payment_method: 'pm_card_visa' capture_method: CAPTURE_METHOD_MANUAL")
+          ->payment()
+          .id();
+  stripe_.AwaitHeld();
+  EXPECT_THAT(Oncepayd({"operations", "resolve", id, "--as=failed"}).err,
+              HasSubstr("sending this operation now"));
+  sql_.Run("UPDATE operations SET due_at = now()");
+  EXPECT_EQ(Summary(*slow.Wait(id)), "AUTHORIZED 0");
+  // The next operation on this payment reaches the very lease number that the stale one holds.
+  stripe_.Inject("capture", Fault::kRateLimit, 1000);
+  ASSERT_TRUE(slow.Capture("K", id).ok());
+  Await("a second lease", [&] {
+    return sql_.Value(
+               "WITH u AS (UPDATE operations SET lease = 2, due_at = now() + '1h' WHERE NOT leased "
+               "RETURNING 1) SELECT count(*) FROM u") == "1";
+  });
+
+  stripe_.Release();
+  Await("the late report", [&] {
+    return servers_[0].Metric(R"(oncepay_processor_attempts_total{result="settled"})") == 2;
+  });
+  stripe_.ClearFaults();
+  EndBackoff();
+  EXPECT_EQ(Summary(*slow.Wait(id)), "SUCCEEDED 1000");
+  EXPECT_EQ(sql_.Count("events"), 4);
+}
+
+TEST_F(Stripe, ASlowProcessorHoldsNoConnectionAndDoesNotHoldUpCreates) {
+  stripe_.Inject("create", Fault::kHoldAnswer, 100);
+  const Api api = StartWithStripe({"--database-connections=4", "--processor-timeout=120s"});
+  for (int i = 0; i < 50; ++i)
+    EXPECT_EQ(api.Create(Key(i), "amount: 1 payment_method: 'pm_card_visa'").outcome(), "OK");
+  Await("every thread to be held", [&] { return stripe_.requests("create").size() == 32; });
+  EXPECT_EQ(api.Create("one more").outcome(), "OK");
+  stripe_.Release();
+  Await("the backlog", [&] { return sql_.Count("payments WHERE status = 'SUCCEEDED'") == 50; });
+  EXPECT_EQ(stripe_.book().Charges(), 50);
+}
+
+TEST_F(Stripe, ASandboxReplicaNeverFinishesStripesWork) {
+  stripe_.Inject("create", Fault::kRateLimit, 1000);
+  const std::string id = Begin(StartWithStripe());
+  EXPECT_EQ(servers_[0].Terminate(), 0);
+  EndBackoff();
+  const Api sandbox = Start();
+  EXPECT_EQ(Summary(sandbox.Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  EXPECT_EQ(Summary(*sandbox.Get(id)), "PROCESSING 0");
+  stripe_.ClearFaults();
+  servers_[0].Start();
+  EXPECT_EQ(sandbox.Wait(id)->processor_reference(), "pi_1");
+  EXPECT_EQ(sandbox.Refund("K", id).outcome(), "FAILED_PRECONDITION PROCESSOR_NOT_CONFIGURED");
+}
+
+}  // namespace
+}  // namespace oncepay::test

@@ -1,0 +1,49 @@
+#include "support/server.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace oncepay::test {
+namespace {
+
+double NumberAfter(const std::string& text, const std::string& label) {
+  const size_t at = text.find(label);
+  return at == std::string::npos ? -1 : std::stod(text.substr(at + label.size(), 32));
+}
+
+}  // namespace
+
+Server::Server(std::string database_url, Strings flags)
+    : arguments_(Strings{"oncepayd", "serve", "--database-url", std::move(database_url), "--listen",
+                         address(), "--admin-listen", absl::StrCat("127.0.0.1:", admin_port_),
+                         "--migrate", "--auth=trusted-header", "--processor=sandbox"} +
+                 std::move(flags)) {
+  Start();
+}
+
+void Server::Start() {
+  program_ = std::make_unique<Background>(arguments_);
+  program_->AwaitOutput(R"("message":"serving")");
+}
+
+int Server::Terminate() {
+  program_->process().Signal(SIGTERM);
+  return program_->process().Wait();
+}
+
+HttpResponse Server::Admin(std::string_view path) const {
+  return Must(Fetch({.url = absl::StrCat("http://127.0.0.1:", admin_port_, path),
+                     .deadline = absl::Now() + absl::Seconds(30)}));
+}
+
+double Server::Metric(std::string_view series) const {
+  return NumberAfter(Admin("/metrics").body, absl::StrCat("\n", series, " "));
+}
+
+int64_t Server::PeakMemoryBytes() const {
+  return static_cast<int64_t>(NumberAfter(
+             ReadFile(absl::StrCat("/proc/", program_->process().pid(), "/status")), "VmHWM:")) *
+         1024;
+}
+
+}  // namespace oncepay::test

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "http/client.h"
+#include "support/process.h"
+
+namespace oncepay::test {
+
+// These sanitizers multiply a process's memory.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kMemoryIsMeasurable = false;
+#else
+inline constexpr bool kMemoryIsMeasurable = true;
+#endif
+
+// An `oncepayd serve` process. Unless `flags` say otherwise it migrates, believes x-user-id and
+// uses the sandbox.
+class Server {
+ public:
+  explicit Server(std::string database_url, Strings flags = {});
+
+  // On the same ports. Returns once it serves.
+  void Start();
+  bool IsStarted() const { return program_ != nullptr; }
+  void Kill() { program_.reset(); }
+  // Returns the exit code.
+  int Terminate();
+
+  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+  int port() const { return port_; }
+  Background& program() { return *program_; }
+  HttpResponse Admin(std::string_view path) const;
+  // The value of a series such as `oncepay_queue_depth`, or -1.
+  double Metric(std::string_view series) const;
+  int64_t PeakMemoryBytes() const;
+
+ private:
+  const int port_ = FreePort();
+  const int admin_port_ = FreePort();
+  Strings arguments_;
+  std::unique_ptr<Background> program_;
+};
+
+}  // namespace oncepay::test

@@ -1,0 +1,150 @@
+#include "support/stripe_fake.h"
+
+#include <httplib.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace oncepay::test {
+namespace {
+
+using Fault = StripeFake::Fault;
+
+std::optional<StripeReply> RefusalFor(Fault fault) {
+  switch (fault) {
+    case Fault::kConflict:
+      return StripeError(409, "idempotency_error", "idempotency_key_in_use");
+    case Fault::kRateLimit:
+      return StripeError(429, "invalid_request_error", "rate_limit");
+    case Fault::kBadGateway:
+      return StripeReply{502, "Bad Gateway"};
+    case Fault::kUnauthorized:
+      return StripeError(401, "invalid_request_error");
+    case Fault::kRefuse:
+      return StripeError(400, "invalid_request_error", "refused_by_test");
+    default:
+      return std::nullopt;
+  }
+}
+
+// A path is /v1/COLLECTION/ID/ACTION, or the start of that.
+std::string PathPart(const std::string& path, size_t index) {
+  const Strings parts = absl::StrSplit(path, '/');
+  return index < parts.size() ? parts[index] : "";
+}
+
+std::string ActionOf(const httplib::Request& request) {
+  const bool post = request.method == "POST";
+  const bool has_id = !PathPart(request.path, 3).empty();
+  if (request.path.starts_with("/v1/refunds"))
+    return post ? "refund" : has_id ? "get_refund" : "list_refunds";
+  return !post ? "get" : has_id ? PathPart(request.path, 4) : "create";
+}
+
+}  // namespace
+
+StripeFake::StripeFake()
+    : http_([this](const httplib::Request& http, httplib::Response& response) {
+        const Request request{ActionOf(http),
+                              http.method,
+                              http.path,
+                              {http.params.begin(), http.params.end()},
+                              http.get_header_value("Idempotency-Key"),
+                              http.get_header_value("Stripe-Version"),
+                              http.method == "POST" ? http.get_header_value("Content-Type") : ""};
+        const bool authorized =
+            http.get_header_value("Authorization") == absl::StrCat("Bearer ", kApiKey);
+        if (const auto reply = authorized ? Handle(request) : RefusalFor(Fault::kUnauthorized)) {
+          response.status = reply->status;
+          response.set_content(reply->body.dump(), "application/json");
+        } else {
+          response.set_content_provider(1, "application/json",
+                                        [](size_t, size_t, httplib::DataSink&) { return false; });
+        }
+      }) {}
+
+Strings StripeFake::Flags() const {
+  return {"--processor=stripe", "--stripe-url", url(), "--stripe-api-key", std::string(kApiKey)};
+}
+
+Fault StripeFake::NextFault(const std::string& action) {
+  std::deque<Fault>& queue = faults_[action].empty() ? faults_[""] : faults_[action];
+  if (queue.empty()) return Fault::kNone;
+  const Fault fault = queue.front();
+  queue.pop_front();
+  return fault;
+}
+
+std::optional<StripeReply> StripeFake::Handle(const Request& request) {
+  const absl::MutexLock lock(mutex_);
+  requests_.push_back(request);
+  if (requests_.size() > 10000) requests_.pop_front();
+  const Fault fault =
+      keys_in_use_.contains(request.key) ? Fault::kConflict : NextFault(request.action);
+  if (auto refusal = RefusalFor(fault)) return refusal;
+
+  StripeReply reply = StripeError(500, "api_error");
+  if (const auto known = answers_by_key_.find(request.key); known != answers_by_key_.end()) {
+    reply = known->second.first == request.form ? known->second.second
+                                                : StripeError(400, "idempotency_error");
+  } else {
+    if (fault != Fault::kFailBeforeActing) {
+      StripeReply result = book_.Apply(request.action, PathPart(request.path, 3), request.form);
+      if (fault != Fault::kFailAfterActing) reply = std::move(result);
+    }
+    if (!request.key.empty()) answers_by_key_[request.key] = {request.form, reply};
+  }
+  if (fault == Fault::kHoldAnswer) {
+    keys_in_use_.insert(request.key);
+    mutex_.Await(absl::Condition(&released_));
+    keys_in_use_.erase(request.key);
+  }
+  if (fault == Fault::kLoseAnswerAndForgetKey) answers_by_key_.erase(request.key);
+  if (fault == Fault::kLoseAnswer || fault == Fault::kLoseAnswerAndForgetKey) return std::nullopt;
+  return reply;
+}
+
+void StripeFake::Inject(const std::string& action, Fault fault, int times) {
+  const absl::MutexLock lock(mutex_);
+  faults_[action].insert(faults_[action].end(), times, fault);
+}
+
+void StripeFake::ClearFaults() {
+  Edit([&](StripeBook&) { faults_.clear(); });
+}
+
+void StripeFake::AwaitHeld() {
+  Await("a request to be held", [&] {
+    const absl::MutexLock lock(mutex_);
+    return !keys_in_use_.empty();
+  });
+}
+
+void StripeFake::Release() {
+  Edit([&](StripeBook&) { released_ = true; });
+}
+
+void StripeFake::ForgetKeys() {
+  Edit([&](StripeBook&) { answers_by_key_.clear(); });
+}
+
+StripeBook StripeFake::book() {
+  const absl::MutexLock lock(mutex_);
+  return book_;
+}
+
+void StripeFake::Edit(const std::function<void(StripeBook&)>& edit) {
+  const absl::MutexLock lock(mutex_);
+  edit(book_);
+}
+
+std::vector<StripeFake::Request> StripeFake::requests(std::string_view action) {
+  const absl::MutexLock lock(mutex_);
+  std::vector<Request> matching;
+  std::ranges::copy_if(requests_, std::back_inserter(matching), [&](const Request& request) {
+    return action.empty() || request.action == action;
+  });
+  return matching;
+}
+
+}  // namespace oncepay::test

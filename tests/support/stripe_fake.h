@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <set>
+
+#include "absl/synchronization/mutex.h"
+#include "support/http_server.h"
+#include "support/stripe_book.h"
+
+namespace oncepay::test {
+
+// Stripe's HTTP API on loopback: a StripeBook behind Stripe's idempotency keys, and faults.
+class StripeFake {
+ public:
+  enum class Fault : uint8_t {
+    kNone,
+    kLoseAnswer,
+    kLoseAnswerAndForgetKey,
+    // These two answer 500, and keep that answer under the key.
+    kFailBeforeActing,
+    kFailAfterActing,
+    kConflict,
+    kRateLimit,
+    kBadGateway,
+    kUnauthorized,
+    kRefuse,
+    // Acts, and answers only after Release.
+    kHoldAnswer,
+  };
+  struct Request {
+    std::string action;
+    std::string method;
+    std::string path;
+    StripeForm form;
+    std::string key;
+    std::string version;
+    std::string content_type;
+  };
+  static constexpr std::string_view kApiKey = "sk_test_loopback";
+
+  StripeFake();
+  ~StripeFake() { Release(); }
+
+  std::string url() const { return http_.url(); }
+  // For a server that is to use it.
+  Strings Flags() const;
+
+  // For the next requests of an action, or with "", of any.
+  void Inject(const std::string& action, Fault fault, int times = 1);
+  void ClearFaults();
+  void AwaitHeld();
+  void Release();
+  void ForgetKeys();
+
+  StripeBook book();
+  void Edit(const std::function<void(StripeBook&)>& edit);
+  // The last 10,000, of one action or of all.
+  std::vector<Request> requests(std::string_view action = "");
+
+ private:
+  std::optional<StripeReply> Handle(const Request& request);
+  Fault NextFault(const std::string& action) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  absl::Mutex mutex_;
+  StripeBook book_;
+  std::deque<Request> requests_;
+  std::map<std::string, std::deque<Fault>> faults_;
+  std::map<std::string, std::pair<StripeForm, StripeReply>> answers_by_key_;
+  std::set<std::string> keys_in_use_;
+  bool released_ = false;
+  HttpServer http_;
+};
+
+}  // namespace oncepay::test
