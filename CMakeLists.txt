@@ -39,6 +39,7 @@ add_subdirectory(proto)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 add_subdirectory(server)
+add_subdirectory(client)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

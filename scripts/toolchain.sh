@@ -29,7 +29,7 @@ create_environment() {
   rm -rf "$directory"
   mkdir -p "$(dirname "$directory")"
   "$client" create --yes --prefix "$directory" --override-channels --channel conda-forge \
-    "${packages[@]}" >&2
+    "${packages[@]}" >&2 || exit
   # Written last, so that an interrupted download starts again.
   echo "${packages[*]}" >"$directory/.packages"
 }

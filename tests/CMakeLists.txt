@@ -10,6 +10,7 @@ target_link_libraries(oncepay_test_support PUBLIC oncepay_local oncepay_postgres
 target_compile_definitions(oncepay_test_support PUBLIC
   ONCEPAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ONCEPAY_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(oncepay_test_support PRIVATE -O1)
+set_source_files_properties(support/load.cc PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(oncepay_test_support programs)
 
 # One program for a directory, and one CTest entry, named DIRECTORY.SUITE, for each suite in it.
@@ -34,7 +35,26 @@ function(add_tests directory)
   endforeach()
 endfunction()
 
-add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp)
+add_tests(unit "${RAPIDCHECK}" oncepay_cli)
+add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client)
+add_tests(interop)
+add_dependencies(interop_tests oncepay_example)
+
+file(GLOB sources CONFIGURE_DEPENDS faults/*.cc)
+add_executable(oncepay_faults ${sources})
+target_link_libraries(oncepay_faults PRIVATE oncepay_test_support CLI11::CLI11 absl::log_initialize)
+target_compile_options(oncepay_faults PRIVATE -O1)
+add_test(NAME faults COMMAND oncepay_faults)
+
+add_executable(oncepay_reference bench/reference_main.cc)
+target_link_libraries(oncepay_reference PRIVATE oncepay_domain oncepay_postgres oncepay_stubs)
+add_executable(oncepay_bench bench/main.cc bench/report.cc bench/rig.cc)
+target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_auth CLI11::CLI11)
+target_compile_options(oncepay_bench PRIVATE -O0)
+add_dependencies(oncepay_bench oncepay_reference)
+# Only that it runs, and that its row counts hold.
+add_test(NAME bench COMMAND oncepay_bench --rounds=1 --seconds=0.4 --textbook-connections=4 --skip-sizes)
+set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 get_property(modules GLOBAL PROPERTY ONCEPAY_MODULES)
 foreach(module IN LISTS modules)

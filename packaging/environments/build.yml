@@ -9,6 +9,7 @@ dependencies:
   - googleapis-common-protos=1.75.5
   - gtest=1.17.0
   - jwt-cpp=0.7.2
+  - libboost-headers=1.91.0
   - ninja=1.13.2
   - nlohmann_json=3.12.0
   - rapidcheck=2023.4.13

@@ -24,6 +24,12 @@ Postgres::Postgres(Strings settings)
 
 Postgres::Postgres(LocalPostgres::Options options) : options_(std::move(options)) { Start(); }
 
+Postgres::~Postgres() {
+  if (server_ != nullptr) Crash();
+  std::error_code ignored;
+  std::filesystem::remove_all(options_.data, ignored);
+}
+
 void Postgres::Start() { server_ = Must(LocalPostgres::Start(options_)); }
 
 void Postgres::Crash() {
@@ -32,8 +38,8 @@ void Postgres::Crash() {
   Stop();
 }
 
-std::unique_ptr<Postgres> Postgres::AddSynchronousStandby() {
-  LocalPostgres::Options options{ScratchPath("standby"), FreePort(), options_.settings};
+std::unique_ptr<Postgres> Postgres::AddSynchronousStandby(int standby_port) {
+  LocalPostgres::Options options{ScratchPath("standby"), standby_port, options_.settings};
   Must(LocalPostgres::RunTool("pg_basebackup",
                               {"--dbname", url(), "--pgdata", options.data, "--write-recovery-conf",
                                "--checkpoint=fast", "--no-sync"},
@@ -43,9 +49,17 @@ std::unique_ptr<Postgres> Postgres::AddSynchronousStandby() {
   Await("the standby to catch up",
         [&] { return sql.Count("pg_stat_replication WHERE state = 'streaming'") > 0; });
   Set("synchronous_standby_names", "*");
-  Await("the standby to be synchronous",
-        [&] { return sql.Count("pg_stat_replication WHERE sync_state = 'sync'") > 0; });
+  AwaitSynchronousStandby();
   return standby;
+}
+
+void Postgres::AwaitSynchronousStandby() const {
+  Sql sql(url());
+  const std::string now = sql.Value("SELECT pg_current_wal_flush_lsn()");
+  Await("the standby to be synchronous", [&] {
+    return sql.Value("SELECT coalesce(bool_or(sync_state = 'sync' AND flush_lsn >= '" + now +
+                     "'), false) FROM pg_stat_replication") == "t";
+  });
 }
 
 void Postgres::Promote() {

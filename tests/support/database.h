@@ -14,12 +14,15 @@ class Postgres {
  public:
   explicit Postgres(Strings settings = {});
 
+  ~Postgres();
+
   void Start();
   void Stop() { server_.reset(); }
   // PostgreSQL's immediate stop: no checkpoint, and recovery at the next start.
   void Crash();
   // Starts a copy that streams from this one, and that its commits then wait for.
-  std::unique_ptr<Postgres> AddSynchronousStandby();
+  std::unique_ptr<Postgres> AddSynchronousStandby(int standby_port = FreePort());
+  void AwaitSynchronousStandby() const;
   // Makes a standby the primary, with commits that wait for nobody.
   void Promote();
   // ALTER SYSTEM, and returns once new sessions see it.

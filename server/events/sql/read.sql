@@ -3,8 +3,7 @@ SELECT sequence, type, created_at, resource
 FROM (
   SELECT *, sum(length(resource)) OVER (ORDER BY sequence) - length(resource) AS bytes_before
   FROM events
-  WHERE user_id = $1::text AND sequence > $2::bigint
-  ORDER BY sequence LIMIT $3::bigint
+  WHERE user_id = $1::text AND sequence > $2::bigint AND sequence <= $2::bigint + $3::bigint
 ) AS page
 WHERE bytes_before < $4::bigint
 ORDER BY sequence

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "oncepay/client.h"
+
+namespace oncepay::cli {
+
+struct ImportOptions {
+  std::string path;
+  std::string currency;
+  bool dry_run = false;
+  bool json = false;
+};
+
+// Creates each good row's payment, and reports each bad row. Safe to interrupt and to run again.
+absl::Status Import(const Client& client, const ImportOptions& options);
+
+}  // namespace oncepay::cli

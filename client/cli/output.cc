@@ -1,0 +1,171 @@
+#include "cli/output.h"
+
+#include <iostream>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "cli/amount.h"
+#include "google/protobuf/json/json.h"
+
+namespace oncepay::cli {
+namespace {
+
+using google::protobuf::DynamicCastMessage;
+using google::protobuf::Message;
+// Cells with their headings.
+using Row = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string Time(const google::protobuf::Timestamp& time) {
+  return time.seconds() == 0
+             ? ""
+             : absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(time.seconds()),
+                                absl::UTCTimeZone());
+}
+
+std::string Money(int64_t amount, const std::string& currency) {
+  return absl::StrCat(FormatAmount(amount, currency), " ", currency);
+}
+
+std::string Short(const std::string& name) {
+  return absl::StrReplaceAll(name,
+                             {{"PAYMENT_STATUS_", ""}, {"REFUND_STATUS_", ""}, {"KEY_STATE_", ""}});
+}
+
+Row RowOf(const pb::Event& event) {
+  return {{"SEQUENCE", absl::StrCat(event.sequence())},
+          {"TIME", Time(event.create_time())},
+          {"TYPE", event.type()},
+          {"RESOURCE", event.payment().id() + event.refund().id()},
+          {"AMOUNT", Money(event.payment().amount() + event.refund().amount(),
+                           event.payment().currency() + event.refund().currency())}};
+}
+
+template <typename Report>
+Row KeyRow(const Report& report) {
+  return {{"STATE", Short(pb::KeyState_Name(report.state()))},
+          {"RESOURCE", report.resource_id()},
+          {"EXPIRES", Time(report.key_expire_time())}};
+}
+
+// Empty for a message that only wraps others.
+Row RowOf(const Message& message) {
+  if (const auto* p = DynamicCastMessage<pb::Payment>(&message)) {
+    return {{"ID", p->id()},
+            {"STATUS", Short(pb::PaymentStatus_Name(p->status()))},
+            {"AMOUNT", Money(p->amount(), p->currency())},
+            {"CAPTURED", FormatAmount(p->captured_amount(), p->currency())},
+            {"REFUNDED", FormatAmount(p->refunded_amount(), p->currency())},
+            {"CREATED", Time(p->create_time())},
+            {"FAILURE", p->failure_code()},
+            {"REFERENCE", p->reference()},
+            {"DESCRIPTION", p->description()}};
+  }
+  if (const auto* r = DynamicCastMessage<pb::Refund>(&message)) {
+    return {{"ID", r->id()},
+            {"STATUS", Short(pb::RefundStatus_Name(r->status()))},
+            {"AMOUNT", Money(r->amount(), r->currency())},
+            {"PAYMENT", r->payment_id()},
+            {"CREATED", Time(r->create_time())},
+            {"FAILURE", r->failure_code()},
+            {"REFERENCE", r->reference()}};
+  }
+  if (const auto* order = DynamicCastMessage<pb::Order>(&message)) {
+    return {{"ID", order->id()},
+            {"QUANTITY", absl::StrCat(order->quantity())},
+            {"CREATED", Time(order->create_time())},
+            {"ITEM", order->item()}};
+  }
+  if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
+  if (const auto* report = DynamicCastMessage<pb::LookupKeyResponse>(&message))
+    return KeyRow(*report);
+  if (const auto* report = DynamicCastMessage<pb::VoidKeyResponse>(&message))
+    return KeyRow(*report);
+  return {};
+}
+
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// Leaves out columns that are empty throughout.
+void PrintTable(const std::vector<Row>& rows) {
+  std::vector<std::string> lines(rows.size() + 1);
+  for (size_t column = 0; column < rows.front().size(); ++column) {
+    if (std::ranges::all_of(rows, [&](const Row& row) { return row[column].second.empty(); }))
+      continue;
+    const size_t start = column == 0 ? 0 : Width(std::ranges::max(lines, {}, Width)) + 2;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      lines[i].append(start - Width(lines[i]), ' ');
+      lines[i] += ForTerminal(i == 0 ? rows.front()[column].first : rows[i - 1][column].second);
+    }
+  }
+  for (const std::string& line : lines)
+    std::cout << absl::StripTrailingAsciiWhitespace(line) << '\n';
+}
+
+}  // namespace
+
+std::string ForTerminal(std::string_view text) {
+  std::string safe;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = [&](size_t at) {
+      return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+    };
+    const bool is_c1 = byte(i) == 0xC2 && byte(i + 1) >= 0x80 && byte(i + 1) < 0xA0;
+    if (is_c1) ++i;
+    safe += is_c1 || absl::ascii_iscntrl(text[i]) ? absl::StrFormat("\\x%02x", byte(i))
+                                                  : std::string(1, text[i]);
+  }
+  return safe;
+}
+
+void Print(const Message& response, bool json) {
+  if (json) {
+    std::string text;
+    google::protobuf::json::MessageToJsonString(
+        response, &text,
+        {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true})
+        .IgnoreError();
+    std::cout << text << '\n' << std::flush;
+    return;
+  }
+  if (Row row = RowOf(response); !row.empty()) return PrintTable({std::move(row)});
+
+  // Every wrapper has its resources in field 1.
+  const auto& reflection = *response.GetReflection();
+  const auto* resources = response.GetDescriptor()->FindFieldByNumber(1);
+  std::vector<Row> rows;
+  if (!resources->is_repeated()) rows.push_back(RowOf(reflection.GetMessage(response, resources)));
+  for (int i = 0; resources->is_repeated() && i < reflection.FieldSize(response, resources); ++i)
+    rows.push_back(RowOf(reflection.GetRepeatedMessage(response, resources, i)));
+  if (rows.empty()) {
+    std::cerr << "No " << resources->name() << ".\n";
+    return;
+  }
+  PrintTable(rows);
+  const auto field = [&](const char* name) {
+    return response.GetDescriptor()->FindFieldByName(name);
+  };
+  if (const auto* replayed = field("replayed");
+      replayed != nullptr && reflection.GetBool(response, replayed))
+    std::cout << "Replayed: this is the first answer under that key.\n";
+  if (const auto* total = field("total_size");
+      total != nullptr && reflection.HasField(response, total))
+    std::cout << "Total: " << reflection.GetInt32(response, total) << '\n';
+  if (const auto* token = field("next_page_token");
+      token != nullptr && reflection.HasField(response, token))
+    std::cout << "More: --page-token " << ForTerminal(reflection.GetString(response, token))
+              << '\n';
+}
+
+void PrintEvent(const pb::Event& event, bool json) {
+  if (json) return Print(event, json);
+  std::cout << absl::StrJoin(RowOf(event), "  ", [](std::string* out, const auto& cell) {
+    *out += ForTerminal(cell.second);
+  }) << '\n' << std::flush;
+}
+
+}  // namespace oncepay::cli

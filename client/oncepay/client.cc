@@ -1,0 +1,280 @@
+#include "oncepay/client.h"
+
+#include <grpcpp/create_channel.h>
+
+#include <atomic>
+#include <numeric>
+#include <random>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "oncepay/retry.h"
+#include "payments/v1/event_service.grpc.pb.h"
+#include "payments/v1/idempotency_service.grpc.pb.h"
+#include "payments/v1/order_service.grpc.pb.h"
+#include "payments/v1/payment_service.grpc.pb.h"
+
+namespace oncepay {
+namespace {
+
+using Payments = pb::PaymentService::Stub;
+template <typename Stub, typename Request, typename Response>
+using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+
+std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
+  const std::string& address = options.address;
+  const bool loopback = address.starts_with("127.0.0.1:") || address.starts_with("localhost:") ||
+                        address.starts_with("[::1]:");
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  if (options.credentials != nullptr)
+    return grpc::CreateCustomChannel(address, options.credentials, arguments);
+  return grpc::CreateCustomChannel(
+      address, loopback ? grpc::InsecureChannelCredentials() : grpc::SslCredentials({}), arguments);
+}
+
+// gRPC aborts the process on metadata that it cannot send.
+bool IsSendable(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isprint); }
+
+template <typename Request>
+Request WithId(const std::string& id) {
+  Request request;
+  request.set_id(id);
+  return request;
+}
+
+}  // namespace
+
+struct Client::State {
+  // An error from here means that nothing has been sent.
+  absl::Status CheckReady() {
+    if (reached) return absl::OkStatus();
+    for (auto [name, value] : options.metadata) {
+      if (name.empty() || !IsSendable(value) ||
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos) {
+        return absl::InvalidArgumentError(
+            "A metadata name must be a lower-case word, and a token or a metadata value printable "
+            "ASCII.");
+      }
+    }
+    reached = channel->WaitForConnected(
+        absl::ToChronoTime(absl::Now() + std::min(options.timeout, absl::Seconds(3))));
+    return reached ? absl::OkStatus()
+                   : absl::UnavailableError(
+                         absl::StrCat("Cannot connect to ", options.address,
+                                      ". Check the address, and whether it expects TLS."));
+  }
+
+  void Prepare(grpc::ClientContext& context, absl::Time deadline) const {
+    context.set_deadline(absl::ToChronoTime(deadline));
+    for (const auto& [name, value] : options.metadata) context.AddMetadata(name, value);
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Attempt(Method<Stub, Request, Response> method, const Request& request,
+                                   const retry::Backoff& backoff,
+                                   const Idempotency& idempotency = {}) {
+    grpc::ClientContext context;
+    Prepare(context, std::min(backoff.deadline(), absl::Now() + options.attempt_timeout));
+    if (!idempotency.key.empty()) context.AddMetadata("idempotency-key", idempotency.key);
+    if (idempotency.first_sent)
+      context.AddMetadata("idempotency-first-sent",
+                          absl::FormatTime(*idempotency.first_sent, absl::UTCTimeZone()));
+    Response response;
+    Stub stub(channel);
+    const grpc::Status status = (stub.*method)(&context, request, &response);
+    if (!status.ok()) return retry::ToStatus(status);
+    return response;
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(Method<Stub, Request, Response> method, const Request& request,
+                                const Idempotency& idempotency = {},
+                                std::optional<retry::Backoff> backoff = {}) {
+    if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+    if (!backoff) backoff.emplace(options);
+    for (bool doubtful = false;;) {
+      absl::StatusOr<Response> result = Attempt(method, request, *backoff, idempotency);
+      doubtful |= retry::IsDoubtful(result.status());
+      if (result.ok()) return result;
+      if (backoff->SleepAfter(result.status())) continue;
+      return doubtful && !idempotency.key.empty()
+                 ? retry::WithUnknownOutcome(result.status(), idempotency.key)
+                 : result.status();
+    }
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Mutate(Method<Stub, Request, Response> method, const Request& request,
+                                  Idempotency idempotency) {
+    if (idempotency.key.empty()) idempotency.key = NewIdempotencyKey();
+    if (!IsSendable(idempotency.key))
+      return absl::InvalidArgumentError(
+          "The idempotency key must have only printable ASCII characters.");
+    return Call(method, request, idempotency);
+  }
+
+  ClientOptions options;
+  std::shared_ptr<grpc::Channel> channel;
+  std::atomic<bool> reached = false;
+};
+
+Client::Client(ClientOptions options) : state_(std::make_shared<State>()) {
+  if (!options.token.empty())
+    options.metadata.emplace_back(
+        "authorization", absl::StrCat("Bearer ", absl::StripAsciiWhitespace(options.token)));
+  state_->channel = Connect(options);
+  state_->options = std::move(options);
+}
+
+absl::StatusOr<pb::CreatePaymentResponse> Client::CreatePayment(
+    const pb::CreatePaymentRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::CreatePayment, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::ConfirmPaymentResponse> Client::ConfirmPayment(
+    const pb::ConfirmPaymentRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::ConfirmPayment, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::CapturePaymentResponse> Client::CapturePayment(
+    const pb::CapturePaymentRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::CapturePayment, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::CancelPaymentResponse> Client::CancelPayment(
+    const pb::CancelPaymentRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::CancelPayment, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::CreateRefundResponse> Client::CreateRefund(
+    const pb::CreateRefundRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::CreateRefund, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::CreateOrderResponse> Client::CreateOrder(const pb::CreateOrderRequest& request,
+                                                            Idempotency idempotency) const {
+  return state_->Mutate(&pb::OrderService::Stub::CreateOrder, request, std::move(idempotency));
+}
+
+std::vector<absl::StatusOr<pb::CreatePaymentResponse>> Client::BatchCreatePayments(
+    pb::BatchCreatePaymentsRequest request) const {
+  const absl::Status ready = state_->CheckReady();
+  std::vector<absl::StatusOr<pb::CreatePaymentResponse>> results(
+      request.items_size(), ready.ok() ? absl::UnknownError("") : ready);
+  if (!ready.ok()) return results;
+  for (auto& item : *request.mutable_items()) {
+    if (item.idempotency_key().empty()) item.set_idempotency_key(NewIdempotencyKey());
+  }
+  std::vector<int> open(results.size());
+  std::iota(open.begin(), open.end(), 0);
+  std::vector<bool> doubtful(results.size());
+  retry::Backoff backoff(state_->options);
+  do {
+    pb::BatchCreatePaymentsRequest part;
+    for (const int index : open) *part.add_items() = request.items(index);
+    auto answer = state_->Attempt(&Payments::BatchCreatePayments, part, backoff);
+    if (answer.ok() && answer->results_size() != part.items_size())
+      answer = absl::InternalError("The batch's answer has the wrong number of results.");
+    for (int position = 0; const int index : std::exchange(open, {})) {
+      auto* result = answer.ok() ? answer->mutable_results(position++) : nullptr;
+      if (result != nullptr && !result->has_error()) {
+        results[index] = std::move(*result->mutable_response());
+        continue;
+      }
+      const absl::Status error =
+          result != nullptr ? retry::ToStatus(result->error()) : answer.status();
+      doubtful[index] = doubtful[index] || retry::IsDoubtful(error);
+      results[index] =
+          doubtful[index] ? retry::WithUnknownOutcome(error, request.items(index).idempotency_key())
+                          : error;
+      if (retry::IsWorthRetrying(error)) open.push_back(index);
+    }
+  } while (!open.empty() && backoff.SleepAfter(results[open.front()].status()));
+  return results;
+}
+
+absl::StatusOr<pb::Payment> Client::GetPayment(const std::string& id) const {
+  return state_->Call(&Payments::GetPayment, WithId<pb::GetPaymentRequest>(id));
+}
+
+absl::StatusOr<pb::Payment> Client::WaitPayment(const std::string& id) const {
+  const retry::Backoff backoff(state_->options);
+  while (true) {
+    auto payment =
+        state_->Call(&Payments::WaitPayment, WithId<pb::WaitPaymentRequest>(id), {}, backoff);
+    if (!payment.ok() || payment->status() != pb::PAYMENT_STATUS_PROCESSING ||
+        absl::Now() + absl::Seconds(1) >= backoff.deadline())
+      return payment;
+  }
+}
+
+absl::StatusOr<pb::Refund> Client::GetRefund(const std::string& id) const {
+  return state_->Call(&Payments::GetRefund, WithId<pb::GetRefundRequest>(id));
+}
+
+absl::StatusOr<pb::Order> Client::GetOrder(const std::string& id) const {
+  return state_->Call(&pb::OrderService::Stub::GetOrder, WithId<pb::GetOrderRequest>(id));
+}
+
+absl::StatusOr<pb::ListPaymentsResponse> Client::ListPayments(
+    const pb::ListPaymentsRequest& request) const {
+  return state_->Call(&Payments::ListPayments, request);
+}
+
+absl::StatusOr<pb::ListRefundsResponse> Client::ListRefunds(
+    const pb::ListRefundsRequest& request) const {
+  return state_->Call(&Payments::ListRefunds, request);
+}
+
+absl::StatusOr<pb::LookupKeyResponse> Client::LookupKey(const pb::LookupKeyRequest& request) const {
+  return state_->Call(&pb::IdempotencyService::Stub::LookupKey, request);
+}
+
+absl::StatusOr<pb::VoidKeyResponse> Client::VoidKey(const pb::VoidKeyRequest& request) const {
+  return state_->Call(&pb::IdempotencyService::Stub::VoidKey, request);
+}
+
+absl::StatusOr<pb::ListEventsResponse> Client::ListEvents(
+    const pb::ListEventsRequest& request) const {
+  return state_->Call(&pb::EventService::Stub::ListEvents, request);
+}
+
+absl::Status Client::WatchEvents(int64_t after_sequence,
+                                 const std::function<bool(const pb::Event&)>& handle) const {
+  if (absl::Status ready = state_->CheckReady(); !ready.ok()) return ready;
+  pb::EventService::Stub stub(state_->channel);
+  pb::WatchEventsRequest request;
+  request.set_after_sequence(after_sequence);
+  for (retry::Backoff backoff(state_->options);;) {
+    grpc::ClientContext context;
+    state_->Prepare(context, absl::InfiniteFuture());
+    const absl::Time start = absl::Now();
+    const auto stream = stub.WatchEvents(&context, request);
+    for (pb::Event event; stream->Read(&event);) {
+      request.set_after_sequence(event.sequence());
+      backoff = retry::Backoff(state_->options);
+      if (handle(event)) continue;
+      context.TryCancel();
+      return absl::OkStatus();
+    }
+    // A stream that lasted was working, even if the feed was quiet.
+    if (absl::Now() - start > state_->options.attempt_timeout)
+      backoff = retry::Backoff(state_->options);
+    if (absl::Status status = retry::ToStatus(stream->Finish()); !backoff.SleepAfter(status))
+      return status;
+  }
+}
+
+std::string NewIdempotencyKey() {
+  thread_local std::random_device random;
+  return absl::StrFormat("%08x-%04x-4%03x-%04x-%04x%08x", random(), random() & 0xffff,
+                         random() & 0xfff, (random() & 0x3fff) | 0x8000, random() & 0xffff,
+                         random());
+}
+
+}  // namespace oncepay

@@ -1,0 +1,87 @@
+#include "oncepay/retry.h"
+
+#include "absl/random/random.h"
+#include "absl/strings/str_cat.h"
+#include "google/rpc/error_details.pb.h"
+
+namespace oncepay {
+namespace {
+
+constexpr std::string_view kUnknownOutcome = "oncepay/unknown-outcome-key";
+
+template <typename Detail>
+std::optional<Detail> DetailOf(const absl::Status& status) {
+  Detail detail;
+  const auto payload =
+      status.GetPayload(absl::StrCat("type.googleapis.com/", detail.GetTypeName()));
+  return payload && detail.ParseFromString(*payload) ? std::optional(detail) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> UnknownOutcomeKey(const absl::Status& status) {
+  const auto key = status.GetPayload(kUnknownOutcome);
+  return key ? std::optional(std::string(*key)) : std::nullopt;
+}
+
+std::string ErrorReason(const absl::Status& status) {
+  const auto info = DetailOf<google::rpc::ErrorInfo>(status);
+  return info ? info->reason() : "";
+}
+
+std::string ErrorDetail(const absl::Status& status, const std::string& name) {
+  const auto info = DetailOf<google::rpc::ErrorInfo>(status);
+  return info && info->metadata().contains(name) ? info->metadata().at(name) : "";
+}
+
+namespace retry {
+
+absl::Status ToStatus(const google::rpc::Status& status) {
+  absl::Status converted(static_cast<absl::StatusCode>(status.code()), status.message());
+  for (const auto& detail : status.details())
+    converted.SetPayload(detail.type_url(), absl::Cord(detail.value()));
+  return converted;
+}
+
+absl::Status ToStatus(const grpc::Status& status) {
+  google::rpc::Status detailed;
+  if (!detailed.ParseFromString(status.error_details())) detailed.Clear();
+  detailed.set_code(status.error_code());
+  detailed.set_message(status.error_message());
+  return ToStatus(detailed);
+}
+
+bool IsDoubtful(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsCancelled(status) || absl::IsInternal(status) || absl::IsUnknown(status);
+}
+
+bool IsWorthRetrying(const absl::Status& status) {
+  // Without RetryInfo, RESOURCE_EXHAUSTED is gRPC's refusal of a message that is too large.
+  return IsDoubtful(status) || DetailOf<google::rpc::RetryInfo>(status).has_value();
+}
+
+absl::Status WithUnknownOutcome(absl::Status status, const std::string& key) {
+  // Any other refusal leaves the key free for an earlier attempt that is still on its way.
+  const std::string reason = ErrorReason(status);
+  if (reason != "IDEMPOTENCY_KEY_VOIDED" && reason != "IDEMPOTENCY_KEY_REUSED")
+    status.SetPayload(kUnknownOutcome, absl::Cord(key));
+  return status;
+}
+
+bool Backoff::SleepAfter(const absl::Status& status) {
+  if (!IsWorthRetrying(status)) return false;
+  absl::Duration pause = ceiling_ * absl::Uniform(absl::BitGen(), 0.5, 1.0);
+  ceiling_ = std::min(ceiling_ * 2, absl::Seconds(2));
+  if (const auto pushback = DetailOf<google::rpc::RetryInfo>(status)) {
+    pause += absl::Seconds(pushback->retry_delay().seconds()) +
+             absl::Nanoseconds(pushback->retry_delay().nanos());
+  }
+  if (absl::Now() + pause >= deadline_) return false;
+  options_->sleep(pause);
+  return true;
+}
+
+}  // namespace retry
+
+}  // namespace oncepay

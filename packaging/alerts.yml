@@ -1,0 +1,35 @@
+# Example Prometheus rules. docs/operations.md says what to do about each.
+groups:
+  - name: oncepay
+    rules:
+      - alert: OncepayDatabaseDown
+        expr: oncepay_database_up == 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: A replica cannot write to PostgreSQL. }
+      - alert: OncepayOutcomeUnknown
+        expr: max(oncepay_oldest_owed_work_seconds) > 600
+        labels: { severity: page }
+        annotations: { summary: A processor's answer has been unknown for ten minutes. }
+      - alert: OncepayErrors
+        expr: >-
+          sum(rate(oncepay_calls_total{code=~"INTERNAL|UNAVAILABLE"}[5m]))
+          / sum(rate(oncepay_calls_total[5m])) > 0.01
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: More than 1% of calls end with an unknown outcome. }
+      - alert: OncepayShedding
+        expr: sum(rate(oncepay_calls_total{code="RESOURCE_EXHAUSTED"}[5m])) > 1
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: Calls are being refused for lack of room. }
+      - alert: OncepayKeysReused
+        expr: sum(rate(oncepay_mutations_total{outcome="reused"}[15m])) > 0.1
+        for: 15m
+        labels: { severity: ticket }
+        annotations: { summary: A caller sends different requests under one key. }
+      - alert: OncepaySweeperBehind
+        expr: min(oncepay_sweeper_lag_seconds) > 3600
+        for: 15m
+        labels: { severity: ticket }
+        annotations: { summary: Expired keys are piling up. }

@@ -1,0 +1,184 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "bench/report.h"
+#include "bench/rig.h"
+
+namespace oncepay::test {
+namespace {
+
+pid_t PidOf(Server& server) { return server.program().process().pid(); }
+
+// With no `connections`, the ceiling.
+Rig::Result MeasureReference(Rig& rig, int connections, int in_flight = 256) {
+  rig.Empty();
+  Load load = rig.NewLoad(absl::StrCat("127.0.0.1:", FreePort()));
+  load.in_flight = in_flight;
+  Background server(Strings{"oncepay_reference", load.address} +
+                    (connections > 0 ? Strings{rig.url(), absl::StrCat(connections)} : Strings{}));
+  server.AwaitOutput("serving");
+  return rig.Measure(load, server.process().pid(), /*writes=*/connections > 0);
+}
+
+void AddRate(Figures& figures, const std::string& name, const Rig::Result& result) {
+  figures.Add(name + "/s", result.per_second);
+  figures.Add(name + ": server CPU each, µs", result.server_microseconds);
+  if (!name.starts_with("Ceiling"))
+    figures.Add(name + ": database CPU each, µs", result.database_microseconds);
+}
+
+int BestTextbookPool(Rig& rig) {
+  std::pair<double, int> best;
+  for (const int connections : {2, 4, 8, 16, 32}) {
+    const double rate = MeasureReference(rig, connections).per_second;
+    std::cerr << "  Textbook with " << connections << " connections: " << rate << '\n';
+    best = std::max(best, {rate, connections});
+  }
+  return best.second;
+}
+
+void MeasureCreates(Rig& rig, int textbook_pool, Figures& figures) {
+  Server server = rig.StartOncepay();
+  const auto measure = [&](const std::function<void(Load&)>& change) {
+    rig.Empty();
+    Load load = rig.NewLoad(server.address());
+    change(load);
+    return rig.Measure(load, PidOf(server));
+  };
+  AddRate(figures, "Ceiling calls", MeasureReference(rig, 0));
+  Load repeated;
+  const Rig::Result creates = measure([&](Load& load) { repeated = load; });
+  AddRate(figures, "Creates", creates);
+  figures.Add("WAL bytes a payment", creates.wal_bytes);
+  repeated.cycle = creates.created;
+  const Rig::Result replays = rig.Measure(repeated, PidOf(server), /*writes=*/false);
+  AddRate(figures, "Replays", replays);
+  figures.Add("One user's creates/s", measure([](Load& load) { load.users.resize(1); }).per_second);
+  AddRate(figures, "Textbook creates", MeasureReference(rig, textbook_pool));
+  figures.Add("Textbook connections", textbook_pool);
+  figures.Add("Lone caller p50, ms", measure([](Load& load) { load.in_flight = 1; }).p50_ms);
+  figures.Add("Textbook lone caller p50, ms", MeasureReference(rig, textbook_pool, 1).p50_ms);
+
+  const Rig::Result paced = measure([&](Load& load) {
+    load.rate = creates.per_second / 2;
+    load.in_flight = 1024;
+  });
+  figures.Add("p50 at half the peak, ms", paced.p50_ms);
+  figures.Add("p99 at half the peak, ms", paced.p99_ms);
+  measure([](Load& load) { load.in_flight = 1024; });
+  figures.Add("Peak server memory at 1,024 in flight, MB",
+              static_cast<double>(server.PeakMemoryBytes()) / 1e6);
+  AddRate(figures, "Batched payments", measure([](Load& load) {
+            load.batch = 500;
+            load.in_flight = 8;
+          }));
+
+  const Rig::Result paid =
+      measure([](Load& load) { load.request.set_payment_method("pm_sandbox_ok"); });
+  Await("the sandbox",
+        [&] { return rig.sql().Value("SELECT EXISTS (SELECT FROM operations)") == "f"; });
+  if (rig.sql().Count("payments WHERE status = 'SUCCEEDED'") != paid.created)
+    throw std::runtime_error("not every payment succeeded");
+  figures.Add("Succeeded payments/s",
+              std::stod(rig.sql().Value("SELECT count(*) / extract(epoch FROM max(updated_at) - "
+                                        "min(created_at)) FROM payments")));
+}
+
+double MedianMilliseconds(const std::function<void(int)>& call) {
+  std::vector<absl::Duration> times;
+  for (int i = 0; i < 501; ++i) {
+    const absl::Time start = absl::Now();
+    call(i);
+    times.push_back(absl::Now() - start);
+  }
+  std::ranges::sort(times);
+  return absl::ToDoubleMilliseconds(times[times.size() / 2]);
+}
+
+void MeasureAtSize(Rig& rig, const std::string& size, Figures& figures) {
+  rig.sql().Run("CHECKPOINT");
+  {
+    Server server = rig.StartOncepay({"--sweep-interval=100ms"});
+    figures.Add("Creates/s at " + size,
+                rig.Measure(rig.NewLoad(server.address()), PidOf(server)).per_second);
+    if (size == "2M" && server.Metric("oncepay_sweeper_lag_seconds") <= 0)
+      throw std::runtime_error("the sweeper ran out of work");
+  }
+  const Server server = rig.StartOncepay({"--sweep-interval=24h"});
+  const Api api = rig.AsFirstUser(server);
+  const Strings ids = absl::StrSplit(
+      rig.sql().Value(
+          "SELECT string_agg(id, ' ' ORDER BY md5(id)) FROM payments WHERE user_id = 'user-0'"),
+      ' ');
+  figures.Add("Get p50 at " + size + ", ms",
+              MedianMilliseconds([&](int i) { *api.Get(ids.at(i)); }));
+  std::string page;
+  for (size_t i = 0; i < ids.size() * 9 / 10; i += 100)
+    page = "page_token: '" + api.List("page_size: 100 " + page)->next_page_token() + "'";
+  figures.Add("List p50 at " + size + ", ms", MedianMilliseconds([&](int) { *api.List(page); }));
+}
+
+void MeasureSizes(const Postgres& postgres, int rounds, absl::Duration duration, Figures& figures) {
+  std::cerr << "Storing 2 million payments\n";
+  Rig small(postgres, "small", duration);
+  Rig large(postgres, "large", duration);
+  large.Fill(large.StartOncepay({"--key-ttl=1s", "--sweep-interval=24h"}), 1'500'000);
+  large.Fill(large.StartOncepay({"--sweep-interval=24h"}), 500'000);
+  large.sql().Run("VACUUM ANALYZE");
+  for (const char* table : {"payments", "events", "idempotency_keys"}) {
+    figures.Add(
+        absl::StrCat("Bytes a payment in `", table, "`, with indexes"),
+        std::stod(large.sql().Value(absl::StrCat("SELECT pg_total_relation_size('", table, "')"))) /
+            2e6);
+  }
+  for (int round = 0; round < rounds; ++round) {
+    small.Empty();
+    small.Fill(small.StartOncepay(), 200'000);
+    small.sql().Run("VACUUM ANALYZE");
+    MeasureAtSize(small, "200k", figures);
+    MeasureAtSize(large, "2M", figures);
+  }
+}
+
+}  // namespace
+
+}  // namespace oncepay::test
+
+int main(int argc, char** argv) try {
+  namespace test = oncepay::test;
+  CLI::App app("Measures Oncepay beside a ceiling and a textbook server.", "scripts/bench");
+  app.option_defaults()->always_capture_default()->take_last();
+  int rounds = 3;
+  double seconds = 4;
+  int pool = 0;
+  std::string chart;
+  app.add_option("--rounds", rounds)->check(CLI::Range(1, 9));
+  app.add_option("--seconds", seconds, "For each measurement")->check(CLI::Range(0.2, 10.0));
+  app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
+      ->check(CLI::Range(0, 64));
+  app.add_option("--chart", chart, "Where to write the SVG");
+  const CLI::Option* small_only =
+      app.add_flag("--skip-sizes", "Leave out the part with 2 million payments");
+  CLI11_PARSE(app, argc, argv);
+
+  const test::Postgres postgres({"shared_buffers=2GB", "max_wal_size=8GB"});
+  test::Rig rig(postgres, "rates", absl::Seconds(seconds));
+  test::Figures figures;
+  if (pool == 0) pool = test::BestTextbookPool(rig);
+  for (int round = 1; round <= rounds; ++round) {
+    std::cerr << "Round " << round << " of " << rounds << '\n';
+    test::MeasureCreates(rig, pool, figures);
+  }
+  rig.Empty();
+  if (small_only->count() == 0)
+    test::MeasureSizes(postgres, rounds, absl::Seconds(seconds), figures);
+  std::cout << figures.Tables();
+  if (!chart.empty()) std::cerr << "Chart: " << test::WriteFile(chart, figures.Chart()) << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "The benchmark failed: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,101 @@
+#include "bench/rig.h"
+
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "auth/api_key.h"
+#include "postgres/migrator.h"
+
+namespace oncepay::test {
+namespace {
+
+// With its children, running or ended.
+double CpuSeconds(std::string_view pid) {
+  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat"));
+  if (stat.empty()) return 0;
+  const Strings fields = absl::StrSplit(stat.substr(stat.rfind(')') + 2), ' ');
+  double seconds = 0;
+  for (size_t i = 11; i <= 14; ++i)
+    seconds += std::stod(fields.at(i)) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  const std::string children = ReadFile(absl::StrCat("/proc/", pid, "/task/", pid, "/children"));
+  for (const std::string_view child : absl::StrSplit(children, ' ', absl::SkipEmpty()))
+    seconds += CpuSeconds(child);
+  return seconds;
+}
+
+std::string CreateDatabase(const Postgres& postgres, const std::string& name) {
+  Sql(postgres.url()).Run("CREATE DATABASE " + name);
+  return postgres.url() + " dbname=" + name;
+}
+
+}  // namespace
+
+Rig::Rig(const Postgres& postgres, const std::string& name, absl::Duration duration)
+    : postgres_(postgres), duration_(duration), url_(CreateDatabase(postgres, name)), sql_(url_) {
+  Pool pool(url_, 1);
+  Must(Migrate(pool));
+  for (int i = 0; i < 100; ++i) {
+    const std::string user = absl::StrCat("user-", i);
+    users_.push_back(
+        {{"authorization", "Bearer " + Must(CreateApiKey(pool, user))}, {"x-user-id", user}});
+  }
+}
+
+Load Rig::NewLoad(const std::string& address) {
+  return {.address = address,
+          .users = users_,
+          .first_number = ++loads_ * 1'000'000'000,
+          .duration = duration_};
+}
+
+Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
+  const auto rows = [&] {
+    return std::array<int64_t, 3>{sql_.Count("payments"),
+                                  sql_.Count("events WHERE type = 'payment.created'"),
+                                  sql_.Count("idempotency_keys WHERE expires_at > now() + '1h'")};
+  };
+  const auto spent = [&] {
+    return std::array{CpuSeconds(absl::StrCat(server)) * 1e6,
+                      CpuSeconds(absl::StrCat(postgres_.pid())) * 1e6,
+                      std::stod(sql_.Value("SELECT pg_current_wal_lsn() - '0/0'"))};
+  };
+  const auto rows_before = rows();
+  const auto before = spent();
+  Result result{Generate(load)};
+  const auto after = spent();
+  if (!result.errors.empty())
+    throw std::runtime_error("calls failed with " + result.errors.begin()->first);
+  const auto rows_after = rows();
+  for (size_t i = 0; i < rows_after.size(); ++i) {
+    if (rows_after.at(i) - rows_before.at(i) != (writes ? result.created : 0))
+      throw std::runtime_error("the rows do not match the answers");
+  }
+  const auto each = [&](size_t i) {
+    return (after.at(i) - before.at(i)) / static_cast<double>(result.created + result.replayed);
+  };
+  result.server_microseconds = each(0);
+  result.database_microseconds = each(1);
+  result.wal_bytes = each(2);
+  return result;
+}
+
+void Rig::Fill(const Server& server, int64_t payments) {
+  Load load = NewLoad(server.address());
+  load.batch = 500;
+  load.in_flight = 4;
+  load.payments = payments;
+  load.duration = absl::Hours(1);
+  if (Generate(load).created != payments)
+    throw std::runtime_error("the database could not be filled");
+}
+
+void Rig::Empty() {
+  sql_.Run("TRUNCATE idempotency_keys, payments, refunds, events, feeds, operations; CHECKPOINT");
+}
+
+Api Rig::AsFirstUser(const Server& server) const {
+  return Api(server.address()).With("authorization", users_.front().find("authorization")->second);
+}
+
+}  // namespace oncepay::test

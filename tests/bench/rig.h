@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "support/database.h"
+#include "support/load.h"
+#include "support/server.h"
+
+namespace oncepay::test {
+
+// A database with Oncepay's schema and 100 users, to put load on and to count afterwards.
+class Rig {
+ public:
+  struct Result : LoadResult {
+    // For each payment, with the warm-up.
+    double server_microseconds = 0;
+    double database_microseconds = 0;
+    double wal_bytes = 0;
+  };
+
+  Rig(const Postgres& postgres, const std::string& name, absl::Duration duration);
+
+  const std::string& url() const { return url_; }
+  Sql& sql() { return sql_; }
+  Server StartOncepay(const Strings& flags = {}) const {
+    return Server(url_, Strings{"--auth=api-key"} + flags);
+  }
+  // With keys that have not been used.
+  Load NewLoad(const std::string& address);
+  // Throws if a call fails, or unless each table grew by the number of payments created.
+  Result Measure(const Load& load, pid_t server, bool writes = true);
+  void Fill(const Server& server, int64_t payments);
+  void Empty();
+  Api AsFirstUser(const Server& server) const;
+
+ private:
+  const Postgres& postgres_;
+  const absl::Duration duration_;
+  const std::string url_;
+  Sql sql_;
+  std::vector<Metadata> users_;
+  int64_t loads_ = 0;
+};
+
+}  // namespace oncepay::test

@@ -1,0 +1,176 @@
+#include "faults/auditor.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace oncepay::test {
+namespace {
+
+constexpr const char* kOneEffect = "at most one effect for a key";
+constexpr const char* kAnswersKept = "every OK answer is still there, and equal to its replays";
+constexpr const char* kTotals = "the processor's book equals ours";
+constexpr const char* kFeeds = "feeds have no gap, and end as the resources are";
+constexpr const char* kSettled = "nothing is left processing";
+
+class Auditor {
+ public:
+  Auditor(const History& history, const Api& api) : history_(history), api_(api) {}
+
+  Audit Run(StripeFake& stripe) {
+    try {
+      Await("the processor", [&] { return IsSettled(); });
+    } catch (const std::runtime_error& error) {
+      Require(false, kSettled, error.what());
+    }
+    for (int user = 0; user < kUsers; ++user) ReadUser(api_.As(UserName(user)));
+    CheckEffects();
+    CheckReplays();
+    CheckBook(stripe.book());
+    for (const auto& [outcome, count] : history_.outcomes) {
+      Require(!outcome.starts_with("INTERNAL") && !outcome.starts_with("ABORTED") &&
+                  !outcome.ends_with("REUSED"),
+              "no error that a retry should never get", outcome);
+    }
+    audit_.payments = payments_.size();
+    audit_.refunds = refunds_.size();
+    return audit_;
+  }
+
+ private:
+  void Require(bool holds, const char* rule, const std::string& subject) {
+    if (!holds) audit_.violations[rule].push_back(subject);
+  }
+
+  // Follows the feeds, which are the only list of all refunds.
+  bool IsSettled() {
+    for (int user = 0; user < kUsers; ++user) {
+      int64_t& cursor = cursors_.at(user);
+      for (bool more = true; more;) {
+        const auto page = api_.As(UserName(user))
+                              .Events(absl::StrCat("page_size: 1000 after_sequence: ", cursor));
+        if (!page.ok()) return false;
+        for (const pb::Event& event : page->events()) Follow(event, cursor);
+        more = !page->events().empty();
+      }
+    }
+    return processing_.empty();
+  }
+
+  void Follow(const pb::Event& event, int64_t& cursor) {
+    const std::string id = event.payment().id() + event.refund().id();
+    Require(event.sequence() == std::exchange(cursor, event.sequence()) + 1, kFeeds, id);
+    Require(event.type().ends_with(".created") == !last_status_.contains(id), kFeeds, id);
+    ++audit_.events;
+    last_status_[id] = event.payment().status();
+    if (event.has_refund()) refunds_[id] = event.refund();
+    if (event.type() == "payment.processing") Require(changed_.insert(id).second, kOneEffect, id);
+    if (event.payment().status() == pb::PAYMENT_STATUS_PROCESSING ||
+        event.refund().status() == pb::REFUND_STATUS_PROCESSING) {
+      processing_.insert(id);
+    } else {
+      processing_.erase(id);
+    }
+  }
+
+  void ReadUser(const Api& user) {
+    std::string token;
+    do {
+      const pb::ListPaymentsResponse page =
+          *user.List("page_size: 1000 page_token: '" + token + "'");
+      for (const pb::Payment& payment : page.payments()) {
+        payments_[payment.id()] = payment;
+        Require(payment.status() != pb::PAYMENT_STATUS_PROCESSING &&
+                    payment.pending_refund_amount() == 0,
+                kSettled, payment.id());
+        Require(last_status_[payment.id()] == payment.status(), kFeeds, payment.id());
+      }
+      token = page.next_page_token();
+    } while (!token.empty());
+  }
+
+  void CheckEffects() {
+    std::set<std::string> causes;
+    for (const auto& [id, payment] : payments_)
+      Require(causes.insert(payment.description()).second, kOneEffect, payment.description());
+    for (const auto& [id, refund] : refunds_)
+      Require(causes.insert(absl::StrCat(refund.payment_id(), " ", refund.amount())).second,
+              kOneEffect, id);
+    for (const auto& [key, told] : history_.keys) {
+      Require(told.first_answers <= 1, kOneEffect, key);
+      Require(!told.voided || !causes.contains(key), "a voided key has no effect", key);
+      Require(told.answers.size() <= 1, kAnswersKept, key);
+      Require(told.answers.empty() || payments_.contains(told.resource_id) ||
+                  refunds_.contains(told.resource_id),
+              kAnswersKept, key);
+      for (const std::string& id : told.used_for)
+        Require(payments_.contains(id), kAnswersKept, key);
+    }
+  }
+
+  void CheckReplays() {
+    std::vector<const KeyHistory*> answered;
+    for (const auto& [key, told] : history_.keys) {
+      if (!told.answers.empty()) answered.push_back(&told);
+    }
+    audit_.replays = answered.size();
+    constexpr int kThreads = 64;
+    const auto failures = AtOnce(kThreads, [&](int thread) {
+      Strings keys;
+      for (size_t i = thread; i < answered.size(); i += kThreads) {
+        const Said said = Send(api_, answered[i]->request);
+        if (said.outcome != "REPLAY" || !answered[i]->answers.contains(said.answer))
+          keys.push_back(answered[i]->request.key + ": " + said.outcome);
+      }
+      return keys;
+    });
+    for (const Strings& keys : failures) {
+      for (const std::string& key : keys) Require(false, kAnswersKept, key);
+    }
+  }
+
+  void CheckBook(const StripeBook& book) {
+    std::map<std::string, int64_t> refunded;
+    std::set<std::string> known;
+    for (const auto& [id, refund] : book.refunds) {
+      const auto ours = refunds_.find(refund["metadata"]["oncepay_id"]);
+      Require(ours != refunds_.end() && ours->second.processor_reference() == id &&
+                  ours->second.amount() == refund["amount"],
+              kTotals, id);
+      refunded[refund["payment_intent"]] += refund["amount"].get<int64_t>();
+    }
+    for (const auto& [id, intent] : book.intents) {
+      const std::string payment_id = intent["metadata"]["oncepay_id"];
+      Require(known.insert(payment_id).second, "one PaymentIntent for a payment", payment_id);
+      Require(payments_.contains(payment_id), kTotals, id);
+      if (!intent["latest_charge"].is_null())
+        Require(payments_[payment_id].processor_reference() == id, kTotals, id);
+    }
+    for (const auto& [id, payment] : payments_) {
+      const auto found = book.intents.find(payment.processor_reference());
+      const nlohmann::json intent =
+          found == book.intents.end() ? nlohmann::json::object() : found->second;
+      Require(payment.captured_amount() == intent.value("amount_received", 0) &&
+                  payment.refunded_amount() == refunded[payment.processor_reference()] &&
+                  (payment.status() == pb::PAYMENT_STATUS_AUTHORIZED) ==
+                      (intent.value("status", "") == "requires_capture"),
+              kTotals, id);
+    }
+  }
+
+  const History& history_;
+  const Api& api_;
+  Audit audit_;
+  std::array<int64_t, kUsers> cursors_{};
+  std::map<std::string, pb::Payment> payments_;
+  std::map<std::string, pb::Refund> refunds_;
+  std::map<std::string, pb::PaymentStatus> last_status_;
+  std::set<std::string> processing_;
+  std::set<std::string> changed_;
+};
+
+}  // namespace
+
+Audit RunAudit(const History& history, const Api& api, StripeFake& stripe) {
+  return Auditor(history, api).Run(stripe);
+}
+
+}  // namespace oncepay::test

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "faults/history.h"
+#include "support/stripe_fake.h"
+
+namespace oncepay::test {
+
+struct Audit {
+  // For each rule that was broken, what broke it.
+  std::map<std::string, Strings> violations;
+  size_t payments = 0;
+  size_t refunds = 0;
+  size_t events = 0;
+  size_t replays = 0;
+};
+
+// Checks what callers were told against the public API and the processor's book, once the faults
+// have ended. It reads no table, and uses no code of the server.
+Audit RunAudit(const History& history, const Api& api, StripeFake& stripe);
+
+}  // namespace oncepay::test

@@ -1,0 +1,122 @@
+#include "faults/cluster.h"
+
+#include <numeric>
+
+#include "absl/time/clock.h"
+
+namespace oncepay::test {
+
+Cluster::Cluster(uint64_t seed) : random_(seed) {
+  const std::string url = Postgres::UrlFor(
+      {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
+  for (int i = 0; i < 3; ++i)
+    servers_.emplace_back(url, stripe_.Flags() + Strings{"--processor-timeout=2s"});
+}
+
+std::vector<Api> Cluster::Connect() const {
+  std::vector<Api> replicas;
+  for (const Server& server : servers_) replicas.emplace_back(server.address());
+  return replicas;
+}
+
+std::string_view Cluster::Strike() {
+  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 8> kFaults = {
+      {{"kill -9 of a server", &Cluster::KillServer},
+       {"immediate stop of PostgreSQL", &Cluster::CrashPrimary},
+       {"cut connections", &Cluster::CutConnections},
+       {"stalled connections", &Cluster::StallConnections},
+       {"lost database answers", &Cluster::LoseDatabaseAnswers},
+       {"lost and failed processor answers", &Cluster::UpsetProcessor},
+       {"failover", &Cluster::FailOver},
+       {"standby away, commits cancelled, then failover",
+        &Cluster::FailOverAfterLosingTheStandby}}};
+  if (deck_.empty()) {
+    deck_.resize(kFaults.size());
+    std::iota(deck_.begin(), deck_.end(), 0);
+    std::ranges::shuffle(deck_, random_);
+  }
+  const auto [name, strike] = kFaults.at(deck_.back());
+  deck_.pop_back();
+  (this->*strike)();
+  return name;
+}
+
+// How long a fault lasts.
+void Cluster::Linger() { absl::SleepFor(absl::Milliseconds(random_() % 1000)); }
+
+void Cluster::KillServer() {
+  Server& server = servers_[random_() % servers_.size()];
+  server.Kill();
+  Linger();
+  // A server refuses to start while the database is still recovering from the fault before.
+  Await("a server to start", [&] {
+    try {
+      server.Start();
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  });
+}
+
+void Cluster::CrashPrimary() {
+  primary_->Crash();
+  Linger();
+  primary_->Start();
+  primary_->AwaitSynchronousStandby();
+}
+
+void Cluster::CutConnections() {
+  for (TcpProxy& link : links_) link.Cut();
+}
+
+void Cluster::StallConnections() {
+  for (TcpProxy& link : links_) link.Stall(true);
+  // Sometimes past the server's patience.
+  absl::SleepFor(absl::Milliseconds(random_() % 6000));
+  for (TcpProxy& link : links_) link.Stall(false);
+}
+
+void Cluster::LoseDatabaseAnswers() {
+  for (TcpProxy& link : links_) link.HoldAnswers(true);
+  Linger();
+  CutConnections();
+  for (TcpProxy& link : links_) link.HoldAnswers(false);
+}
+
+void Cluster::UpsetProcessor() {
+  using Fault = StripeFake::Fault;
+  for (const Fault fault : {Fault::kLoseAnswer, Fault::kFailAfterActing, Fault::kConflict,
+                            Fault::kRateLimit, Fault::kBadGateway})
+    stripe_.Inject("", fault, 20);
+  for (const char* action : {"confirm", "capture", "cancel", "refund"})
+    stripe_.Inject(action, Fault::kLoseAnswerAndForgetKey, 5);
+  stripe_.Inject("confirm", Fault::kFailBeforeActing, 5);
+}
+
+void Cluster::FailOver() {
+  primary_->Crash();
+  ReplacePrimary();
+}
+
+// The primary then shows commits that the standby never gets.
+void Cluster::FailOverAfterLosingTheStandby() {
+  standby_->Crash();
+  Sql sql(primary_->url());
+  for (int i = 0; i < 20; ++i) {
+    absl::SleepFor(absl::Milliseconds(100));
+    sql.Run("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+  }
+  primary_->Crash();
+  standby_->Start();
+  ReplacePrimary();
+}
+
+void Cluster::ReplacePrimary() {
+  const int freed_port = primary_->port();
+  primary_ = std::move(standby_);
+  primary_->Promote();
+  standby_ = primary_->AddSynchronousStandby(freed_port);
+}
+
+}  // namespace oncepay::test

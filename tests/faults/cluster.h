@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <random>
+
+#include "support/api.h"
+#include "support/database.h"
+#include "support/server.h"
+#include "support/stripe_fake.h"
+#include "support/tcp_proxy.h"
+
+namespace oncepay::test {
+
+// Three replicas, a primary with a synchronous standby, Stripe's stand-in, and ways to break them.
+class Cluster {
+ public:
+  explicit Cluster(uint64_t seed);
+
+  std::vector<Api> Connect() const;
+  // Strikes with the next kind of fault, mends it, and returns its name. Every kind comes once
+  // before any comes again.
+  std::string_view Strike();
+  StripeFake& stripe() { return stripe_; }
+
+ private:
+  void Linger();
+  void KillServer();
+  void CrashPrimary();
+  void CutConnections();
+  void StallConnections();
+  void LoseDatabaseAnswers();
+  void UpsetProcessor();
+  void FailOver();
+  void FailOverAfterLosingTheStandby();
+  void ReplacePrimary();
+
+  std::mt19937_64 random_;
+  std::vector<size_t> deck_;
+  StripeFake stripe_;
+  std::unique_ptr<Postgres> primary_ = std::make_unique<Postgres>();
+  std::unique_ptr<Postgres> standby_ = primary_->AddSynchronousStandby();
+  std::deque<TcpProxy> links_;
+  std::deque<Server> servers_;
+};
+
+}  // namespace oncepay::test

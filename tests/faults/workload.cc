@@ -1,0 +1,113 @@
+#include "faults/workload.h"
+
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace oncepay::test {
+
+class Workload::Caller {
+ public:
+  Caller(Workload& workload, std::stop_token stop, int number)
+      : workload_(workload), stop_(std::move(stop)), luck_(workload.seed_ + number) {}
+
+  void Play(int64_t story, bool is_twin) {
+    using Method = Request::Method;
+    std::mt19937_64 plot((workload_.seed_ << 32) + story);
+    const auto chance = [&](uint64_t percent) { return plot() % 100 < percent; };
+    const std::string user = UserName(story);
+    const auto key = [&](std::string_view step) { return absl::StrCat(step, "-", story); };
+    const bool manual = chance(50);
+    const bool pending = chance(30);
+    const char* card = chance(10) ? "pm_card_chargeDeclined" : "pm_card_visa";
+    const Request create{
+        Method::kCreate,
+        user,
+        key("create"),
+        "",
+        1000,
+        pending ? ""
+                : absl::StrCat("payment_method: '", card, "' capture_method: ", manual ? 2 : 1)};
+    if (chance(10) && is_twin) return Void(create);
+    const Said created = Persist(create);
+    if (!created.ok() || pending) return;
+
+    const auto wait = [&] {
+      Count(Replica().As(user).Within(absl::Seconds(1)).Wait(created.resource_id).outcome());
+    };
+    wait();
+    if (manual) {
+      const bool cancel = chance(20);
+      Persist({cancel ? Method::kCancel : Method::kCapture, user, key("change"),
+               created.resource_id, 900});
+      wait();
+    }
+    // The third exceeds what is left.
+    for (int i = 0; i < 3 && chance(60); ++i)
+      Persist({Method::kRefund, user, key(absl::StrCat("refund", i)), created.resource_id,
+               i < 2 ? 100 + i : 950});
+  }
+
+ private:
+  Api Replica() {
+    const Api& replica = workload_.replicas_[luck_() % workload_.replicas_.size()];
+    return replica.Within(luck_() % 20 == 0 ? absl::Microseconds(luck_() % 20'000)
+                                            : absl::Seconds(2));
+  }
+
+  void Count(const std::string& outcome) {
+    ++workload_.calls_;
+    const absl::MutexLock lock(workload_.history_.mutex);
+    ++workload_.history_.outcomes[outcome];
+  }
+
+  void Note(const Request& request, const std::function<void(KeyHistory&)>& write) {
+    const absl::MutexLock lock(workload_.history_.mutex);
+    write(workload_.history_.keys.try_emplace(request.key, KeyHistory{request}).first->second);
+  }
+
+  Said Persist(const Request& request) {
+    while (true) {
+      Said said = Send(Replica(), request);
+      Count(said.outcome);
+      Note(request, [&](KeyHistory& key) {
+        if (!said.ok()) return;
+        key.resource_id = said.resource_id;
+        key.answers.insert(said.answer);
+        key.first_answers += said.outcome == "OK" ? 1 : 0;
+      });
+      if (!said.IsDoubtful() || stop_.stop_requested()) return said;
+      if (request.method == Request::Method::kCreate && luck_() % 20 == 0) Void(request);
+      absl::SleepFor(absl::Milliseconds(10 + (luck_() % 200)));
+    }
+  }
+
+  void Void(const Request& create) {
+    const auto got = Replica().As(create.user).Void(create.key);
+    Count(got.outcome());
+    Note(create, [&](KeyHistory& key) {
+      key.voided |= got.response.state() == pb::KEY_STATE_VOIDED;
+      if (got.response.state() == pb::KEY_STATE_USED) key.used_for.insert(got->resource_id());
+    });
+  }
+
+  Workload& workload_;
+  const std::stop_token stop_;
+  std::mt19937_64 luck_;
+};
+
+Workload::Workload(std::vector<Api> replicas, uint64_t seed, History& history)
+    : replicas_(std::move(replicas)), seed_(seed), history_(history) {
+  for (int number = 0; number < 128; ++number) {
+    threads_.emplace_back([this, number](const std::stop_token& stop) {
+      Caller caller(*this, stop, number);
+      while (!stop.stop_requested()) {
+        const int64_t turn = turns_++;
+        caller.Play(turn / 2, turn % 2 == 1);
+      }
+    });
+  }
+}
+
+}  // namespace oncepay::test

@@ -1,0 +1,129 @@
+#include <httplib.h>
+#include <jwt-cpp/traits/nlohmann-json/defaults.h>
+
+#include "absl/strings/escaping.h"
+#include "integration/fixture.h"
+#include "support/certificates.h"
+#include "support/http_server.h"
+
+namespace oncepay::test {
+namespace {
+
+using Json = nlohmann::json;
+
+class SigningKey {
+ public:
+  SigningKey(std::string id, bool rsa) : id_(std::move(id)), rsa_(rsa) {
+    RunProgram({"openssl", "genpkey", "-out", path_, "-algorithm", rsa ? "RSA" : "EC", "-pkeyopt",
+                rsa ? "rsa_keygen_bits:2048" : "ec_paramgen_curve:P-256"});
+  }
+
+  Json Jwk() const {
+    // The numbers lie at fixed places from the end of the DER form.
+    const std::string der =
+        RunProgram({"openssl", "pkey", "-in", path_, "-pubout", "-outform", "DER"}).out;
+    const auto part = [&](size_t from_end, size_t size) {
+      return absl::WebSafeBase64Escape(der.substr(der.size() - from_end, size));
+    };
+    if (rsa_) return {{"kty", "RSA"}, {"kid", id_}, {"n", part(261, 256)}, {"e", part(3, 3)}};
+    return {
+        {"kty", "EC"}, {"kid", id_}, {"crv", "P-256"}, {"x", part(64, 32)}, {"y", part(32, 32)}};
+  }
+
+  // A good token, with `changes` merged into its claims.
+  std::string Sign(const Json& changes = Json::object(), const std::string& algorithm = "") const {
+    Json claims = {{"iss", "https://issuer.example"},
+                   {"aud", {"other", "oncepay"}},
+                   {"sub", "dave"},
+                   {"exp", absl::ToUnixSeconds(absl::Now()) + 600}};
+    claims.merge_patch(changes);
+    const Json header = {{"alg", !algorithm.empty() ? algorithm
+                                 : rsa_             ? "RS256"
+                                                    : "ES256"},
+                         {"kid", id_}};
+    const std::string text =
+        absl::WebSafeBase64Escape(header.dump()) + "." + absl::WebSafeBase64Escape(claims.dump());
+    const std::string pem = ReadFile(path_);
+    std::error_code error;
+    return text + "." +
+           absl::WebSafeBase64Escape(rsa_ ? jwt::algorithm::rs256("", pem).sign(text, error)
+                                          : jwt::algorithm::es256("", pem).sign(text, error));
+  }
+
+ private:
+  std::string id_;
+  bool rsa_;
+  std::string path_ = ScratchPath("signing-key");
+};
+
+class Jwt : public ServerTest {
+ protected:
+  static constexpr const char* kInvalid = "UNAUTHENTICATED CREDENTIAL_INVALID";
+
+  void Publish(const Json& keys) { WriteFile(jwks_, Json{{"keys", keys}}.dump()); }
+  void StartWith(const std::string& source, const Strings& flags = {}) {
+    Start(Strings{"--auth=jwt", "--jwt-jwks", source, "--jwt-issuer=https://issuer.example",
+                  "--jwt-audience=oncepay"} +
+          flags);
+  }
+  Api As(const std::string& token) const {
+    return Api(servers_[0].address()).With("authorization", "Bearer " + token);
+  }
+
+  const std::string jwks_ = ScratchPath("jwks.json");
+  const SigningKey rsa_{"one", true};
+  const SigningKey ec_{"two", false};
+};
+
+TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
+  Publish({rsa_.Jwk(), ec_.Jwk()});
+  StartWith(jwks_);
+  EXPECT_EQ(As(rsa_.Sign()).Create("K").outcome(), "OK");
+  EXPECT_EQ(As(ec_.Sign({{"aud", "oncepay"}})).Create("K").outcome(), "REPLAY");
+  const int64_t now = absl::ToUnixSeconds(absl::Now());
+  for (const Json& change : std::vector<Json>{{{"exp", now - 120}},
+                                              {{"exp", nullptr}},
+                                              {{"exp", "never"}},
+                                              {{"nbf", now + 600}},
+                                              {{"iss", "other"}},
+                                              {{"iss", nullptr}},
+                                              {{"aud", "other"}},
+                                              {{"aud", nullptr}},
+                                              {{"sub", nullptr}},
+                                              {{"sub", ""}},
+                                              {{"sub", 7}},
+                                              {{"sub", std::string("a\0b", 3)}}}) {
+    EXPECT_EQ(As(rsa_.Sign(change)).Create("K").outcome(), kInvalid) << change;
+  }
+  const std::string unsigned_token = rsa_.Sign(Json::object(), "none");
+  for (const std::string& token :
+       Strings{"x", "a.b.c", unsigned_token.substr(0, unsigned_token.rfind('.') + 1),
+               rsa_.Sign(Json::object(), "HS256"), SigningKey("two", false).Sign(),
+               SigningKey("three", false).Sign()}) {
+    EXPECT_EQ(As(token).Create("K").outcome(), kInvalid) << token;
+  }
+  EXPECT_EQ(As(rsa_.Sign()).With("authorization", "Bearer " + rsa_.Sign()).List().outcome(),
+            kInvalid);
+  EXPECT_EQ(Api(servers_[0].address()).List().outcome(), "UNAUTHENTICATED CREDENTIAL_MISSING");
+  EXPECT_EQ(sql_.Value("SELECT string_agg(user_id, ' ') FROM payments"), "dave");
+}
+
+TEST_F(Jwt, KeysFromAUrlRotateAndOutlastItsFailure) {
+  Publish(Json::array({rsa_.Jwk()}));
+  const HttpServer issuer([&](const httplib::Request&, httplib::Response& response) {
+    response.set_content(ReadFile(jwks_), "application/json");
+  });
+  StartWith(issuer.url() + "/jwks", {"--jwt-user-claim=tenant"});
+  const Json tenant = {{"tenant", "shop"}};
+  EXPECT_EQ(As(rsa_.Sign(tenant)).Create("K").outcome(), "OK");
+  Publish(Json::array({ec_.Jwk()}));
+  EXPECT_EQ(As(ec_.Sign(tenant)).Create("K").outcome(), "REPLAY");
+  EXPECT_EQ(As(rsa_.Sign(tenant)).Create("K").outcome(), kInvalid);
+  WriteFile(jwks_, "broken");
+  EXPECT_EQ(As(rsa_.Sign(tenant)).Create("K").outcome(), "UNAVAILABLE SIGNING_KEYS_UNAVAILABLE");
+  EXPECT_EQ(As(ec_.Sign(tenant)).Create("K").outcome(), "REPLAY");
+  EXPECT_EQ(sql_.Count("payments WHERE user_id = 'shop'"), 1);
+}
+
+}  // namespace
+}  // namespace oncepay::test

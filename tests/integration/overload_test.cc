@@ -1,0 +1,77 @@
+// Far more than the server can serve: it refuses, stays small, and recovers.
+
+#include "absl/strings/str_join.h"
+#include "integration/fixture.h"
+#include "support/load.h"
+
+namespace oncepay::test {
+namespace {
+
+class Overload : public ServerTest {
+ protected:
+  Overload() {
+    for (int user = 0; user < 50; ++user) load_.users.push_back({{"x-user-id", Key(user)}});
+  }
+
+  // Returns the refusals. The calls come from several connections, as they would in life.
+  Tally Flood(int connections) {
+    const auto results = AtOnce(connections, [&](int i) {
+      Load own = load_;
+      own.first_number = int64_t{i} << 32;
+      return Generate(own);
+    });
+    Tally errors;
+    int64_t created = 0;
+    for (const LoadResult& result : results) {
+      created += result.created;
+      for (const auto& [outcome, count] : result.errors) errors[outcome] += count;
+    }
+    std::cout << "Created " << created << ", refused " << ::testing::PrintToString(errors)
+              << ", peak " << servers_[0].PeakMemoryBytes() / 1'000'000 << " MB\n";
+    if (kMemoryIsMeasurable) {
+      EXPECT_LT(servers_[0].PeakMemoryBytes(), 256'000'000);
+    }
+    EXPECT_GE(sql_.Count("payments"), created);
+    return errors;
+  }
+
+  void ExpectRecovery() {
+    Await("recovery", [&] { return api_.Create("after").ok(); });
+  }
+
+  const Api api_ = Start();
+  Load load_{.address = servers_[0].address(), .duration = absl::Seconds(4)};
+};
+
+TEST_F(Overload, TenTimesTheCallsThatItAdmits) {
+  load_.in_flight = 10240;
+  Sql holder = Holding("LOCK events IN SHARE MODE");
+  EXPECT_GT(Flood(4)["RESOURCE_EXHAUSTED OVERLOADED"], 0);
+  holder.Run("COMMIT");
+  ExpectRecovery();
+}
+
+TEST_F(Overload, FullBatches) {
+  load_.batch = 1000;
+  load_.in_flight = 50;
+  EXPECT_GT(Flood(4)["RESOURCE_EXHAUSTED OVERLOADED"], 0);
+  ExpectRecovery();
+}
+
+TEST_F(Overload, TheLargestValidRequests) {
+  for (int i = 0; i < 50; ++i)
+    (*load_.request.mutable_metadata())[Key(i)] = absl::StrJoin(Strings(500, "😀"), "");
+  load_.in_flight = 500;
+  EXPECT_GT(Flood(4)["RESOURCE_EXHAUSTED OVERLOADED"], 0);
+  ExpectRecovery();
+}
+
+TEST_F(Overload, MessagesAtTheSizeLimit) {
+  load_.request.set_description(std::string((4 << 20) - 100, 'x'));
+  load_.in_flight = 50;
+  EXPECT_GT(Flood(4)[kInvalidField], 0);
+  ExpectRecovery();
+}
+
+}  // namespace
+}  // namespace oncepay::test

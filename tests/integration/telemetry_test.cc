@@ -1,0 +1,76 @@
+#include <httplib.h>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
+#include "integration/fixture.h"
+#include "support/http_server.h"
+
+namespace oncepay::test {
+namespace {
+
+using Telemetry = ServerTest;
+
+constexpr const char* kTraceId = "0af7651916cd43dd8448eb211c80319c";
+constexpr const char* kParentId = "b7ad6b7169203331";
+
+Api Traced(const Api& api) {
+  return api.With("traceparent", absl::StrCat("00-", kTraceId, "-", kParentId, "-01"));
+}
+
+TEST_F(Telemetry, MetricsCountWhatHappenedAndHoldNoCallersText) {
+  const Api api = Start().As("a-user");
+  for (const char* request : {"amount: 1", "amount: 1", "amount: 1", "amount: 2"})
+    api.Create("a-key", request);
+  const Server& server = servers_[0];
+  EXPECT_EQ(server.Metric(R"(oncepay_calls_total{code="OK",method="CreatePayment"})"), 3);
+  EXPECT_EQ(server.Metric(R"(oncepay_call_duration_seconds_count{method="CreatePayment"})"), 4);
+  EXPECT_EQ(server.Metric(R"(oncepay_mutations_total{outcome="created"})"), 1);
+  EXPECT_EQ(server.Metric(R"(oncepay_mutations_total{outcome="replayed"})"), 2);
+  EXPECT_EQ(server.Metric(R"(oncepay_mutations_total{outcome="reused"})"), 1);
+  EXPECT_EQ(server.Metric("oncepay_batch_size_sum"), 4);
+  EXPECT_EQ(server.Metric("oncepay_queue_depth"), 0);
+  EXPECT_EQ(server.Metric("oncepay_database_up"), 1);
+  const std::string metrics = server.Admin("/metrics").body;
+  EXPECT_THAT(metrics, AllOf(Not(HasSubstr("a-user")), Not(HasSubstr("a-key"))));
+
+  const std::string alerts = ReadFile(ONCEPAY_SOURCE_DIR "/packaging/alerts.yml");
+  for (const std::string_view word : absl::StrSplit(alerts, absl::ByAnyChar(" (){[\n"))) {
+    if (word.starts_with("oncepay_")) {
+      EXPECT_THAT(metrics, HasSubstr(absl::StrCat("# TYPE ", word, " ")));
+    }
+  }
+}
+
+TEST_F(Telemetry, LogsAreJsonWithRequestAndTraceIds) {
+  const std::string user = R"(a"b\c)";
+  const auto refused = Traced(Start().As(user)).Create("K", "amount: 0");
+  const std::string request_id = refused.trailers.find("x-request-id")->second;
+  ASSERT_EQ(servers_[0].Terminate(), 0);
+  const std::string output = servers_[0].program().output();
+  nlohmann::json call;
+  for (const std::string_view line : absl::StrSplit(output, '\n', absl::SkipEmpty())) {
+    if (const auto entry = nlohmann::json::parse(line); entry.value("request_id", "") == request_id)
+      call = entry;
+  }
+  EXPECT_EQ(call["trace_id"], kTraceId);
+  EXPECT_EQ(call["user"], user);
+  EXPECT_EQ(call["reason"], "INVALID_FIELD");
+}
+
+TEST_F(Telemetry, SpansContinueTheCallersTrace) {
+  const std::string exported = ScratchPath("spans");
+  const HttpServer collector([&](const httplib::Request& request, httplib::Response&) {
+    WriteFile(exported, request.path + request.body);
+  });
+  ASSERT_TRUE(Traced(Start({"--otlp-endpoint", collector.url()})).Create("a-raw-key").ok());
+  Await("the export", [&] { return std::filesystem::exists(exported); });
+  EXPECT_THAT(absl::BytesToHexString(ReadFile(exported)),
+              AllOf(HasSubstr(kTraceId), HasSubstr(kParentId)));
+  EXPECT_THAT(ReadFile(exported),
+              AllOf(StartsWith("/v1/traces"), HasSubstr("payments.v1.PaymentService/CreatePayment"),
+                    Not(HasSubstr("a-raw-key"))));
+  EXPECT_EQ(servers_[0].Terminate(), 0);
+}
+
+}  // namespace
+}  // namespace oncepay::test

@@ -1,0 +1,96 @@
+#include <future>
+
+#include "interop/peers.h"
+#include "support/tcp_proxy.h"
+
+namespace oncepay::test {
+namespace {
+
+using Proxies = DebianTest;
+
+TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
+  Start();
+  Start();
+  TcpProxy link(servers_[0].port());
+  const int port = FreePort();
+  const Background haproxy(
+      {Debian("haproxy"), "-db", "-f", ONCEPAY_SOURCE_DIR "/packaging/haproxy.cfg"},
+      {absl::StrCat("ONCEPAY_FRONT=127.0.0.1:", port),
+       absl::StrCat("ONCEPAY_REPLICA_A=127.0.0.1:", link.port()),
+       "ONCEPAY_REPLICA_B=" + servers_[1].address(), "ONCEPAY_TIMEOUT=1s"});
+  Await("haproxy", [&] { return IsListening(port); });
+  const Api api(absl::StrCat("127.0.0.1:", port));
+
+  std::atomic<int> sent = 0;
+  std::atomic<int> replays = 0;
+  std::atomic<bool> done = false;
+  auto callers = std::async([&] {
+    return AtOnce(8, [&](int) {
+      std::vector<Ending> errors;
+      while (!done && sent < 200'000) {
+        const auto answer = api.Create(Key(sent++), "amount: 1 payment_method: 'pm_sandbox_ok'");
+        if (!answer.ok()) errors.push_back(answer);
+        if (answer.outcome() == "REPLAY") ++replays;
+      }
+      return TallyOf(errors);
+    });
+  });
+  const auto await_traffic = [&] {
+    Await("traffic",
+          [&] { return servers_[0].Metric(R"(oncepay_mutations_total{outcome="created"})") > 50; });
+  };
+  await_traffic();
+  // Each key is sent once, so a replay can only be haproxy's duplicate of a call that took effect.
+  link.HoldAnswers(true);
+  Await("a duplicate", [&] { return replays > 0; });
+  servers_[0].Kill();
+  link.HoldAnswers(false);
+  servers_[0].Start();
+  await_traffic();
+  EXPECT_EQ(servers_[0].Terminate(), 0);
+  servers_[0].Start();
+  await_traffic();
+  done = true;
+  EXPECT_THAT(callers.get(), ::testing::Each(IsEmpty()));
+  EXPECT_EQ(sql_.Count("payments"), sent);
+}
+
+TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
+  const Postgres postgres;
+  const int port = FreePort();
+  const std::string config = WriteFile(
+      ScratchPath("pgbouncer.ini"),
+      absl::StrCat("[databases]\npostgres = host=127.0.0.1 user=oncepay port=", postgres.port(),
+                   "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ", port,
+                   "\nunix_socket_dir =\nauth_type = any\npool_mode = "
+                   "transaction\ndefault_pool_size = 3\n"));
+  const Background pgbouncer({Debian("pgbouncer"), config}, {}, /*unprivileged=*/true);
+  Await("PgBouncer", [&] { return IsListening(port); });
+  const std::string url = Postgres::UrlFor({port});
+  const Server first(url, {"--sweep-interval=10ms"});
+  const Server second(url);
+  const std::vector<Api> replicas = {Api(first.address()), Api(second.address())};
+  const Api& api = replicas[0];
+
+  EXPECT_EQ(TallyOf(AtOnce(64, [&](int i) { return replicas[i % 2].Create("K"); })),
+            (Tally{{"OK", 1}, {"REPLAY", 63}}));
+  const std::string id = api.Authorize("pm_sandbox_ok").id();
+  EXPECT_EQ(Summary(*api.Wait(api.Capture("K", id, 700)->payment().id())), "SUCCEEDED 700");
+  EXPECT_EQ(api.AwaitRefund(api.Refund("K", id)->refund().id()).amount(), 700);
+  EXPECT_EQ(replicas[1].WatchFrom(6)->Next().value().type(), "refund.succeeded");
+  EXPECT_THAT(api.List()->payments(), SizeIs(2));
+  EXPECT_EQ(RunProgram({"oncepayd", "keys", "create", "--user=u", "--database-url", url}).exit_code,
+            0);
+
+  // The short lock time-out holds here too, and no setting leaks to the pool's other clients.
+  Sql sql(postgres.url());
+  sql.Run("BEGIN; SELECT 1 FROM idempotency_keys FOR UPDATE");
+  EXPECT_EQ(TallyOf(AtOnce(16, [&](int i) { return api.Create(i == 0 ? "K" : Key(i)); })),
+            (Tally{{"OK", 15}, {"UNAVAILABLE DATABASE_BUSY", 1}}));
+  sql.Run("COMMIT; UPDATE idempotency_keys SET expires_at = now()");
+  EXPECT_EQ(RunProgram({"psql", "-Atc", "SHOW lock_timeout", url}).out, "0\n");
+  Await("the sweep", [&] { return sql.Count("idempotency_keys") == 0; });
+}
+
+}  // namespace
+}  // namespace oncepay::test
