@@ -56,6 +56,14 @@ add_dependencies(oncepay_bench oncepay_reference)
 add_test(NAME bench COMMAND oncepay_bench --rounds=1 --seconds=0.4 --textbook-connections=4 --skip-sizes)
 set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
+# Any compiler checks the fuzz target; scripts/fuzz links it.
+add_library(oncepay_fuzz_target OBJECT fuzz/parsers.cc)
+target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_cli)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(oncepay_fuzz)
+  target_link_libraries(oncepay_fuzz PRIVATE oncepay_fuzz_target -fsanitize=fuzzer)
+endif()
+
 get_property(modules GLOBAL PROPERTY ONCEPAY_MODULES)
 foreach(module IN LISTS modules)
   get_property(uses TARGET oncepay_${module} PROPERTY ONCEPAY_USES)

@@ -30,6 +30,7 @@ struct Arguments {
   std::string id;
   absl::Duration older_than;
   Outcome outcome{};
+  bool citus = false;
 };
 
 absl::Status PrintKeys(Pool& pool, const Arguments& arguments) {
@@ -91,11 +92,15 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
   };
 
   add(&app, "migrate", "Bring the database's schema up to date",
-      [](Pool& pool, const Arguments&) -> absl::Status {
+      [](Pool& pool, const Arguments& given) -> absl::Status {
         ABSL_ASSIGN_OR_RETURN(const int count, Migrate(pool));
+        if (given.citus) {
+          ABSL_RETURN_IF_ERROR(Distribute(pool));
+        }
         std::cerr << "Migrations applied: " << count << ". The schema is up to date.\n";
         return absl::OkStatus();
-      });
+      })
+      ->add_flag("--citus", arguments.citus, "Also distribute the tables over a Citus cluster");
 
   CLI::App* keys = app.add_subcommand("keys", "Manage API keys")->require_subcommand(1);
   add(keys, "create", "Print a new key's secret", CreateKey)

@@ -60,6 +60,17 @@ absl::StatusOr<int> Migrate(Pool& pool) {
   return static_cast<int>(missing.size());
 }
 
+absl::Status Distribute(Pool& pool) {
+  return pool.Use(absl::Now() + absl::Hours(24), [](Session& session) {
+    return session.Transact([&] {
+      return session.IsCitus()
+                 ? session.RunScript(postgres_sql::kDistribute)
+                 : absl::FailedPreconditionError(
+                       "the database lacks Citus; run CREATE EXTENSION citus, and add the workers");
+    });
+  });
+}
+
 absl::Status CheckSchema(Pool& pool) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Migration> missing, pool.Use(MissingMigrations));
   if (missing.empty()) return absl::OkStatus();

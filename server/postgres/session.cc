@@ -73,6 +73,7 @@ struct Session::State {
   int socket;
   absl::flat_hash_map<std::string, std::string> prepared_names;
   std::optional<bool> pooled;
+  bool citus = false;
   bool in_transaction = false;
   absl::Time planned_at = absl::Now();
   bool broken = false;
@@ -133,6 +134,7 @@ void Session::Refresh() {
     // A pooler makes up the process id that it gives its clients.
     const bool pooled =
         direct.query_value<int>("SELECT pg_backend_pid()") != state_->connection.backendpid();
+    state_->citus = direct.query_value<bool>("SELECT to_regclass('pg_dist_partition') IS NOT NULL");
     if (!pooled) direct.exec(Settings(/*local=*/false));
     state_->pooled = pooled;
   } else if (!*state_->pooled && absl::Now() - state_->planned_at > absl::Seconds(1)) {
@@ -206,6 +208,11 @@ absl::Status Session::Transact(absl::FunctionRef<absl::Status()> body) {
   if (status.ok()) return RunScript("COMMIT");
   if (!state_->broken && !RunScript("ROLLBACK").ok()) state_->broken = true;
   return status;
+}
+
+bool Session::IsCitus() {
+  if (!state_->pooled) Guard([&] { Refresh(); }).IgnoreError();
+  return state_->citus;
 }
 
 void Session::Sever() { shutdown(state_->socket, SHUT_RDWR); }

@@ -61,6 +61,9 @@ class Session {
   // Commits what `body` did if it returns OK, else rolls it back.
   absl::Status Transact(absl::FunctionRef<absl::Status()> body);
 
+  // Whether the database has the Citus extension. False if it cannot be asked.
+  bool IsCitus();
+
   // Makes the statement under way, and all later ones, fail. Safe from any thread.
   void Sever();
   // Whether an idle session is still worth using.

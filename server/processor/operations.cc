@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/random/random.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_replace.h"
 #include "payments/ledger.h"
 #include "payments/rows.h"
 #include "processor/processor_sql.h"
@@ -94,9 +95,12 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
 absl::StatusOr<std::vector<Operation>> Lease(Session& session, std::string_view processor,
                                              size_t count, absl::Duration duration) {
   static const std::string statement = WithColumns(processor_sql::kLease);
-  ABSL_ASSIGN_OR_RETURN(
-      const Rows rows,
-      session.Run(statement, Params::Of(processor, static_cast<int64_t>(count), duration)));
+  // Citus cannot lock across shards. The guard on the update is enough; the lock only avoids waits.
+  static const std::string on_citus =
+      absl::StrReplaceAll(statement, {{"FOR UPDATE SKIP LOCKED", ""}});
+  ABSL_ASSIGN_OR_RETURN(const Rows rows,
+                        session.Run(session.IsCitus() ? on_citus : statement,
+                                    Params::Of(processor, static_cast<int64_t>(count), duration)));
   std::vector<Operation> operations;
   for (const Row& row : rows) {
     // A kind that a later release has added is left to that release.

@@ -39,7 +39,7 @@ TEST_F(Cli, EveryCommandReachesItsRpc) {
       {{"payments", "get", id}, "SUCCEEDED"},
       {{"payments", "create", "--amount=0.5", "--currency=KWD"}, "0.500 KWD"},
       {{"payments", "list", "--page-size=1", "--total", "--since=2020-01-01"},
-       "Total: 2\nMore: --page-token"},
+       "Total: 3\nMore: --page-token"},
       {{"payments", "list", "--status=Succeeded"}, id},
       {{"payments", "cancel", api_.Create("other")->payment().id()}, "999 JPY"},
       {{"orders", "create", "--item=tea"}, "ord_"},

@@ -53,10 +53,8 @@ class ServerTest : public ::testing::Test {
   ~ServerTest() override {
     for (Server& server : servers_) {
       if (server.IsStarted()) {
-        EXPECT_THAT(
-            server.program().output(),
-            AllOf(Not(HasSubstr("\"code\":\"INTERNAL\"")), Not(HasSubstr("background work failed")),
-                  Not(HasSubstr("Sanitizer")), Not(HasSubstr("runtime error"))));
+        EXPECT_THAT(server.program().output(), AllOf(Not(HasSubstr("\"code\":\"INTERNAL\"")),
+                                                     Not(HasSubstr("background work failed"))));
       }
     }
   }

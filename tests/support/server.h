@@ -8,12 +8,8 @@
 
 namespace oncepay::test {
 
-// These sanitizers multiply a process's memory.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-inline constexpr bool kMemoryIsMeasurable = false;
-#else
-inline constexpr bool kMemoryIsMeasurable = true;
-#endif
+// Sanitizers multiply a process's memory.
+inline const bool kMemoryIsMeasurable = std::getenv("ONCEPAY_TEST_SANITIZED") == nullptr;
 
 // An `oncepayd serve` process. Unless `flags` say otherwise it migrates, believes x-user-id and
 // uses the sandbox.

@@ -1,0 +1,80 @@
+// One libFuzzer target for every parser of ours; the first byte picks which. scripts/fuzz runs it.
+
+#include "absl/log/check.h"
+#include "absl/strings/ascii.h"
+#include "auth/xfcc.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/amount.h"
+#include "cli/payment_file.h"
+#include "idempotency/key.h"
+#include "payments/page_token.h"
+#include "processor/stripe/answer.h"
+
+namespace oncepay::test {
+namespace {
+
+void FuzzKey(std::string_view text) {
+  const auto key = KeyFromHeaders("/m", {{"idempotency-key", text}}, /*required=*/true);
+  if (key.ok()) ABSL_CHECK(HashKey("/m", " " + std::string(text) + "\t").value_or("") == key->hash);
+  if (const auto time = FirstSentFromHeaders({{"idempotency-first-sent", text}}); time.ok())
+    ABSL_CHECK(*time >= absl::UnixEpoch());
+}
+
+void FuzzPageToken(std::string_view text) {
+  if (const auto cursor = FromPageToken(text, "query"); cursor.ok())
+    ABSL_CHECK(IsPrintableAscii(cursor->id));
+  if (text.size() > 100 || !std::ranges::all_of(text, absl::ascii_isgraph)) return;
+  const std::string token = ToPageToken(
+      {absl::FromUnixMicros(static_cast<int64_t>(text.size())), std::string(text)}, "query");
+  ABSL_CHECK(FromPageToken(token, "query").value().id == text);
+  ABSL_CHECK(!FromPageToken(token, "other").ok());
+}
+
+void FuzzXfcc(std::string_view text) {
+  if (const auto user = UserFromXfcc(text); user.ok()) ABSL_CHECK(!user->empty());
+  // Whatever a caller puts in front of the proxy's element, it cannot choose the user.
+  for (const char* appended :
+       {",By=a;URI=real", R"(,By=a;Subject="";URI=real)", R"(,Subject="CN=b";URI="real")"}) {
+    ABSL_CHECK(UserFromXfcc(std::string(text) + appended).value_or("real") == "real");
+  }
+}
+
+void FuzzAmount(std::string_view text) {
+  for (const char* currency : {"JPY", "USD", "CLF"}) {
+    const auto amount = cli::ParseAmount(text, currency);
+    if (amount.ok())
+      ABSL_CHECK(cli::ParseAmount(cli::FormatAmount(*amount, currency), currency) == amount);
+  }
+}
+
+void FuzzPaymentFile(std::string_view text) {
+  for (const char* header : {"", "key,amount,description,metadata.a\n"}) {
+    const auto rows = cli::ParsePaymentFile(header + std::string(text), "USD");
+    if (!rows.ok()) continue;
+    for (const cli::PaymentRow& row : *rows)
+      ABSL_CHECK(row.line > 1 && (!row.item.ok() || !row.item->request().reference().empty()));
+  }
+}
+
+void FuzzStripeAnswer(std::string_view text) {
+  for (const int status : {200, 402, 429}) {
+    const StripeAnswer answer = ReadStripeAnswer(HttpResponse{status, std::string(text)});
+    ABSL_CHECK(IsPrintableAscii(answer.error + answer.object.id + answer.object.failure_code));
+    ABSL_CHECK(status != 429 || answer.kind == StripeAnswer::Kind::kUnknown);
+    ABSL_CHECK(FromStripeAmount(answer.object.amount_received, "MGA").value_or(0) >= 0);
+  }
+}
+
+}  // namespace
+
+}  // namespace oncepay::test
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  namespace test = oncepay::test;
+  constexpr std::array kParsers = {test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
+                                   test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer};
+  if (size > 0)
+    kParsers.at(data[0] % kParsers.size())({reinterpret_cast<const char*>(data) + 1, size - 1});
+  return 0;
+}
