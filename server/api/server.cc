@@ -46,6 +46,7 @@ void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   set_time(GRPC_ARG_MAX_CONNECTION_AGE_MS, options.max_connection_age);
   set_time(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, limits::kLongestPaymentWait + absl::Seconds(10));
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // Otherwise a second server would silently share the port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Between these two, gRPC refuses at random.

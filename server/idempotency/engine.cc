@@ -30,8 +30,11 @@ std::string ScopedKey(const Mutation& mutation) { return mutation.key.hash + mut
 struct Engine::Lane {
   std::unique_ptr<Effect> effect;
   std::deque<Entry> queue;
-  bool writing = false;
+  int writers = 0;
   absl::CondVar changed;
+
+  // A second writer would only make batches smaller, unless they are large already.
+  bool WantsWriter() const { return queue.size() >= (writers == 0 ? 1 : limits::kBatchCalls); }
 };
 
 Engine::Engine(Pool& pool, absl::Duration ttl) : pool_(pool), lifetime_(ttl) {
@@ -100,7 +103,7 @@ void Engine::Enqueue(Entry entry) {
   Route(entry);
   Lane& lane = *entry.lane;
   lane.queue.push_back(std::move(entry));
-  if (!lane.writing && lane.queue.size() == 1) lane.changed.Signal();
+  if (lane.WantsWriter()) lane.changed.Signal();
 }
 
 void Engine::RetryAlone(Entry entry) {
@@ -114,9 +117,9 @@ void Engine::RunWriter(Lane& lane) {
     Group group;
     {
       const absl::MutexLock lock(mutex_);
-      while (!stopping_ && (lane.writing || lane.queue.empty())) lane.changed.Wait(&mutex_);
+      while (!stopping_ && !lane.WantsWriter()) lane.changed.Wait(&mutex_);
       if (stopping_) return;
-      lane.writing = true;
+      ++lane.writers;
       size_t bytes = 0;
       while (!lane.queue.empty() && group.size() < limits::kBatchCalls &&
              bytes < limits::kBatchBytes) {
@@ -129,8 +132,8 @@ void Engine::RunWriter(Lane& lane) {
     Verdicts verdicts = Commit(group);
     {
       const absl::MutexLock lock(mutex_);
-      lane.writing = false;
-      if (!lane.queue.empty()) lane.changed.Signal();
+      --lane.writers;
+      if (lane.WantsWriter()) lane.changed.Signal();
     }
     Conclude(std::move(group), std::move(verdicts));
   }

@@ -164,8 +164,10 @@ int main(int argc, char** argv) try {
       app.add_flag("--skip-sizes", "Leave out the part with 2 million payments");
   CLI11_PARSE(app, argc, argv);
 
-  const test::Postgres postgres({"shared_buffers=2GB", "max_wal_size=8GB"});
+  const test::Postgres postgres({"shared_buffers=2GB", "min_wal_size=2GB", "max_wal_size=8GB"});
   test::Rig rig(postgres, "rates", absl::Seconds(seconds));
+  // A database in service has its WAL files made and its memory touched.
+  rig.Fill(rig.StartOncepay(), static_cast<int64_t>(seconds * 100) * 500);
   test::Figures figures;
   if (pool == 0) pool = test::BestTextbookPool(rig);
   for (int round = 1; round <= rounds; ++round) {
