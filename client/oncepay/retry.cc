@@ -1,6 +1,7 @@
 #include "oncepay/retry.h"
 
 #include "absl/random/random.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "google/rpc/error_details.pb.h"
 
@@ -52,12 +53,14 @@ absl::Status ToStatus(const grpc::Status& status) {
 }
 
 bool IsDoubtful(const absl::Status& status) {
+  // gRPC itself, when short of memory, may reset a call that the server has begun.
+  if (absl::IsResourceExhausted(status))
+    return ErrorReason(status).empty() && !absl::StrContains(status.message(), "larger than max");
   return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
          absl::IsCancelled(status) || absl::IsInternal(status) || absl::IsUnknown(status);
 }
 
 bool IsWorthRetrying(const absl::Status& status) {
-  // Without RetryInfo, RESOURCE_EXHAUSTED is gRPC's refusal of a message that is too large.
   return IsDoubtful(status) || DetailOf<google::rpc::RetryInfo>(status).has_value();
 }
 

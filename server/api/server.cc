@@ -52,6 +52,9 @@ void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   // Between these two, gRPC refuses at random.
   builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, limits::kHeaderBytes);
   builder.AddChannelArgument(GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, limits::kHeaderBytes);
+  // Admission sees a call only once gRPC has read all of it, so gRPC needs bounds of its own.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kStreamsOnAConnection);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits::kTransportBytes));
   builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
 }
 

@@ -1,5 +1,7 @@
 #include "app/serve.h"
 
+#include <malloc.h>
+
 #include <csignal>
 
 #include "absl/log/globals.h"
@@ -133,6 +135,8 @@ const absl::Notification& WatchForStop(absl::Duration drain_delay) {
 
 absl::Status Serve(const Settings& settings, const absl::Notification& stop,
                    absl::FunctionRef<void(const Address&)> on_serving) {
+  // By default glibc keeps each thread's freed memory apart, which doubles the peak under a flood.
+  mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency()) / 2));
   SetLogLevel(LevelNamed(settings.log_level));
   const LibraryLog library_log;
   Pool pool(settings.database_url, settings.database_connections);

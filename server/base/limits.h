@@ -30,9 +30,13 @@ inline constexpr int kBatchItems = 1000;
 inline constexpr size_t kResponseBytes = size_t{4} << 20;
 
 // What a replica admits at once, from all users.
-inline constexpr size_t kCalls = 4096;
-inline constexpr size_t kCallBytes = size_t{16} << 20;
-inline constexpr size_t kWaits = 4096;
+inline constexpr size_t kCalls = 2048;
+inline constexpr size_t kCallBytes = size_t{12} << 20;
+inline constexpr size_t kWaits = 2048;
+// gRPC's buffers, and its state for each call. Past this it resets streams by itself.
+inline constexpr size_t kTransportBytes = size_t{72} << 20;
+// Enough for one user's calls and waits, and for refusing a few more.
+inline constexpr int kStreamsOnAConnection = 2304;
 
 // What goes into one commit, and what may wait for the database.
 inline constexpr size_t kBatchCalls = 1000;

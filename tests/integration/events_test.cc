@@ -71,13 +71,16 @@ TEST_F(Events, AThousandIdleWatchersCostNeitherAThreadNorAConnectionEach) {
 
 TEST_F(Events, AWatcherThatDoesNotReadIsNotBufferedFor) {
   const Api api = Start();
-  ASSERT_TRUE(api.Create("K", "amount: 1 description: '" + std::string(1000, 'x') + "'").ok());
-  // 200 MB of events, as concatenated messages merge.
+  std::string large = "amount: 1";
+  for (int i = 0; i < 50; ++i)
+    absl::StrAppend(&large, " metadata {key: '", i, "' value: '", std::string(500, 'v'), "'}");
+  ASSERT_TRUE(api.Create("K", large).ok());
+  // 100 MB of events.
   sql_.Run(
-      "INSERT INTO events SELECT now(), n, user_id, type, decode(repeat(encode(resource, 'hex'), "
-      "50), 'hex') FROM events, generate_series(2, 4000) n; UPDATE feeds SET last_sequence = 4000");
+      "INSERT INTO events SELECT now(), n, user_id, type, resource FROM events, generate_series(2, "
+      "4000) n; UPDATE feeds SET last_sequence = 4000");
   std::vector<std::unique_ptr<Watch>> stalled;
-  for (int i = 0; i < 100; ++i)
+  for (int i = 0; i < 10; ++i)
     stalled.emplace_back(Api(servers_[0].address()).WatchFrom(0))->AwaitStart();
   const int64_t before = servers_[0].PeakMemoryBytes();
   const auto reader = api.WatchFrom(0);

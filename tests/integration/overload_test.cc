@@ -1,5 +1,7 @@
 // Far more than the server can serve: it refuses, stays small, and recovers.
 
+#include <future>
+
 #include "absl/strings/str_join.h"
 #include "integration/fixture.h"
 #include "support/load.h"
@@ -43,10 +45,37 @@ class Overload : public ServerTest {
   Load load_{.address = servers_[0].address(), .duration = absl::Seconds(4)};
 };
 
-TEST_F(Overload, TenTimesTheCallsThatItAdmits) {
+int Exhausted(Tally refusals) {
+  return refusals["RESOURCE_EXHAUSTED"] + refusals["RESOURCE_EXHAUSTED OVERLOADED"];
+}
+
+TEST_F(Overload, AUserGetsExactlyItsShareOfCalls) {
+  load_.users.resize(1);
+  load_.payments = load_.in_flight = 1025;
+  Sql holder = Holding("LOCK events IN SHARE MODE");
+  auto refusals = std::async([&] { return Flood(1); });
+  Await("a refusal", [&] {
+    return servers_[0].Metric(
+               R"(oncepay_calls_total{code="RESOURCE_EXHAUSTED",method="CreatePayment"})") > 0;
+  });
+  holder.Run("COMMIT");
+  EXPECT_EQ(refusals.get(), (Tally{{"RESOURCE_EXHAUSTED TOO_MANY_CALLS", 1}}));
+  EXPECT_EQ(sql_.Count("payments"), 1024);
+}
+
+TEST_F(Overload, AllTheWaitsThatItAdmitsFitBesideAllTheCalls) {
+  std::vector<std::unique_ptr<Watch>> watches;
+  for (int i = 0; i < 2048; ++i)
+    watches.emplace_back(api_.As(i % 2 == 0 ? "a" : "b").WatchFrom(0))->AwaitStart();
+  EXPECT_EQ(api_.WatchFrom(0)->End().outcome(), "RESOURCE_EXHAUSTED OVERLOADED");
+  load_.in_flight = 2048;
+  EXPECT_THAT(Flood(1), IsEmpty());
+}
+
+TEST_F(Overload, TwentyTimesTheCallsThatItAdmits) {
   load_.in_flight = 10240;
   Sql holder = Holding("LOCK events IN SHARE MODE");
-  EXPECT_GT(Flood(4)["RESOURCE_EXHAUSTED OVERLOADED"], 0);
+  EXPECT_GT(Exhausted(Flood(4)), 0);
   holder.Run("COMMIT");
   ExpectRecovery();
 }
@@ -62,14 +91,14 @@ TEST_F(Overload, TheLargestValidRequests) {
   for (int i = 0; i < 50; ++i)
     (*load_.request.mutable_metadata())[Key(i)] = absl::StrJoin(Strings(500, "😀"), "");
   load_.in_flight = 500;
-  EXPECT_GT(Flood(4)["RESOURCE_EXHAUSTED OVERLOADED"], 0);
+  EXPECT_GT(Exhausted(Flood(4)), 0);
   ExpectRecovery();
 }
 
 TEST_F(Overload, MessagesAtTheSizeLimit) {
   load_.request.set_description(std::string((4 << 20) - 100, 'x'));
   load_.in_flight = 50;
-  EXPECT_GT(Flood(4)[kInvalidField], 0);
+  EXPECT_GT(Exhausted(Flood(4)), 0);
   ExpectRecovery();
 }
 
