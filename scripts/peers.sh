@@ -5,7 +5,7 @@
 debian_programs() {
   local directory=${cache:?}/debian package program
   if [[ ! -f $directory/.complete ]]; then
-    say "Fetching haproxy, PgBouncer and PostgreSQL from the system's repositories into $directory"
+    say "Fetching haproxy, PgBouncer, promtool and PostgreSQL from the system's repositories into $directory"
     rm -rf "$directory"
     mkdir -p "$directory"/{bin,lists/partial,cache/archives/partial}
     local apt=(apt-get -qq -o "Dir::State::Lists=$directory/lists" -o "Dir::Cache=$directory/cache"
@@ -13,8 +13,9 @@ debian_programs() {
     "${apt[@]}" update >&2
     "${apt[@]}" install --yes --reinstall --download-only --no-install-recommends \
       haproxy pgbouncer 'postgresql-[0-9][0-9]$' 'postgresql-client-[0-9][0-9]$' >&2
+    (cd "$directory/cache/archives" && "${apt[@]}" download prometheus >&2)
     for package in "$directory"/cache/archives/*.deb; do dpkg -x "$package" "$directory/root"; done
-    for program in "$directory"/root/usr/{sbin/{haproxy,pgbouncer},lib/postgresql/*/bin/*}; do
+    for program in "$directory"/root/usr/{bin/promtool,sbin/{haproxy,pgbouncer},lib/postgresql/*/bin/*}; do
       printf '#!/bin/bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
         "$directory/root/usr/lib/$(uname -m)-linux-gnu" "$program" >"$directory/bin/${program##*/}"
     done
@@ -60,6 +61,6 @@ use_peers() {
     ONCEPAY_DEBIAN_DIR=$(set -e && debian_programs)
     export ONCEPAY_DEBIAN_DIR
   else
-    say "Without apt-get, the tests with haproxy, PgBouncer and an older PostgreSQL are skipped"
+    say "Without apt-get, the checks that need haproxy, PgBouncer or promtool are skipped"
   fi
 }

@@ -5,5 +5,4 @@ dependencies:
   - grpcio-tools=1.78.1
   - mypy=1.20.0
   - nodejs=26.2.0
-  - prometheus=2.34.0
   - ruff=0.16.9

@@ -33,7 +33,8 @@ class Shop {
   // Returns what the model expects, and what the server said.
   std::pair<std::string, std::string> Play(const Api& api, const Move& move) {
     const int method = payments_.empty() ? kCreate : move.method;
-    ModelPayment* payment = method == kCreate ? nullptr : &payments_[move.payment % payments_.size()];
+    ModelPayment* payment =
+        method == kCreate ? nullptr : &payments_[move.payment % payments_.size()];
     const std::string key = Key(move.key);
     const std::string id = payment == nullptr ? "" : payment->id;
     const bool declined = move.card == 0;
@@ -51,7 +52,8 @@ class Shop {
       payment = &payments_.emplace_back(
           ModelPayment{resource.substr(0, resource.find(' ')), "", !declined, move.amount * 3});
     // The steps that ask the processor write an event when they begin, and another when they end.
-    const int events = method == kCreate || (method == kCancel && payment->status == "PENDING") ? 1 : 2;
+    const int events =
+        method == kCreate || (method == kCancel && payment->status == "PENDING") ? 1 : 2;
     const std::string expected = Apply(method, *payment, move.amount, declined);
     if (expected == "OK") {
       answers_[{method, key}] = {requests.at(method), resource};
@@ -96,7 +98,8 @@ class Shop {
       if (amount * 2 > payment.amount) return exceeds;
       payment.status = "SUCCEEDED";
       payment.captured = amount * 2;
-    } else if (method == kCancel && (payment.status == "PENDING" || payment.status == "AUTHORIZED")) {
+    } else if (method == kCancel &&
+               (payment.status == "PENDING" || payment.status == "AUTHORIZED")) {
       payment.status = "CANCELED";
     } else if (method == kRefund && payment.status == "SUCCEEDED") {
       if (payment.refunded + amount > payment.captured) return exceeds;

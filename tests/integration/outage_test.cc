@@ -3,7 +3,6 @@
 #include <future>
 
 #include "absl/strings/escaping.h"
-
 #include "integration/fixture.h"
 #include "support/stripe_fake.h"
 #include "support/tcp_proxy.h"

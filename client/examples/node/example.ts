@@ -13,8 +13,17 @@ import type { CreatePaymentResponse__Output as Created } from "./generated/payme
 import type { Event__Output as Event } from "./generated/payments/v1/Event.js";
 
 const definitions = loadSync(
-  ["payments/v1/payment_service.proto", "payments/v1/event_service.proto", "google/rpc/error_details.proto"],
-  { includeDirs: [process.env.ONCEPAY_PROTOS ?? "."], longs: String, enums: String, defaults: true },
+  [
+    "payments/v1/payment_service.proto",
+    "payments/v1/event_service.proto",
+    "google/rpc/error_details.proto",
+  ],
+  {
+    includeDirs: [process.env.ONCEPAY_PROTOS ?? "."],
+    longs: String,
+    enums: String,
+    defaults: true,
+  },
 );
 const { v1 } = (grpc.loadPackageDefinition(definitions) as unknown as Payments & Events).payments;
 
@@ -24,12 +33,21 @@ function decode<T>(name: string, bytes: Buffer): T {
 
 function reasonOf(error: grpc.ServiceError): string {
   const [bytes] = error.metadata.get("grpc-status-details-bin") as Buffer[];
-  const info = bytes && decode<Status>("google.rpc.Status", bytes).details.find((detail) => detail.type_url.endsWith("ErrorInfo"));
+  const info =
+    bytes &&
+    decode<Status>("google.rpc.Status", bytes).details.find((detail) =>
+      detail.type_url.endsWith("ErrorInfo"),
+    );
   return info ? decode<ErrorInfo>("google.rpc.ErrorInfo", info.value).reason : error.message;
 }
 
 // With the service config, gRPC itself retries UNAVAILABLE, under the same key.
-const options = { "grpc.service_config": readFileSync(join(import.meta.dirname, "../../service_config.json"), "utf8") };
+const options = {
+  "grpc.service_config": readFileSync(
+    join(import.meta.dirname, "../../service_config.json"),
+    "utf8",
+  ),
+};
 const address = process.env.ONCEPAY_ADDRESS ?? "127.0.0.1:50051";
 const payments = new v1.PaymentService(address, grpc.credentials.createInsecure(), options);
 const events = new v1.EventService(address, grpc.credentials.createInsecure(), options);
@@ -40,7 +58,12 @@ const keyed = user.clone();
 keyed.set("idempotency-key", randomUUID());
 
 const create = promisify((amount: number, done: grpc.requestCallback<Created>) => {
-  payments.createPayment({ amount, currency: "USD", paymentMethod: "pm_sandbox_ok" }, keyed, { deadline: Date.now() + 30_000 }, done);
+  payments.createPayment(
+    { amount, currency: "USD", paymentMethod: "pm_sandbox_ok" },
+    keyed,
+    { deadline: Date.now() + 30_000 },
+    done,
+  );
 });
 
 let id: string | undefined;

@@ -2,7 +2,12 @@
 import Stripe from "stripe";
 
 const [url, apiKey, description] = process.argv.slice(2);
-const stripe = new Stripe(apiKey, { host: "127.0.0.1", port: new URL(url).port, protocol: "http", telemetry: false });
+const stripe = new Stripe(apiKey, {
+  host: "127.0.0.1",
+  port: new URL(url).port,
+  protocol: "http",
+  telemetry: false,
+});
 const metadata = { oncepay_id: "local" };
 
 async function authorize() {

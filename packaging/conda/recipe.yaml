@@ -1,0 +1,53 @@
+# rattler-build build --recipe packaging/conda --channel conda-forge --output-dir DIRECTORY
+package:
+  name: oncepay
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  script:
+    - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_PREFIX_PATH="$PREFIX" -DBUILD_TESTING=OFF
+    - cmake --build build/conda --parallel "$CPU_COUNT"
+    - cmake --install build/conda --strip
+
+requirements:
+  build:
+    - gxx_linux-64 15.*
+    - cmake
+    - ninja
+  host:
+    - cli11 2.7.*
+    - cpp-httplib 0.43.*
+    - googleapis-common-protos 1.75.*
+    - jwt-cpp 0.7.*
+    - libabseil
+    - libboost-headers
+    - libcurl
+    - libgrpc 1.82.*
+    - libopentelemetry-cpp 1.27.*
+    - libpq 18.*
+    - libpqxx 8.0.*
+    - libprotobuf
+    - nlohmann_json
+    - openssl 3.*
+    - prometheus-cpp
+    - spdlog
+    - zlib
+  run:
+    - ${{ pin_compatible("libopentelemetry-cpp", upper_bound="x.x") }}
+    - ${{ pin_compatible("libpqxx", upper_bound="x.x") }}
+    - grpcurl
+    - postgresql 18.*
+  ignore_run_exports:
+    from_package: [cli11, cpp-httplib, zlib]
+
+tests:
+  - script:
+      - oncepayd --version
+      - oncepay --version
+      - oncepay-dev --version
+
+about:
+  summary: A gRPC payment service on PostgreSQL that never charges twice

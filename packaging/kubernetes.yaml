@@ -1,0 +1,60 @@
+# Three replicas in an Istio mesh, where a caller's SPIFFE identity is its user id.
+# It expects a secret named oncepay, with the entries database-url and stripe-api-key.
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: oncepay }
+spec:
+  replicas: 3
+  selector: { matchLabels: { app: oncepay } }
+  template:
+    metadata:
+      labels: { app: oncepay, sidecar.istio.io/inject: "true" }
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9090"
+        proxy.istio.io/config: '{ "holdApplicationUntilProxyStarts": true, "terminationDrainDuration": "25s" }'
+    spec:
+      containers:
+        - name: oncepay
+          image: oncepay
+          args:
+            - serve
+            - --migrate
+            - --auth=xfcc
+            - --behind-proxy
+            - --drain-delay=5s
+            - --processor=stripe
+            - --database-url-file=/secrets/database-url
+            - --stripe-api-key-file=/secrets/stripe-api-key
+          ports: [{ containerPort: 50051 }, { containerPort: 9090 }]
+          readinessProbe: { grpc: { port: 50051 }, periodSeconds: 2 }
+          livenessProbe: { grpc: { port: 50051, service: liveness } }
+          # The port opens only after the migrations.
+          startupProbe: { grpc: { port: 50051, service: liveness }, failureThreshold: 60 }
+          resources: { requests: { cpu: 500m, memory: 256Mi }, limits: { memory: 512Mi } }
+          volumeMounts: [{ name: secrets, mountPath: /secrets, readOnly: true }]
+      volumes: [{ name: secrets, secret: { secretName: oncepay } }]
+---
+apiVersion: v1
+kind: Service
+metadata: { name: oncepay }
+spec:
+  selector: { app: oncepay }
+  ports: [{ name: grpc, port: 50051 }]
+---
+# Without this, a plaintext caller could write x-forwarded-client-cert itself.
+apiVersion: security.istio.io/v1
+kind: PeerAuthentication
+metadata: { name: oncepay }
+spec:
+  selector: { matchLabels: { app: oncepay } }
+  mtls: { mode: STRICT }
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: { name: oncepay }
+spec:
+  hosts: [oncepay]
+  http:
+    - route: [{ destination: { host: oncepay } }]
+      retries: { attempts: 3, retryOn: "connect-failure,reset,unavailable,resource-exhausted" }
