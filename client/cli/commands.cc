@@ -142,9 +142,19 @@ absl::StatusOr<pb::ListEventsResponse> ListEvents(const Client& client) {
   return client.ListEvents(request);
 }
 
-// An unset shell variable must not turn a partial refund into a full one, or a key into a new one.
+// An unset shell variable must not turn a partial refund into a full one, or a key into a new one:
+// neither by leaving a value blank, nor by letting an option take the next one as its value.
+std::string NotAnOption(const std::string& text) {
+  return text.starts_with("--") ? "lacks its value" : "";
+}
 std::string NotBlank(const std::string& text) {
-  return absl::StripAsciiWhitespace(text).empty() ? "must not be blank" : "";
+  return absl::StripAsciiWhitespace(text).empty() ? "must not be blank" : NotAnOption(text);
+}
+
+// CLI11 would read 010 as octal.
+std::string Decimal(std::string text) {
+  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+  return text;
 }
 
 // A subcommand, with the options that several have.
@@ -156,7 +166,10 @@ class Subcommand {
     if constexpr (std::is_same_v<Value, bool>) {
       app_->add_flag(name, value, help);
     } else {
-      app_->add_option(name, value, help)->required(required)->allow_extra_args(false);
+      CLI::Option* option =
+          app_->add_option(name, value, help)->required(required)->allow_extra_args(false);
+      if constexpr (std::is_integral_v<Value>) option->transform(Decimal);
+      option->check(option->check_lname("description") ? NotAnOption : NotBlank);
     }
     return *this;
   }

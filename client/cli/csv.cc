@@ -24,6 +24,11 @@ absl::StatusOr<std::string> ConsumeRecord(std::string_view& text, char delimiter
       record += '\\';
     } else if (next == '"') {
       quoted = !quoted;
+      // A quote that was left open would otherwise swallow the rows up to the next one.
+      const size_t after = text.find_first_not_of(' ');
+      if (!quoted && after != std::string_view::npos && text[after] != delimiter &&
+          text[after] != '\n')
+        return absl::InvalidArgumentError("a quote is not closed where its cell ends");
     }
     cell_begun = next != delimiter && (cell_begun || next != ' ');
     record += next;

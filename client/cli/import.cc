@@ -21,6 +21,25 @@ namespace {
 constexpr int kRowsAtOnce = 500;
 constexpr size_t kBytesAtOnce = size_t{2} << 20;
 
+// A field that the row leaves empty may have been filled in by the server, or by a confirm.
+bool CouldHaveCreated(const pb::CreatePaymentRequest& request, const pb::Payment& payment) {
+  const auto fits = [](const std::string& given, const std::string& held) {
+    return given.empty() || given == held;
+  };
+  return request.amount() == payment.amount() && fits(request.currency(), payment.currency()) &&
+         fits(request.customer(), payment.customer()) &&
+         fits(request.payment_method(), payment.payment_method()) &&
+         request.description() == payment.description();
+}
+
+// Not the server's advice to use a new key, which would change the reference too.
+absl::Status AlreadyHeld(std::string_view id) {
+  return absl::AlreadyExistsError(
+      absl::StrCat("its key or reference belongs to ", id,
+                   ", which differs from this row; if that is this row's payment, remove the row, "
+                   "since a new key would pay it again"));
+}
+
 class Importer {
  public:
   Importer(const Client& client, const ImportOptions& options)
@@ -48,7 +67,7 @@ class Importer {
     return refused_ == 0
                ? absl::OkStatus()
                : absl::AbortedError(
-                     "Correct the refused rows and run this again; no row is paid twice.");
+                     "Some rows were refused. A rerun is safe while each row keeps its key.");
   }
 
  private:
@@ -85,11 +104,9 @@ class Importer {
       // A rerun after the key has expired, unless it is some other payment.
       ABSL_ASSIGN_OR_RETURN(const pb::Payment holder,
                             client_.GetPayment(ErrorDetail(result.status(), "resource_id")));
-      if (holder.amount() != request.amount() ||
-          (!request.currency().empty() && holder.currency() != request.currency())) {
-        return absl::AlreadyExistsError(
-            absl::StrCat("the reference belongs to ", holder.id(), ", which has another amount"));
-      }
+      if (!CouldHaveCreated(request, holder)) return AlreadyHeld(holder.id());
+    } else if (ErrorReason(result.status()) == "IDEMPOTENCY_KEY_REUSED") {
+      return AlreadyHeld(ErrorDetail(result.status(), "resource_id"));
     } else if (!result.ok()) {
       return result.status();
     } else if (!result->replayed()) {

@@ -55,6 +55,10 @@ absl::StatusOr<ClientOptions> OptionsFor(const Connection& connection) {
   if (!absl::ParseDuration(connection.timeout, &options.timeout) ||
       options.timeout <= absl::ZeroDuration())
     return absl::InvalidArgumentError("--timeout must be a duration such as 30s");
+  // They may be two users' keys, and a retry as another user would charge again.
+  if (!options.token.empty() && !connection.token_file.empty())
+    return absl::InvalidArgumentError(
+        "both an API key and a file of one are set, as flags or variables; unset one");
   if (options.token.empty()) {
     ABSL_ASSIGN_OR_RETURN(options.token, ReadIfNamed(connection.token_file));
   }

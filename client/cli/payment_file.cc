@@ -53,7 +53,9 @@ absl::StatusOr<Item> ReadItem(const Columns& columns, size_t width, CsvRow row,
   if (row.cells.size() > width)
     return absl::InvalidArgumentError(
         "the row has more cells than the first; quote a cell that holds the delimiter");
-  row.cells.resize(width);
+  // And a file that was cut short might pay 12 for 1200.
+  if (row.cells.size() < width)
+    return absl::InvalidArgumentError("the row has fewer cells than the first");
   const auto take = [&](const std::string& name) {
     return columns.contains(name) ? std::exchange(row.cells[columns.at(name)], "") : "";
   };

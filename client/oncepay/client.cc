@@ -53,7 +53,7 @@ struct Client::State {
   // An error from here means that nothing has been sent.
   absl::Status CheckReady() {
     if (reached) return absl::OkStatus();
-    for (auto [name, value] : options.metadata) {
+    for (const auto& [name, value] : options.metadata) {
       if (name.empty() || !IsSendable(value) ||
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos) {
         return absl::InvalidArgumentError(

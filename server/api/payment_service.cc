@@ -28,7 +28,7 @@ void WaitFor(OwnedCall call, const std::string& id, pb::Payment* response) {
         const absl::Time until = WaitUntil(caller);
         if (!payment.ok() || payment->status() != pb::PAYMENT_STATUS_PROCESSING ||
             until <= absl::Now()) {
-          if (payment.ok()) *response = *std::move(payment);
+          if (payment.ok()) response->Swap(&*payment);
           return Finish(std::move(call), payment.status());
         }
         const Context& context = call->context();

@@ -58,7 +58,7 @@ void FinishWithRead(OwnedCall call, const Caller& caller, Response* response, Re
         return read(session, user);
       },
       [call = std::move(call), response](absl::StatusOr<Response> result) mutable {
-        if (result.ok()) *response = *std::move(result);
+        if (result.ok()) response->Swap(&*result);
         Finish(std::move(call), result.status());
       });
 }

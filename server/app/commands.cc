@@ -43,8 +43,10 @@ absl::Status PrintKeys(Pool& pool, const Arguments& arguments) {
 
 absl::Status CreateKey(Pool& pool, const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::string secret, CreateApiKey(pool, arguments.user));
-  std::cout << secret << '\n';
-  return absl::OkStatus();
+  std::cout << secret << '\n' << std::flush;
+  return std::cout
+             ? absl::OkStatus()
+             : absl::DataLossError("the key was created, but its secret could not be written");
 }
 
 absl::Status RevokeKeys(Pool& pool, const Arguments& arguments) {
@@ -137,10 +139,15 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
           "What the payment or refund now is")
       ->required()
       ->transform(CLI::IsMember(states, CLI::ignore_case));
-  resolve
-      ->add_option("--captured-amount", arguments.outcome.captured_amount,
-                   "If it differs from the operation's amount")
-      ->check(CLI::PositiveNumber);
+  resolve->add_option_function<std::string>(
+      "--captured-amount",
+      [](const std::string& text) {
+        if (int64_t& amount = arguments.outcome.captured_amount;
+            !absl::SimpleAtoi(text, &amount) || amount <= 0)
+          throw CLI::ValidationError("--captured-amount",
+                                     "must be a positive number of minor units");
+      },
+      "If it differs from the operation's amount");
   resolve->add_option("--failure-code", arguments.outcome.failure_code, "Shown to the caller");
   resolve->add_option("--processor-reference", arguments.outcome.processor_reference,
                       "The processor's id for it");

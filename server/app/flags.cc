@@ -13,7 +13,13 @@
 namespace oncepay {
 namespace {
 
-std::string Trim(std::string text) { return std::string(absl::StripAsciiWhitespace(text)); }
+// CLI11 would read 010 as octal.
+std::string Decimal(std::string text) {
+  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+  return text;
+}
+
+std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
 
 void AddChoice(CLI::App& command, const std::string& name, std::string& value,
                const std::vector<std::string>& choices, const std::string& help) {
@@ -95,8 +101,12 @@ CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Durat
       ->default_str(absl::FormatDuration(value));
 }
 
-void Flags::AddDatabaseFlags(CLI::App& command) {
+void Flags::AddConfigFlag(CLI::App& command) {
   command.add_option("--config", config_file_, "A file of NAME = VALUE lines");
+}
+
+void Flags::AddDatabaseFlags(CLI::App& command) {
+  AddConfigFlag(command);
   command.add_option("--database-url", settings_.database_url, "A libpq connection string");
   command.add_option("--database-url-file", database_url_file_, "A file that holds it");
 }
@@ -163,6 +173,8 @@ void Flags::AddServerFlags(CLI::App& command) {
       .add_option("--trace-ratio", s.trace_ratio,
                   "The share to trace of calls that have no traceparent")
       ->check(CLI::Range(0.0, 1.0));
+  for (const char* name : {"--database-connections", "--max-user-calls", "--max-amount"})
+    command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   command.footer(

@@ -12,6 +12,8 @@ class Flags {
  public:
   explicit Flags(Settings& settings) : settings_(settings) {}
 
+  void AddConfigFlag(CLI::App& command);
+  // With the config flag.
   void AddDatabaseFlags(CLI::App& command);
   void AddServerFlags(CLI::App& command);
   // Call after parsing. `serve` has every flag; `command` may have fewer, or others.

@@ -89,6 +89,7 @@ int main(int argc, char** argv) try {
   app.add_option("--data-dir", directory, "Where the database is kept")->capture_default_str();
   oncepay::Settings settings{.processor = "sandbox", .log_level = "warning"};
   oncepay::Flags flags(settings);
+  flags.AddConfigFlag(app);
   flags.AddServerFlags(app);
   try {
     app.parse(argc, argv);

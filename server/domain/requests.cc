@@ -15,8 +15,7 @@ namespace {
 
 bool LooksLikeCardNumber(std::string_view token) {
   const auto digits = std::ranges::count_if(token, absl::ascii_isdigit);
-  return digits >= 12 && digits <= 19 &&
-         token.find_first_not_of("0123456789 -.") == std::string_view::npos;
+  return digits >= 12 && token.find_first_not_of("0123456789 -./") == std::string_view::npos;
 }
 
 void NormalizeToken(std::string_view field, std::string& token, Violations& violations) {

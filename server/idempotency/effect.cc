@@ -45,7 +45,11 @@ Claims ReadClaims(const Rows& rows, absl::Duration ttl, Batch batch) {
   for (const Row& row : rows) {
     if (&row == &times) continue;
     Verdict& verdict = claims.verdicts.at(row.Int(0) - 1);
-    if (!row.Text(4).empty()) {
+    if (!row.Text(4).empty() && row.Text(1).empty() &&
+        batch[row.Int(0) - 1]->key.first_sent <= claims.horizon) {
+      // The void may have come after the key had been used and had expired.
+      verdict = KeyMayHaveExpired();
+    } else if (!row.Text(4).empty()) {
       verdict = Answer{
           {std::string(row.Text(1)), row.Bytea(2), row.Bytea(3), row.Time(4), row.Time(5)}, true};
     } else if (const auto* answer = std::get_if<Answer>(&verdict);

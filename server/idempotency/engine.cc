@@ -221,7 +221,8 @@ void Engine::Finish(Entry entry, absl::StatusOr<Answer> result) {
   {
     const absl::MutexLock lock(mutex_);
     if (const auto found = followers_.find(ScopedKey(mutation)); found != followers_.end()) {
-      if (result.ok() || found->second.empty()) {
+      // What a void means to a call depends on when that call was first sent.
+      if ((result.ok() && !result->record.voided()) || found->second.empty()) {
         followers = std::move(found->second);
         followers_.erase(found);
       } else {

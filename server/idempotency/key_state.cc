@@ -21,10 +21,11 @@ absl::StatusOr<KeyReport> LookUpKey(Session& session, absl::Duration ttl, const 
   ABSL_ASSIGN_OR_RETURN(const Rows rows,
                         session.Run(statement, Params::Of(ttl, user, Bytes{key.hash})));
   const Row& row = rows.front();
-  if (!row.Text(2).empty())
+  const bool may_have_expired = key.first_sent <= row.Time(0);
+  if (!row.Text(2).empty() && !(may_have_expired && row.Text(1).empty()))
     return ReportLive({.resource_id = std::string(row.Text(1)), .expire_time = row.Time(2)});
-  return KeyReport{key.first_sent <= row.Time(0) ? ::payments::v1::KEY_STATE_UNKNOWN
-                                                 : ::payments::v1::KEY_STATE_UNUSED};
+  return KeyReport{may_have_expired ? ::payments::v1::KEY_STATE_UNKNOWN
+                                    : ::payments::v1::KEY_STATE_UNUSED};
 }
 
 absl::StatusOr<KeyReport> ReportVoid(const absl::StatusOr<Answer>& outcome) {

@@ -14,7 +14,7 @@ class PaymentChanger {
   PaymentChanger(Engine& engine, std::string processor, std::function<void()> on_commit);
 
   template <typename Request>
-  void Submit(Caller caller, Key key, const Request& request, Reply<Answer> reply) {
+  void Submit(Caller&& caller, Key&& key, const Request& request, Reply<Answer> reply) {
     auto normalized = std::make_unique<Request>(request);
     if (const Violations violations = Normalize(*normalized); !violations.empty())
       return reply(violations.ToStatus());

@@ -9,6 +9,12 @@
 
 namespace oncepay {
 
+namespace {
+
+const std::string& UserOf(const Attempted& attempt) { return attempt.operation.user; }
+
+}  // namespace
+
 Worker::Worker(Pool& pool, std::string name, std::unique_ptr<Processor> processor,
                absl::Duration timeout, std::function<void()> on_commit)
     : pool_(pool),
@@ -59,6 +65,7 @@ absl::Status Worker::RecordReports(absl::Time deadline) {
     const absl::MutexLock lock(mutex_);
     attempts.swap(reported_);
   }
+  std::ranges::stable_sort(attempts, {}, UserOf);
   return attempts.empty() ? absl::OkStatus() : RecordOrSplit(attempts, deadline);
 }
 
@@ -71,18 +78,36 @@ absl::Status Worker::RecordOrSplit(std::span<Attempted> attempts, absl::Time dea
     on_commit_();
     return status;
   }
-  if (attempts.size() > 1 && !absl::IsUnavailable(status)) {
-    absl::Status result = RecordOrSplit(attempts.first(attempts.size() / 2), deadline);
-    result.Update(RecordOrSplit(attempts.subspan(attempts.size() / 2), deadline));
+  if (absl::IsUnavailable(status)) {
+    Keep(attempts);
+    return status;
+  }
+  // Locks are a user's own, so a wait is narrowed down to its user, and a fault to its report.
+  size_t middle = attempts.size() / 2;
+  if (absl::IsAborted(status)) {
+    const auto same_user =
+        std::ranges::equal_range(attempts, std::string(UserOf(attempts[middle])), {}, UserOf);
+    middle = (same_user.begin() == attempts.begin() ? same_user.end() : same_user.begin()) -
+             attempts.begin();
+  }
+  if (middle > 0 && middle < attempts.size()) {
+    absl::Status result = RecordOrSplit(attempts.first(middle), deadline);
+    result.Update(RecordOrSplit(attempts.subspan(middle), deadline));
     return result;
   }
-  if (absl::IsInternal(status)) {
-    LogIfFailed("record an outcome", status);
-    attempts.front().report = Unknown{"the database refused the processor's answer"};
+  // These back off, which frees their room. The next attempt learns the same outcome.
+  LogIfFailed("record an outcome", status);
+  for (Attempted& attempt : attempts) {
+    if (std::holds_alternative<Outcome>(attempt.report))
+      attempt.report = Unknown{"the processor's answer could not be recorded"};
   }
+  Keep(attempts);
+  return absl::OkStatus();
+}
+
+void Worker::Keep(std::span<Attempted> attempts) {
   const absl::MutexLock lock(mutex_);
   std::ranges::move(attempts, std::back_inserter(reported_));
-  return absl::IsUnavailable(status) ? status : absl::OkStatus();
 }
 
 }  // namespace oncepay

@@ -29,6 +29,7 @@ class Worker {
  private:
   absl::Status RunOnce();
   absl::Status RecordReports(absl::Time deadline);
+  void Keep(std::span<Attempted> attempts);
   absl::Status RecordOrSplit(std::span<Attempted> attempts, absl::Time deadline);
 
   Pool& pool_;

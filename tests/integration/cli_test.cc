@@ -42,7 +42,7 @@ TEST_F(Cli, EveryCommandReachesItsRpc) {
        "Total: 3\nMore: --page-token"},
       {{"payments", "list", "--status=Succeeded"}, id},
       {{"payments", "cancel", api_.Create("other")->payment().id()}, "999 JPY"},
-      {{"orders", "create", "--item=tea"}, "ord_"},
+      {{"orders", "create", "--item=tea", "--quantity=010"}, " 10 "},
       {{"orders", "get", api_.Order("K")->order().id()}, "tea"},
       {{"keys", "lookup", "CreatePayment", "K"}, id},
       {{"keys", "void", "CreateRefund", "K"}, "VOIDED"},
@@ -60,7 +60,13 @@ TEST_F(Cli, ExitCodesTellFailuresApart) {
   const std::string id = api_.Create("K")->payment().id();
   EXPECT_EQ(Oncepay({"payments", "capture", id}).exit_code, 1);
   EXPECT_EQ(Oncepay({"payments", "create", "--amount=1,000", "--currency=USD"}).exit_code, 2);
-  EXPECT_EQ(Oncepay({"refunds", "create", id, "--amount", ""}).exit_code, 2);
+  for (const Strings& unset : std::vector<Strings>{{"--amount", ""},
+                                                   {"--key=", "--amount=5"},
+                                                   {"--reference", "--amount=5"},
+                                                   {"--reference", ""},
+                                                   {"--api-key=a", "--api-key-file=/dev/null"}}) {
+    EXPECT_EQ(Oncepay(Strings{"refunds", "create", id} + unset).exit_code, 2) << unset[0];
+  }
   EXPECT_EQ(
       RunProgram({"oncepay", "--address", servers_[0].address(), "payments", "list"}).exit_code, 3);
   EXPECT_EQ(Oncepay({"payments", "get", "pay_none"}).exit_code, 4);
@@ -83,10 +89,10 @@ TEST_F(Cli, AFileImportsTheSameHoweverItWasSaved) {
       "5\" \\ disk,\nnewx");
   for (const char* saved :
        {"\xEF\xBB\xBFKey;Amount;Currency;Description;Metadata.Tag;\r\n a ;1.234,50 €;eur;\"5\"\" "
-        "\\ disk,\r\nnew\";x;\r\nb;7,00;JPY\r\n;;;;;\r\n",
+        "\\ disk,\r\nnew\";x;\r\nb;7,00;JPY;;;\r\n;;;;;\r\n",
         "\rcurrency\tIdempotency "
         "Key\tamount\tmetadata.Tag\tdescription\rEUR\ta\t1,234.5\tx\t\"5\"\" \\ "
-        "disk,\rnew\"\rJPY\tb\t¥7"}) {
+        "disk,\rnew\"\rJPY\tb\t¥7\t\t"}) {
     EXPECT_EQ(Import(saved).out, "0 created, 2 already there, 0 refused\n");
   }
   EXPECT_EQ(sql_.Count("payments"), 2);
@@ -105,9 +111,16 @@ TEST_F(Cli, BadRowsAreReportedByLineAndTheRestGoIn) {
   EXPECT_THAT(Import("key,amount,paymnet_method\n").err,
               HasSubstr("\"paymnet_method\" is unknown"));
   EXPECT_THAT(Import("key,amount_minor\n\"a,1\n").err, HasSubstr("line 2: a quote"));
+  EXPECT_THAT(Import("key,amount_minor,description\nq,1,\"open\nr,2,\"closed\"\n").err,
+              HasSubstr("line 2: a quote"));
+  EXPECT_THAT(Import("key,amount_minor,description\nq,12").err,
+              HasSubstr("line 2: the row has fewer cells"));
+  EXPECT_THAT(Import("key,amount,currency\nf,3,USD\n").err,
+              HasSubstr("a new key would pay it again"));
   EXPECT_THAT(Import("key,amount_minor\n\xe9,1\n").err, HasSubstr("UTF-8"));
   ExpireKeys();
-  EXPECT_THAT(Import("key,amount,currency\nf,3,USD\n").err, HasSubstr("has another amount"));
+  EXPECT_THAT(Import("key,amount,currency,customer\nf,2,USD,cus_other\n").err,
+              HasSubstr("differs from this row"));
   EXPECT_EQ(sql_.Count("payments"), 2);
 }
 

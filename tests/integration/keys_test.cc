@@ -192,6 +192,10 @@ TEST_F(Keys, LookupAndVoidReportWhatBecameOfAKey) {
   const char* long_ago = "method: 'CreatePayment' first_sent_time {seconds: 1}";
   EXPECT_EQ(api.Lookup("late", long_ago)->state(), pb::KEY_STATE_UNKNOWN);
   EXPECT_EQ(api.Void("late", long_ago)->state(), pb::KEY_STATE_UNKNOWN);
+  // A void says nothing of what the key did in an earlier life.
+  EXPECT_EQ(api.Lookup("V", long_ago)->state(), pb::KEY_STATE_UNKNOWN);
+  EXPECT_EQ(api.Void("V", long_ago)->state(), pb::KEY_STATE_UNKNOWN);
+  EXPECT_EQ(FirstSent(api, absl::Hours(25)).Create("V").outcome(), kExpired);
   EXPECT_THAT(api.Lookup("K", "method: 'GetPayment'").BadFields(), ElementsAre("method"));
   EXPECT_EQ(api.Void("a,b").outcome(), kInvalidKey);
   EXPECT_EQ(sql_.Count("idempotency_keys"), 2);

@@ -112,6 +112,21 @@ TEST_F(Lifecycle, AReplicaWithoutTheProcessorRefusesToMoveMoney) {
   EXPECT_EQ(sql_.Count("operations"), 0);
 }
 
+TEST_F(Lifecycle, OneUsersLockedRowDoesNotHoldUpAnothersPayments) {
+  const Api api = Start();
+  std::string items;
+  for (int i = 0; i < 600; ++i)
+    absl::StrAppend(&items, "items {idempotency_key: '", i,
+                    "' request {amount: 1 payment_method: 'pm_sandbox_slow'}}");
+  ASSERT_TRUE(api.Batch(items).ok());
+  Sql holder = Holding("SELECT 1 FROM feeds WHERE user_id = 'alice' FOR UPDATE");
+  Await("blocked outcomes",
+        [&] { return sql_.Count("operations WHERE last_error LIKE '%not be recorded'") > 0; });
+  EXPECT_EQ(Summary(api.As("bob").Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  holder.Run("COMMIT");
+  Await("the backlog", [&] { return sql_.Count("payments WHERE status = 'SUCCEEDED'") == 601; });
+}
+
 TEST_F(Lifecycle, AnUnknownOutcomeStaysUntilAnOperatorResolvesIt) {
   const Api api = Start({"--key-ttl=1s", "--sweep-interval=10ms"});
   const std::string id =

@@ -27,6 +27,33 @@ TEST_F(Programs, ServingNeedsTheMigrationsOfThisBuild) {
   EXPECT_THAT(run({"serve", "--migrate"}).err, HasSubstr("checksum"));
 }
 
+TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
+  const Schema schema;
+  Server server(schema.url());
+  const auto pay_and_refund = [&](const std::string& key) {
+    const Api api(server.address());
+    const std::string id =
+        api.Wait(api.Create(key, "amount: 9 payment_method: 'pm_sandbox_ok'")->payment().id())
+            ->id();
+    return api.AwaitRefund(api.Refund(key, id)->refund().id());
+  };
+  const pb::Refund before = pay_and_refund("before");
+  ASSERT_EQ(server.Terminate(), 0);
+
+  const bool has_citus = sql_.Count("pg_extension WHERE extname = 'citus'") > 0;
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_THAT(Oncepayd({"migrate", "--citus", "--database-url", schema.url()}).err,
+                HasSubstr(has_citus ? "up to date" : "CREATE EXTENSION citus"));
+  }
+  if (has_citus) {
+    EXPECT_EQ(Sql(schema.url()).Count("citus_tables WHERE pg_table_is_visible(table_name)"), 7);
+  }
+  server.Start();
+  EXPECT_THAT(pay_and_refund("before"), Equals(before));
+  EXPECT_EQ(pay_and_refund("after").amount(), 9);
+  EXPECT_THAT(Api(server.address()).Events()->events(), SizeIs(8));
+}
+
 TEST_F(Programs, BadSettingsAreRefusedWithTheirCause) {
   Start();
   const std::vector<std::pair<Strings, std::string>> cases = {

@@ -7,7 +7,7 @@ WITH r AS MATERIALIZED (
 UPDATE operations o
 SET leased = false, due_at = r.due_at, last_error = r.error,
     processor_reference = coalesce(nullif(r.reference, ''), o.processor_reference),
-    attempts = CASE r.reference WHEN '' THEN o.attempts ELSE 0 END
+    attempts = CASE WHEN r.reference = '' THEN o.attempts ELSE 0 END
 FROM r
 -- `leased` makes it harmless to record a report again, after a commit whose answer was lost.
 WHERE o.user_id = r.user_id AND o.resource_id = r.resource_id AND o.id = r.id AND o.lease = r.lease
