@@ -71,7 +71,7 @@ absl::Status Worker::RecordReports(absl::Time deadline) {
 
 // Fails only if the database is away. What could not be recorded is kept for the next run.
 absl::Status Worker::RecordOrSplit(std::span<Attempted> attempts, absl::Time deadline) {
-  const absl::Status status =
+  absl::Status status =
       pool_.Use(deadline, [&](Session& session) { return Record(session, attempts).status(); });
   if (status.ok()) {
     unrecorded_ -= attempts.size();

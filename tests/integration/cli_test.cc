@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "integration/fixture.h"

@@ -1,5 +1,7 @@
 #include <httplib.h>
 
+#include <nlohmann/json.hpp>
+
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "integration/fixture.h"

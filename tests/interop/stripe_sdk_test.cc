@@ -38,9 +38,9 @@ TEST_F(StripeSdk, TheAdapterSendsWhatStripesOwnSdkSends) {
   api.AwaitRefund(api.Refund("K", id, 300)->refund().id());
 
   StripeFake theirs;
-  const Ran sdk =
-      RunProgram({Interop("node"), ONCEPAY_SOURCE_DIR "/tests/interop/stripe_sdk/reference.js",
-                  theirs.url(), std::string(StripeFake::kApiKey), description});
+  const std::string script = ONCEPAY_SOURCE_DIR "/tests/interop/stripe_sdk/reference.js";
+  const Ran sdk = RunProgram(
+      {Interop("node"), script, theirs.url(), std::string(StripeFake::kApiKey), description});
   ASSERT_EQ(sdk.exit_code, 0) << sdk.err;
   EXPECT_THAT(Transcript(theirs), SizeIs(9));
   EXPECT_EQ(Transcript(ours), Transcript(theirs));

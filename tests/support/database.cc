@@ -16,11 +16,11 @@ std::string SharedUrl() {
 
 }  // namespace
 
-Postgres::Postgres(Strings settings)
+Postgres::Postgres(const Strings& settings)
     : Postgres(LocalPostgres::Options{
           ScratchPath("postgres"), FreePort(),
           Strings{"listen_addresses=127.0.0.1", "max_connections=200", "wal_keep_size=1GB"} +
-              std::move(settings)}) {}
+              settings}) {}
 
 Postgres::Postgres(LocalPostgres::Options options) : options_(std::move(options)) { Start(); }
 

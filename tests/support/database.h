@@ -12,7 +12,7 @@ namespace oncepay::test {
 // A PostgreSQL on loopback that a test may break. Durability is on, as in production.
 class Postgres {
  public:
-  explicit Postgres(Strings settings = {});
+  explicit Postgres(const Strings& settings = {});
 
   ~Postgres();
 

@@ -13,11 +13,11 @@ double NumberAfter(const std::string& text, const std::string& label) {
 
 }  // namespace
 
-Server::Server(std::string database_url, Strings flags)
+Server::Server(std::string database_url, const Strings& flags)
     : arguments_(Strings{"oncepayd", "serve", "--database-url", std::move(database_url), "--listen",
                          address(), "--admin-listen", absl::StrCat("127.0.0.1:", admin_port_),
                          "--migrate", "--auth=trusted-header", "--processor=sandbox"} +
-                 std::move(flags)) {
+                 flags) {
   Start();
 }
 

@@ -15,7 +15,7 @@ inline const bool kMemoryIsMeasurable = std::getenv("ONCEPAY_TEST_SANITIZED") ==
 // uses the sandbox.
 class Server {
  public:
-  explicit Server(std::string database_url, Strings flags = {});
+  explicit Server(std::string database_url, const Strings& flags = {});
 
   // On the same ports. Returns once it serves.
   void Start();
