@@ -57,4 +57,4 @@ spec:
   hosts: [oncepay]
   http:
     - route: [{ destination: { host: oncepay } }]
-      retries: { attempts: 3, retryOn: "connect-failure,reset,unavailable,resource-exhausted" }
+      retries: { attempts: 3, retryOn: "connect-failure,reset,cancelled,unavailable,resource-exhausted" }

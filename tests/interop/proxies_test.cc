@@ -9,7 +9,7 @@ namespace {
 using Proxies = DebianTest;
 
 TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
-  Start();
+  Start({"--drain-delay=2s"});
   Start();
   TcpProxy link(servers_[0].port());
   const int port = FreePort();
@@ -17,7 +17,9 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
       {Debian("haproxy"), "-db", "-f", ONCEPAY_SOURCE_DIR "/packaging/haproxy.cfg"},
       {absl::StrCat("ONCEPAY_FRONT=127.0.0.1:", port),
        absl::StrCat("ONCEPAY_REPLICA_A=127.0.0.1:", link.port()),
-       "ONCEPAY_REPLICA_B=" + servers_[1].address(), "ONCEPAY_TIMEOUT=1s"});
+       "ONCEPAY_REPLICA_B=" + servers_[1].address(),
+       absl::StrCat("ONCEPAY_ADMIN_PORT_A=", servers_[0].admin_port()),
+       absl::StrCat("ONCEPAY_ADMIN_PORT_B=", servers_[1].admin_port()), "ONCEPAY_TIMEOUT=1s"});
   Await("haproxy", [&] { return IsListening(port); });
   const Api api(absl::StrCat("127.0.0.1:", port));
 

@@ -26,6 +26,7 @@ class Server {
 
   std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
   int port() const { return port_; }
+  int admin_port() const { return admin_port_; }
   Background& program() { return *program_; }
   HttpResponse Admin(std::string_view path) const;
   // The value of a series such as `oncepay_queue_depth`, or -1.
