@@ -23,29 +23,31 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
   Await("haproxy", [&] { return IsListening(port); });
   const Api api(absl::StrCat("127.0.0.1:", port));
 
+  const auto created = [&] {
+    return servers_[0].Metric(R"(oncepay_mutations_total{outcome="created"})");
+  };
   std::atomic<int> sent = 0;
+  Await("haproxy to connect", [&] { return api.Create(Key(sent++)).ok() && created() > 0; });
+  // With no call in flight, so that answers are lost whole: no proxy can retry half of one.
+  link.HoldAnswers(true);
   std::atomic<int> replays = 0;
   std::atomic<bool> done = false;
   auto callers = std::async([&] {
     return AtOnce(8, [&](int) {
-      std::vector<Ending> errors;
+      Tally errors;
       while (!done && sent < 200'000) {
         const auto answer = api.Create(Key(sent++), "amount: 1 payment_method: 'pm_sandbox_ok'");
-        if (!answer.ok()) errors.push_back(answer);
+        if (!answer.ok()) ++errors[answer.outcome() + ": " + answer.status.error_message()];
         if (answer.outcome() == "REPLAY") ++replays;
       }
-      return TallyOf(errors);
+      return errors;
     });
   });
-  const auto await_traffic = [&] {
-    Await("traffic",
-          [&] { return servers_[0].Metric(R"(oncepay_mutations_total{outcome="created"})") > 50; });
-  };
-  await_traffic();
+  const auto await_traffic = [&] { Await("traffic", [&] { return created() > 50; }); };
   // Each key is sent once, so a replay can only be haproxy's duplicate of a call that took effect.
-  link.HoldAnswers(true);
   Await("a duplicate", [&] { return replays > 0; });
   servers_[0].Kill();
+  link.Cut();
   link.HoldAnswers(false);
   servers_[0].Start();
   await_traffic();
@@ -55,6 +57,10 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
   done = true;
   EXPECT_THAT(callers.get(), ::testing::Each(IsEmpty()));
   EXPECT_EQ(sql_.Count("payments"), sent);
+
+  for (Server& server : servers_) server.Kill();
+  Await("haproxy to give up", [&] { return api.Create("K").status.error_message() == "No replica"; });
+  EXPECT_EQ(TallyOf(AtOnce(64, [&](int) { return api.Create("K"); })), (Tally{{"UNAVAILABLE", 64}}));
 }
 
 TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
