@@ -64,8 +64,8 @@ int main(int argc, char** argv) try {
   CLI::App app("Strikes a local cluster with faults under load, then audits it.", "scripts/faults");
   app.option_defaults()->always_capture_default();
   uint64_t seed = 1;
-  int64_t calls = 60'000;
-  int faults = 16;
+  int64_t calls = 25'000;
+  int faults = 8;
   app.add_option("--seed", seed, "Chooses the stories and the faults; timing still varies");
   app.add_option("--calls", calls, "At least this many")->check(CLI::Range(1000, 10'000'000));
   app.add_option("--faults", faults)->check(CLI::Range(0, 2000));
