@@ -59,8 +59,10 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
   EXPECT_EQ(sql_.Count("payments"), sent);
 
   for (Server& server : servers_) server.Kill();
-  Await("haproxy to give up", [&] { return api.Create("K").status.error_message() == "No replica"; });
-  EXPECT_EQ(TallyOf(AtOnce(64, [&](int) { return api.Create("K"); })), (Tally{{"UNAVAILABLE", 64}}));
+  Await("haproxy to give up",
+        [&] { return api.Create("K").status.error_message() == "No replica"; });
+  EXPECT_EQ(TallyOf(AtOnce(64, [&](int) { return api.Create("K"); })),
+            (Tally{{"UNAVAILABLE", 64}}));
 }
 
 TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
