@@ -46,8 +46,10 @@ cached_environment() {
 use_toolchain() {
   local machine
   machine=$(uname -m)
-  # Not cxx-compiler: its GCC specs file breaks under a path with a space.
+  # GCC's specs files name their own directory unquoted, which breaks under a path with a space.
+  # So this is not cxx-compiler, and the one that remains goes: it only adds an rpath that we set.
   toolchain=$(set -e && cached_environment build runtime -- "gxx_impl_linux-${machine/x86_64/64}=15.3.0")
+  rm -f "$toolchain"/lib/gcc/*/*/specs
   export PATH=$toolchain/bin:$PATH ONCEPAY_TOOLS_DIR=${ONCEPAY_TOOLS_DIR:-$toolchain/bin}
   export CXX=$machine-conda-linux-gnu-g++
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
