@@ -62,7 +62,8 @@ configure() {
   shift
   [[ -f $directory/build.ninja && $(cat "$directory/.configured" 2>/dev/null) == "$toolchain $*" ]] && return
   say "Configuring $directory"
-  cmake --fresh -S "$root" -B "$directory" -G Ninja --log-level=WARNING \
+  # pkg-config is off because it splits a path at a space.
+  cmake --fresh -S "$root" -B "$directory" -G Ninja --log-level=WARNING -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_BUILD_RPATH="$toolchain/lib" \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_COMPILE_WARNING_AS_ERROR=ON "$@" >&2
   echo "$toolchain $*" >"$directory/.configured"
