@@ -35,6 +35,7 @@ requirements:
     - prometheus-cpp
     - spdlog
     - zlib
+    - zstd
   run:
     - ${{ pin_compatible("libopentelemetry-cpp", upper_bound="x.x") }}
     - ${{ pin_compatible("libpqxx", upper_bound="x.x") }}
