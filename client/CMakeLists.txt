@@ -18,7 +18,8 @@ target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros CLI1
   PRIVATE utf8_range::utf8_validity)
 
 add_executable(oncepay cli/main.cc)
-target_link_libraries(oncepay PRIVATE oncepay_cli absl::log_initialize utf8_range::utf8_validity)
+target_link_libraries(oncepay
+  PRIVATE oncepay_cli absl::log_initialize OpenSSL::Crypto utf8_range::utf8_validity)
 target_compile_definitions(oncepay PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
 add_dependencies(programs oncepay)
 if(BUILD_TESTING)

@@ -1,3 +1,4 @@
+#include <openssl/crypto.h>
 #include <utf8_validity.h>
 
 #include <iostream>
@@ -114,6 +115,8 @@ int Report(const absl::Status& status) {
 
 int main(int argc, char** argv) try {
   namespace cli = oncepay::cli;
+  // gRPC's threads outlive main, and OpenSSL's cleanup at exit would race with them.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   absl::InitializeLog();
   if (!std::all_of(argv, argv + argc, utf8_range::IsStructurallyValid))
     return cli::Report(absl::InvalidArgumentError("arguments must be UTF-8"));

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -83,6 +84,8 @@ absl::Status Run(Settings settings, const fs::path& directory) {
 }  // namespace oncepay
 
 int main(int argc, char** argv) try {
+  // gRPC's threads outlive main, and OpenSSL's cleanup at exit would race with them.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   CLI::App app("Runs Oncepay on a private PostgreSQL, for development.", "oncepay-dev");
   app.set_version_flag("--version", ONCEPAY_VERSION);
   std::string directory = oncepay::DefaultDirectory();

@@ -1,3 +1,5 @@
+#include <openssl/crypto.h>
+
 #include <iostream>
 
 #include "absl/status/status_macros.h"
@@ -27,6 +29,8 @@ absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Setti
 }  // namespace oncepay
 
 int main(int argc, char** argv) try {
+  // gRPC's threads outlive main, and OpenSSL's cleanup at exit would race with them.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   CLI::App app("Oncepay: a payment service that never charges twice.", "oncepayd");
   app.set_version_flag("--version", ONCEPAY_VERSION);
   app.require_subcommand(1);
