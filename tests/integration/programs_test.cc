@@ -46,7 +46,8 @@ TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
                 HasSubstr(has_citus ? "up to date" : "CREATE EXTENSION citus"));
   }
   if (has_citus) {
-    EXPECT_EQ(Sql(schema.url()).Count("citus_tables WHERE pg_table_is_visible(table_name)"), 7);
+    EXPECT_EQ(Sql(schema.url()).Count("pg_dist_partition WHERE pg_table_is_visible(logicalrelid)"),
+              7);
   }
   server.Start();
   EXPECT_THAT(pay_and_refund("before"), Equals(before));
