@@ -37,6 +37,17 @@ add_custom_target(programs)
 
 add_subdirectory(proto)
 
+# CLI11's own code, compiled once rather than in every file that declares a flag.
+file(CONFIGURE OUTPUT cli11.cc CONTENT "#include <CLI/CLI.hpp>\n")
+add_library(oncepay_cli11 STATIC "${PROJECT_BINARY_DIR}/cli11.cc")
+foreach(part App Argv Config Encoding ExtraValidators Formatter Option Split StringTools TypeTools
+    Validators)
+  target_compile_options(oncepay_cli11 PRIVATE "SHELL:-include CLI/impl/${part}_inl.hpp")
+endforeach()
+target_compile_options(oncepay_cli11 PRIVATE -O0)
+target_compile_definitions(oncepay_cli11 PUBLIC CLI11_COMPILE)
+target_link_libraries(oncepay_cli11 PUBLIC CLI11::CLI11)
+
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 add_subdirectory(server)
 add_subdirectory(client)

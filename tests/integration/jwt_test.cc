@@ -1,4 +1,4 @@
-#include <httplib.h>
+
 #include <jwt-cpp/traits/nlohmann-json/defaults.h>
 
 #include "absl/strings/escaping.h"
@@ -110,9 +110,8 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
 
 TEST_F(Jwt, KeysFromAUrlRotateAndOutlastItsFailure) {
   Publish(Json::array({rsa_.Jwk()}));
-  const HttpServer issuer([&](const httplib::Request&, httplib::Response& response) {
-    response.set_content(ReadFile(jwks_), "application/json");
-  });
+  const HttpServer issuer(
+      [&](const HttpServer::Request&) { return HttpServer::Response{200, ReadFile(jwks_)}; });
   StartWith(issuer.url() + "/jwks", {"--jwt-user-claim=tenant"});
   const Json tenant = {{"tenant", "shop"}};
   EXPECT_EQ(As(rsa_.Sign(tenant)).Create("K").outcome(), "OK");

@@ -1,4 +1,4 @@
-#include <httplib.h>
+
 
 #include <nlohmann/json.hpp>
 
@@ -61,8 +61,9 @@ TEST_F(Telemetry, LogsAreJsonWithRequestAndTraceIds) {
 
 TEST_F(Telemetry, SpansContinueTheCallersTrace) {
   const std::string exported = ScratchPath("spans");
-  const HttpServer collector([&](const httplib::Request& request, httplib::Response&) {
+  const HttpServer collector([&](const HttpServer::Request& request) {
     WriteFile(exported, request.path + request.body);
+    return HttpServer::Response();
   });
   ASSERT_TRUE(Traced(Start({"--otlp-endpoint", collector.url()})).Create("a-raw-key").ok());
   Await("the export", [&] { return std::filesystem::exists(exported); });

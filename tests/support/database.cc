@@ -1,5 +1,12 @@
 #include "support/database.h"
 
+#include <fcntl.h>
+#include <libpq-fe.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -14,11 +21,27 @@ std::string SharedUrl() {
   return shared.url();
 }
 
+// A copy of a data directory that is made once for each PostgreSQL, since initdb takes seconds.
+std::filesystem::path NewDataDirectory() {
+  const std::filesystem::path blanks = ONCEPAY_BINARY_DIR "/blank-databases";
+  const std::filesystem::path blank =
+      blanks / absl::BytesToHexString(Sha256(RunProgram({"postgres", "--version"}).out));
+  std::filesystem::create_directories(blanks);
+  const int lock = open(blanks.c_str(), O_RDONLY | O_CLOEXEC);
+  const absl::Cleanup unlock = [lock] { close(lock); };
+  flock(lock, LOCK_EX);
+  if (!std::filesystem::exists(blank)) Must(LocalPostgres::Start({.data = blank}));
+  std::filesystem::path data = ScratchPath("postgres");
+  if (const Ran ran = RunProgram({"cp", "-a", blank, data}); ran.exit_code != 0)
+    throw std::runtime_error(ran.err);
+  return data;
+}
+
 }  // namespace
 
 Postgres::Postgres(const Strings& settings)
     : Postgres(LocalPostgres::Options{
-          ScratchPath("postgres"), FreePort(),
+          NewDataDirectory(), FreePort(),
           Strings{"listen_addresses=127.0.0.1", "max_connections=200", "wal_keep_size=1GB"} +
               settings}) {}
 
@@ -64,15 +87,14 @@ void Postgres::AwaitSynchronousStandby() const {
 
 void Postgres::Promote() {
   Set("synchronous_standby_names", "");
-  Sql(url() + " target_session_attrs=any").Run("SELECT pg_promote()");
+  Sql(url()).Run("SELECT pg_promote()");
 }
 
 void Postgres::Set(const std::string& name, const std::string& value) const {
-  const std::string any = url() + " target_session_attrs=any";
-  Sql sql(any);
+  Sql sql(url());
   sql.Run(absl::StrCat("ALTER SYSTEM SET ", name, " = '", value, "'"));
   sql.Run("SELECT pg_reload_conf()");
-  Await(name, [&] { return Sql(any).Value("SHOW " + name) == value; });
+  Await(name, [&] { return Sql(url()).Value("SHOW " + name) == value; });
 }
 
 std::string Postgres::UrlFor(const std::vector<int>& ports) {
@@ -80,13 +102,20 @@ std::string Postgres::UrlFor(const std::vector<int>& ports) {
                       " port=", absl::StrJoin(ports, ","), " user=oncepay dbname=postgres");
 }
 
-Sql::Sql(const std::string& url) : session_(Must(Session::Connect(url))) {
-  Must(session_->Run("SELECT 1"));
-  Run("RESET lock_timeout; RESET statement_timeout; RESET idle_in_transaction_session_timeout");
+Sql::Sql(const std::string& url) : connection_(PQconnectdb(url.c_str()), PQfinish) {
+  if (PQstatus(connection_.get()) != CONNECTION_OK)
+    throw std::runtime_error(PQerrorMessage(connection_.get()));
+  PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
 }
 
-std::string Sql::Value(std::string_view query) {
-  return std::string(Must(session_->Run(query)).front().Text(0));
+absl::StatusOr<std::optional<std::string>> Sql::Execute(std::string_view script) {
+  const std::unique_ptr<PGresult, void (*)(PGresult*)> result(
+      PQexec(connection_.get(), std::string(script).c_str()), PQclear);
+  const ExecStatusType status = PQresultStatus(result.get());
+  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
+    return absl::UnknownError(PQerrorMessage(connection_.get()));
+  if (PQntuples(result.get()) == 0) return std::nullopt;
+  return PQgetvalue(result.get(), 0, 0);
 }
 
 int Sql::Count(std::string_view from) {
@@ -104,9 +133,10 @@ Schema::Schema() : name_("oncepay_test_" + RandomHex(6)), url_(SharedUrl()) {
 }
 
 Schema::~Schema() {
-  if (const auto session = Session::Connect(url_); session.ok()) {
-    (*session)->RunScript(absl::StrCat("DROP SCHEMA ", name_, " CASCADE")).IgnoreError();
-  }
+  PGconn* connection = PQconnectdb(url_.c_str());
+  const std::string drop = "SET client_min_messages = error; DROP SCHEMA " + name_ + " CASCADE";
+  PQclear(PQexec(connection, drop.c_str()));
+  PQfinish(connection);
 }
 
 }  // namespace oncepay::test

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "local/local_postgres.h"
-#include "postgres/session.h"
 #include "support/process.h"
+
+struct pg_conn;
 
 namespace oncepay::test {
 
@@ -40,20 +41,22 @@ class Postgres {
   std::unique_ptr<LocalPostgres> server_;
 };
 
-// One connection, with none of the server's time-outs.
+// One plain connection, with none of the server's code or settings.
 class Sql {
  public:
   explicit Sql(const std::string& url);
 
   void Run(std::string_view script) { Must(TryRun(script)); }
-  absl::Status TryRun(std::string_view script) { return session_->RunScript(script); }
+  absl::Status TryRun(std::string_view script) { return Execute(script).status(); }
   // The first column of the first row.
-  std::string Value(std::string_view query);
+  std::string Value(std::string_view query) { return Must(Execute(query)).value(); }
   // `from` is a table, with any WHERE clause.
   int Count(std::string_view from);
 
  private:
-  std::unique_ptr<Session> session_;
+  absl::StatusOr<std::optional<std::string>> Execute(std::string_view script);
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };
 
 // An empty schema in ONCEPAY_TEST_DATABASE_URL, or else in a PostgreSQL that this program shares.

@@ -2,15 +2,28 @@
 
 #include <httplib.h>
 
+#include "absl/strings/ascii.h"
+
 namespace oncepay::test {
 
-HttpServer::HttpServer(
-    const std::function<void(const httplib::Request&, httplib::Response&)>& handler)
+HttpServer::HttpServer(const std::function<std::optional<Response>(Request)>& handler)
     : server_(std::make_unique<httplib::Server>()) {
+  const auto serve = [handler](const httplib::Request& in, httplib::Response& out) {
+    Request request{in.method, in.path, {in.params.begin(), in.params.end()}, {}, in.body};
+    for (const auto& [name, value] : in.headers)
+      request.headers[absl::AsciiStrToLower(name)] = value;
+    if (const std::optional<Response> response = handler(std::move(request))) {
+      out.status = response->status;
+      out.set_content(response->json, "application/json");
+    } else {
+      out.set_content_provider(1, "application/json",
+                               [](size_t, size_t, httplib::DataSink&) { return false; });
+    }
+  };
   // A kept connection holds a thread, and three replicas keep 32 each. The size is fixed, because a
   // pool that grows can leave a burst of connections queued behind a held one.
   server_->new_task_queue = [] { return new httplib::ThreadPool(128); };
-  server_->Get(".*", handler).Post(".*", handler).set_tcp_nodelay(true).set_keep_alive_timeout(1);
+  server_->Get(".*", serve).Post(".*", serve).set_tcp_nodelay(true).set_keep_alive_timeout(1);
   if (!server_->bind_to_port("127.0.0.1", port_)) throw std::runtime_error("cannot serve HTTP");
   thread_ = std::jthread([this] { server_->listen_after_bind(); });
   server_->wait_until_ready();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -9,18 +11,31 @@
 
 namespace httplib {
 class Server;
-struct Request;
-struct Response;
-}  // namespace httplib
+}
 
 namespace oncepay::test {
 
 // Gives every GET and POST on a loopback port to one handler.
 class HttpServer {
  public:
-  explicit HttpServer(
-      const std::function<void(const httplib::Request&, httplib::Response&)>& handler);
+  struct Request {
+    std::string method;
+    std::string path;
+    // From the query or the form.
+    std::map<std::string, std::string> parameters;
+    // With names in lower case.
+    std::map<std::string, std::string> headers;
+    std::string body;
+  };
+  struct Response {
+    int status = 200;
+    std::string json;
+  };
+
+  // With no response, the connection is cut.
+  explicit HttpServer(const std::function<std::optional<Response>(Request)>& handler);
   ~HttpServer();
+  int port() const { return port_; }
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
 
  private:

@@ -1,7 +1,5 @@
 #include "support/stripe_fake.h"
 
-#include <httplib.h>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
@@ -33,7 +31,7 @@ std::string PathPart(const std::string& path, size_t index) {
   return index < parts.size() ? parts[index] : "";
 }
 
-std::string ActionOf(const httplib::Request& request) {
+std::string ActionOf(const HttpServer::Request& request) {
   const bool post = request.method == "POST";
   const bool has_id = !PathPart(request.path, 3).empty();
   if (request.path.starts_with("/v1/refunds"))
@@ -44,23 +42,18 @@ std::string ActionOf(const httplib::Request& request) {
 }  // namespace
 
 StripeFake::StripeFake()
-    : http_([this](const httplib::Request& http, httplib::Response& response) {
+    : http_([this](HttpServer::Request http) -> std::optional<HttpServer::Response> {
         const Request request{ActionOf(http),
                               http.method,
                               http.path,
-                              {http.params.begin(), http.params.end()},
-                              http.get_header_value("Idempotency-Key"),
-                              http.get_header_value("Stripe-Version"),
-                              http.method == "POST" ? http.get_header_value("Content-Type") : ""};
-        const bool authorized =
-            http.get_header_value("Authorization") == absl::StrCat("Bearer ", kApiKey);
-        if (const auto reply = authorized ? Handle(request) : RefusalFor(Fault::kUnauthorized)) {
-          response.status = reply->status;
-          response.set_content(reply->body.dump(), "application/json");
-        } else {
-          response.set_content_provider(1, "application/json",
-                                        [](size_t, size_t, httplib::DataSink&) { return false; });
-        }
+                              http.parameters,
+                              http.headers["idempotency-key"],
+                              http.headers["stripe-version"],
+                              http.method == "POST" ? http.headers["content-type"] : ""};
+        const bool authorized = http.headers["authorization"] == absl::StrCat("Bearer ", kApiKey);
+        const auto reply = authorized ? Handle(request) : RefusalFor(Fault::kUnauthorized);
+        if (!reply) return std::nullopt;
+        return HttpServer::Response{reply->status, reply->body.dump()};
       }) {}
 
 Strings StripeFake::Flags() const {
