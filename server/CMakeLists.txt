@@ -1,20 +1,20 @@
 # Headers that nearly every file needs, compiled once.
 add_library(oncepay_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/precompiled.cc")
 file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
-target_link_libraries(oncepay_precompiled PUBLIC protobuf::libprotobuf)
+target_link_libraries(oncepay_precompiled PUBLIC oncepay_messages)
 target_precompile_headers(oncepay_precompiled PRIVATE
   <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
   <absl/synchronization/mutex.h> <google/protobuf/map_field.h> <google/protobuf/timestamp.pb.h>
-  <filesystem> <thread>)
+  <payments/v1/payment_service.pb.h> <deque> <filesystem> <thread> <variant>)
 
 # Embeds DIRECTORY/*.sql as "MODULE/NAME.h", in the namespace oncepay::NAME.
 function(embed_sql module name directory)
-  file(GLOB files CONFIGURE_DEPENDS "${directory}/*.sql")
+  file(GLOB files CONFIGURE_DEPENDS "${directory}/*.sql" */sql/*.sql)
   set(header "${CMAKE_CURRENT_BINARY_DIR}/embedded/${module}/${name}.h")
   set(script "${PROJECT_SOURCE_DIR}/packaging/cmake/embed_sql.cmake")
   add_custom_command(OUTPUT "${header}" DEPENDS ${files} "${script}" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -D "OUTPUT=${header}" -D "NAMESPACE=${name}"
-      -D "DIRECTORY=${directory}" -P "${script}")
+      -D "DIRECTORY=${directory}" -D "MODULES=${CMAKE_CURRENT_SOURCE_DIR}" -P "${script}")
   add_custom_target(embed_${name} DEPENDS "${header}")
   add_dependencies(oncepay_${module} embed_${name})
   add_dependencies(generated embed_${name})
@@ -65,7 +65,7 @@ add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
   USES base domain telemetry http postgres idempotency events payments orders processor auth api local
   LINKS absl::log_initialize absl::log_sink_registry)
-target_link_libraries(oncepay_app PUBLIC CLI11::CLI11)
+target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 target_compile_definitions(oncepay_app PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 
 foreach(program oncepayd oncepay-dev)

@@ -2,7 +2,7 @@
 
 #include "api/admission.h"
 #include "auth/authenticator.h"
-#include "idempotency/engine.h"
+#include "idempotency/key_state.h"
 #include "orders/orders.h"
 #include "payments/changer.h"
 #include "payments/creator.h"
@@ -16,12 +16,13 @@ struct Backend {
   Admission& admission;
   Authenticator& authenticator;
   Readers& readers;
-  Engine& engine;
+  KeyVoider& key_voider;
   PaymentCreator& payment_creator;
   PaymentChanger& payment_changer;
   OrderCreator& order_creator;
   Lookout& payment_lookout;
   Lookout& feed_lookout;
+  absl::Duration key_ttl;
   bool key_required;
 };
 

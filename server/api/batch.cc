@@ -20,9 +20,9 @@ class OpenBatch {
   explicit OpenBatch(OwnedCall call) : call_(std::move(call)) {}
   ~OpenBatch() { Finish(std::move(call_), absl::OkStatus()); }
 
-  void SetResult(const absl::StatusOr<Answer>& answer, bool has_key, Result& result) {
+  void SetResult(const absl::StatusOr<Answer>& answer, Result& result) {
     const absl::Status status =
-        answer.ok() ? ToResponse(*answer, has_key, *result.mutable_response()) : answer.status();
+        answer.ok() ? ToResponse(*answer, *result.mutable_response()) : answer.status();
     if (status.ok()) return;
     *result.mutable_error() = ToRpcStatus(status);
     if (absl::IsInternal(status) && !logged_.exchange(true))
@@ -34,15 +34,16 @@ class OpenBatch {
   std::atomic<bool> logged_ = false;
 };
 
-absl::StatusOr<Mutation> Prepare(const Call& call, const Caller& caller, Key key,
-                                 const pb::BatchCreatePaymentsRequest::Item& item) {
+absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(
+    const Call& call, const Caller& caller, absl::Time first_sent,
+    const pb::BatchCreatePaymentsRequest::Item& item) {
+  std::optional<Key> key;
   if (!item.idempotency_key().empty()) {
-    ABSL_ASSIGN_OR_RETURN(key.hash, HashKey(kCreatePayment, item.idempotency_key()));
+    ABSL_ASSIGN_OR_RETURN(std::string hash, HashKey(kCreatePayment, item.idempotency_key()));
+    key = {std::move(hash), first_sent};
   } else if (call.backend().key_required) {
     return CallerError(absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
                        "Set the item's idempotency_key to a unique value such as a UUID.");
-  } else {
-    key = {};
   }
   return call.backend().payment_creator.Prepare(caller, std::move(key), item.request());
 }
@@ -58,15 +59,15 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
   if (!first_sent.ok()) return Finish(std::move(call), first_sent.status());
 
   const Caller caller = call->caller();
-  std::vector<Mutation> mutations;
+  std::vector<std::unique_ptr<CreateCall>> mutations;
   std::vector<Result*> results;
   mutations.reserve(request.items_size());
   size_t bytes = 0;
   for (const auto& item : request.items()) {
     Result& result = *response.add_results();
-    absl::StatusOr<Mutation> mutation = Prepare(*call, caller, {.first_sent = *first_sent}, item);
+    auto mutation = Prepare(*call, caller, *first_sent, item);
     if (mutation.ok()) {
-      bytes += mutation->proposal.answer.size() + kResultBytes;
+      bytes += (*mutation)->created.resource.size() + kResultBytes;
       mutations.push_back(*std::move(mutation));
       results.push_back(&result);
     } else {
@@ -83,12 +84,11 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
   PaymentCreator& creator = call->backend().payment_creator;
   const auto batch = std::make_shared<OpenBatch>(std::move(call));
   for (size_t i = 0; i < mutations.size(); ++i) {
-    mutations[i].reply = [batch, result = results[i], has_key = !mutations[i].key.hash.empty()](
-                             const absl::StatusOr<Answer>& answer) {
-      batch->SetResult(answer, has_key, *result);
+    mutations[i]->reply = [batch, result = results[i]](const absl::StatusOr<Answer>& answer) {
+      batch->SetResult(answer, *result);
     };
   }
-  creator.SubmitAll(mutations);
+  creator.SubmitAll(std::move(mutations));
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ class IdempotencyService final : public pb::IdempotencyService::CallbackService 
           const Caller caller = call->caller();
           FinishWithRead(
               std::move(call), caller, response,
-              [key = *key, ttl = backend_.engine.ttl()](Session& session, const std::string& user) {
+              [key = *key, ttl = backend_.key_ttl](Session& session, const std::string& user) {
                 return Describe<pb::LookupKeyResponse>(LookUpKey(session, ttl, user, key));
               });
         });
@@ -82,10 +82,10 @@ class IdempotencyService final : public pb::IdempotencyService::CallbackService 
           absl::StatusOr<Key> key = KeyOf(*request);
           if (!key.ok()) return Finish(std::move(call), key.status());
           Caller caller = call->caller();
-          backend_.engine.Void(
+          backend_.key_voider.Submit(
               std::move(caller), *std::move(key),
-              [call = std::move(call), response](const absl::StatusOr<Answer>& outcome) mutable {
-                const auto described = Describe<pb::VoidKeyResponse>(ReportVoid(outcome));
+              [call = std::move(call), response](const absl::StatusOr<KeyReport>& report) mutable {
+                const auto described = Describe<pb::VoidKeyResponse>(report);
                 if (described.ok()) *response = *described;
                 Finish(std::move(call), described.status());
               });

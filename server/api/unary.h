@@ -89,16 +89,16 @@ Reactor* ServeGet(const Backend& backend, Context* context, std::string_view met
 }
 
 template <typename Response>
-absl::Status ToResponse(const Answer& answer, bool has_key, Response& response) {
+absl::Status ToResponse(const Answer& answer, Response& response) {
   response.set_replayed(answer.replayed);
-  if (has_key) *response.mutable_key_expire_time() = ToTimestamp(answer.record.expire_time);
-  const KeyRecord& record = answer.record;
+  if (answer.key_expire_time)
+    *response.mutable_key_expire_time() = ToTimestamp(*answer.key_expire_time);
   if constexpr (requires { response.payment(); }) {
-    return Restore(record.answer, record.create_time, *response.mutable_payment());
+    return Restore(answer.resource, answer.create_time, *response.mutable_payment());
   } else if constexpr (requires { response.refund(); }) {
-    return Restore(record.answer, record.create_time, *response.mutable_refund());
+    return Restore(answer.resource, answer.create_time, *response.mutable_refund());
   } else {
-    return Restore(record.answer, record.create_time, *response.mutable_order());
+    return Restore(answer.resource, answer.create_time, *response.mutable_order());
   }
 }
 
@@ -108,19 +108,18 @@ Reactor* ServeMutation(const Backend& backend, Context* context, std::string_vie
                        Target& target, const Request* request, Response* response) {
   return Serve(
       backend, context, method, LoadOf(*request), [&target, request, response](OwnedCall call) {
-        absl::StatusOr<Key> key =
+        absl::StatusOr<std::optional<Key>> key =
             KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
         if (!key.ok()) return Finish(std::move(call), key.status());
-        const bool has_key = !key->hash.empty();
         Caller caller = call->caller();
-        target.Submit(std::move(caller), *std::move(key), *request,
-                      [call = std::move(call), has_key,
-                       response](const absl::StatusOr<Answer>& answer) mutable {
-                        const absl::Status status =
-                            answer.ok() ? ToResponse(*answer, has_key, *response) : answer.status();
-                        if (status.ok() && answer->replayed) call->MarkReplayed();
-                        Finish(std::move(call), status);
-                      });
+        target.Submit(
+            std::move(caller), *std::move(key), *request,
+            [call = std::move(call), response](const absl::StatusOr<Answer>& answer) mutable {
+              const absl::Status status =
+                  answer.ok() ? ToResponse(*answer, *response) : answer.status();
+              if (status.ok() && answer->replayed) call->MarkReplayed();
+              Finish(std::move(call), status);
+            });
       });
 }
 

@@ -168,14 +168,15 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
       engine, {settings.default_currency, settings.max_amount, processor}, on_commit);
   PaymentChanger payment_changer(engine, processor, [&] { on_commit(true); });
   OrderCreator order_creator(engine);
+  KeyVoider key_voider(engine);
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Admission admission(settings.max_user_calls);
-  return RunServers(
-      settings,
-      {admission, *authenticator, readers, engine, payment_creator, payment_changer, order_creator,
-       payment_lookout, feed_lookout, settings.key_policy == "required"},
-      stop, on_serving);
+  return RunServers(settings,
+                    {admission, *authenticator, readers, key_voider, payment_creator,
+                     payment_changer, order_creator, payment_lookout, feed_lookout,
+                     settings.key_ttl, settings.key_policy == "required"},
+                    stop, on_serving);
 }
 
 }  // namespace oncepay

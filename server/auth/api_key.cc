@@ -67,20 +67,22 @@ class ApiKeyAuthenticator final : public Authenticator {
       absl::erase_if(known_, [&](const auto& entry) { return !entry.second.IsTrusted(now); });
     }
     if (wanted.empty()) return;
-    const absl::StatusOr<Rows> rows = pool_.Use(now + kCheckTimeout, [&](Session& session) {
-      return session.Run(auth_sql::kFindKeys, Params().AddColumns(wanted, [](const auto& entry) {
-        return Bytes{entry.first};
-      }));
-    });
     absl::flat_hash_map<std::string, std::string> users;
-    if (rows.ok()) {
-      for (const Row& row : *rows) users[row.Bytea(0)] = row.Text(1);
+    const absl::Status status = pool_.Use(now + kCheckTimeout, [&](Session& session) {
+      return session.Run(
+          auth_sql::kFindKeys,
+          Params().SetTable(
+              "wanted", wanted,
+              Column("secret_hash", [](const auto& entry) { return Bytes{entry.first}; })),
+          [&](const Row& row) { users[row.Bytea("secret_hash")] = row.Text("user_id"); });
+    });
+    if (status.ok()) {
       const absl::MutexLock lock(mutex_);
       for (const auto& [hash, replies] : wanted) known_.erase(hash);
       for (const auto& [hash, user] : users) known_[hash] = {user, now};
     }
     for (auto& [hash, replies] : wanted) {
-      absl::StatusOr<std::string> user = rows.ok() ? UnknownKey() : rows.status();
+      absl::StatusOr<std::string> user = status.ok() ? UnknownKey() : status;
       if (const auto found = users.find(hash); found != users.end()) user = found->second;
       for (Reply<std::string>& reply : replies) reply(user);
     }
@@ -103,28 +105,33 @@ std::unique_ptr<Authenticator> NewApiKeyAuthenticator(Pool& pool) {
 absl::StatusOr<std::string> CreateApiKey(Pool& pool, std::string_view user) {
   ABSL_ASSIGN_OR_RETURN(const std::string owner, ToUserId(user));
   std::string secret = std::string(kPrefix) + RandomHex(kSecretBytes);
-  ABSL_RETURN_IF_ERROR(pool.Run(auth_sql::kCreateKey,
-                                Params::Of("key_" + RandomHex(8), owner, Bytes{Sha256(secret)}))
-                           .status());
+  ABSL_RETURN_IF_ERROR(
+      pool.Run(auth_sql::kCreateKey, Params()
+                                         .Set("id", "key_" + RandomHex(8))
+                                         .Set("user_id", owner)
+                                         .Set("secret_hash", Bytes{Sha256(secret)})));
   return secret;
 }
 
 absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view user) {
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, pool.Run(auth_sql::kListKeys, Params::Of(user)));
-  std::vector<ApiKey> keys;
-  for (const Row& row : rows)
-    keys.push_back({std::string(row.Text(0)), std::string(row.Text(1)), row.Time(2), row.Bool(3)});
-  return keys;
+  return pool.Use([&](Session& session) {
+    return session.Query(auth_sql::kListKeys, Params().Set("user_id", user), [](const Row& row) {
+      return ApiKey{row.String("id"), row.String("user_id"), row.Time("created_at"),
+                    row.Bool("revoked")};
+    });
+  });
 }
 
 absl::StatusOr<size_t> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
                                      std::string_view user) {
   // A secret must not reach the database, whose log may show parameters.
   const std::string_view id = id_or_secret.starts_with(kPrefix) ? "" : id_or_secret;
-  ABSL_ASSIGN_OR_RETURN(
-      const Rows rows,
-      pool.Run(auth_sql::kRevokeKeys, Params::Of(id, Bytes{Sha256(id_or_secret)}, user)));
-  return rows.size();
+  size_t count = 0;
+  ABSL_RETURN_IF_ERROR(pool.Run(
+      auth_sql::kRevokeKeys,
+      Params().Set("id", id).Set("secret_hash", Bytes{Sha256(id_or_secret)}).Set("user_id", user),
+      [&](const Row&) { ++count; }));
+  return count;
 }
 
 }  // namespace oncepay

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 namespace oncepay {
 
 enum class OperationKind : uint8_t { kCharge, kCapture, kCancel, kRefund };
+
+inline constexpr std::array kOperationKinds = {OperationKind::kCharge, OperationKind::kCapture,
+                                               OperationKind::kCancel, OperationKind::kRefund};
 
 std::string_view NameOf(OperationKind kind);
 std::optional<OperationKind> OperationKindNamed(std::string_view name);
@@ -32,16 +36,25 @@ struct Step {
     OperationKind kind;
     int64_t amount;
   };
+  // Such as "payment.created".
+  std::string event_type;
   pb::Payment payment;
   // Set if the transition is this refund's, and the payment's totals merely follow.
   std::optional<pb::Refund> refund;
   // What the processor must now be asked.
   std::optional<Owed> owed;
+
+  // The refund if there is one, else the payment.
+  const google::protobuf::Message& resource() const;
+  const std::string& resource_id() const { return refund ? refund->id() : payment.id(); }
 };
 
+// INTERNAL unless the step keeps the rules that every stored payment keeps. No step is written
+// before it has passed this.
+absl::Status CheckInvariants(const Step& step);
+
 // Requests are normalized. `processor` is this replica's, and empty if it has none.
-pb::Payment NewPayment(std::string id, const pb::CreatePaymentRequest& request,
-                       std::string_view processor);
+Step Create(std::string id, const pb::CreatePaymentRequest& request, std::string_view processor);
 absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
                              std::string_view processor);
 absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
@@ -53,8 +66,9 @@ absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
 
 // Whether an operation of this kind can end so.
 bool CanEndAs(OperationKind kind, Outcome::State state);
-Step Settle(pb::Payment payment, const Outcome& outcome);
-Step Settle(pb::Payment payment, pb::Refund refund, const Outcome& outcome);
+// INTERNAL if the resource is not waiting for the processor, or cannot end as `outcome` says.
+absl::StatusOr<Step> Settle(pb::Payment payment, OperationKind kind, const Outcome& outcome);
+absl::StatusOr<Step> Settle(pb::Payment payment, pb::Refund refund, const Outcome& outcome);
 
 absl::Status NoProcessor();
 absl::Status ReferenceAlreadyUsed(std::string_view holder_id);

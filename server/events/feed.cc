@@ -16,26 +16,30 @@ absl::Status CursorTooOld() {
       "The events after this cursor are no longer kept. List your payments instead.");
 }
 
-absl::Status ReadEvent(const Row& row, pb::Event& event) {
-  event.set_sequence(row.Int(0));
-  event.set_type(row.Text(1));
-  *event.mutable_create_time() = ToTimestamp(row.Time(2));
-  return event.type().starts_with("refund.")
-             ? Restore(row.Bytea(3), row.Time(2), *event.mutable_refund())
-             : Restore(row.Bytea(3), row.Time(2), *event.mutable_payment());
+pb::Event ReadEvent(const Row& row) {
+  pb::Event event;
+  event.set_sequence(row.Int("sequence"));
+  event.set_type(row.Text("type"));
+  const absl::Time time = row.Time("created_at");
+  *event.mutable_create_time() = ToTimestamp(time);
+  const absl::Status restored =
+      event.type().starts_with("refund.")
+          ? Restore(row.Bytea("resource"), time, *event.mutable_refund())
+          : Restore(row.Bytea("resource"), time, *event.mutable_payment());
+  if (!restored.ok()) throw UnreadableRow("resource", "is corrupt");
+  return event;
 }
 
 }  // namespace
-
-std::string_view AppendEventsSql() { return events_sql::kAppend; }
 
 std::string_view FeedAdvancedSql() { return events_sql::kAdvanced; }
 
 absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::string& user,
                                                   int64_t after_sequence, int count, size_t bytes) {
   // Read first, so that every event up to it is visible to the statements that follow.
-  ABSL_ASSIGN_OR_RETURN(const Rows head, session.Run(events_sql::kHead, Params::Of(user)));
-  const int64_t last = head.empty() ? 0 : head.front().Int(0);
+  int64_t last = 0;
+  ABSL_RETURN_IF_ERROR(session.Run(events_sql::kHead, Params().Set("user_id", user),
+                                   [&](const Row& row) { last = row.Int("last_sequence"); }));
   if (after_sequence > last) {
     return CallerError(
         absl::StatusCode::kOutOfRange, "CURSOR_AHEAD_OF_FEED",
@@ -47,16 +51,19 @@ absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::s
   size_t used = 0;
   for (int64_t cursor = after_sequence; cursor < end;) {
     ABSL_ASSIGN_OR_RETURN(
-        const Rows rows,
-        session.Run(events_sql::kRead,
-                    Params::Of(user, cursor, std::min(end - cursor, limits::kRowsAtOnce),
-                               static_cast<int64_t>(bytes - used))));
-    if (rows.empty()) return CursorTooOld();
-    for (const Row& row : rows) {
-      if (row.Int(0) != ++cursor) return CursorTooOld();
-      pb::Event& event = *page.add_events();
-      ABSL_RETURN_IF_ERROR(ReadEvent(row, event));
+        std::vector<pb::Event> events,
+        session.Query(events_sql::kRead,
+                      Params()
+                          .Set("user_id", user)
+                          .Set("after", cursor)
+                          .Set("count", std::min(end - cursor, limits::kRowsAtOnce))
+                          .Set("bytes", static_cast<int64_t>(bytes - used)),
+                      ReadEvent));
+    if (events.empty()) return CursorTooOld();
+    for (pb::Event& event : events) {
+      if (event.sequence() != ++cursor) return CursorTooOld();
       used += event.ByteSizeLong();
+      *page.add_events() = std::move(event);
       if (used >= bytes) return page;
     }
   }

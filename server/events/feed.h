@@ -9,9 +9,6 @@
 
 namespace oncepay {
 
-// WITH clauses that append `new_events (user_id, type, resource, position)` to the users' feeds.
-std::string_view AppendEventsSql();
-
 // For a Lookout whose subjects are cursors: it reports those that are no longer at their feed's
 // end.
 std::string_view FeedAdvancedSql();

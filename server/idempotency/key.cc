@@ -55,19 +55,20 @@ absl::StatusOr<std::string> HashKey(std::string_view method, std::string_view ke
   return Sha256(absl::StrCat(method, std::string_view("\0", 1), key));
 }
 
-absl::StatusOr<Key> KeyFromHeaders(std::string_view method, const Headers& headers, bool required) {
-  Key key;
+absl::StatusOr<std::optional<Key>> KeyFromHeaders(std::string_view method, const Headers& headers,
+                                                  bool required) {
+  std::optional<std::string> found;
   for (const auto& [name, value] : headers) {
     if (name == "idempotency-key" || name == "x-idempotency-key") {
       ABSL_ASSIGN_OR_RETURN(std::string hash, HashKey(method, value));
-      if (!key.hash.empty() && key.hash != hash)
+      if (found && found != hash)
         return InvalidKey("was sent more than once, with different values");
-      key.hash = std::move(hash);
+      found = std::move(hash);
     }
   }
-  ABSL_ASSIGN_OR_RETURN(key.first_sent, FirstSentFromHeaders(headers));
-  if (!key.hash.empty()) return key;
-  if (!required) return Key{};
+  ABSL_ASSIGN_OR_RETURN(const absl::Time first_sent, FirstSentFromHeaders(headers));
+  if (found) return Key{*std::move(found), first_sent};
+  if (!required) return std::nullopt;
   return CallerError(
       absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
       "Send the metadata entry idempotency-key, with a unique value such as a UUID.");

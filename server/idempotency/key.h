@@ -12,7 +12,6 @@ namespace oncepay {
 
 // All that is kept of a caller's idempotency key.
 struct Key {
-  // Empty if the call has no key.
   std::string hash;
   absl::Time first_sent = absl::InfiniteFuture();
 };
@@ -21,8 +20,10 @@ struct Key {
 // "/payments.v1.PaymentService/CreatePayment". Stored keys depend on this: it can never change.
 absl::StatusOr<std::string> HashKey(std::string_view method, std::string_view key);
 
-// Reads `idempotency-key`, `x-idempotency-key` and `idempotency-first-sent`.
-absl::StatusOr<Key> KeyFromHeaders(std::string_view method, const Headers& headers, bool required);
+// Reads `idempotency-key`, `x-idempotency-key` and `idempotency-first-sent`. Nothing if the call
+// has no key, and needs none.
+absl::StatusOr<std::optional<Key>> KeyFromHeaders(std::string_view method, const Headers& headers,
+                                                  bool required);
 
 // The infinite future if the call does not say.
 absl::StatusOr<absl::Time> FirstSentFromHeaders(const Headers& headers);

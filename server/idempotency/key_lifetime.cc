@@ -13,10 +13,9 @@ absl::Status KeyLifetime::Announce(Session& session) {
     const absl::MutexLock lock(mutex_);
     if (absl::AbsDuration(now - announced_) < kRenewAfter) return absl::OkStatus();
   }
-  ABSL_RETURN_IF_ERROR(session
-                           .Run(idempotency_sql::kRecordLifetime,
-                                Params::Of(ttl_, kRenewAfter + limits::kDatabaseWait))
-                           .status());
+  ABSL_RETURN_IF_ERROR(session.Run(
+      idempotency_sql::kRecordLifetime,
+      Params().Set("ttl", ttl_).Set("in_use_for", kRenewAfter + limits::kDatabaseWait)));
   const absl::MutexLock lock(mutex_);
   announced_ = now;
   return absl::OkStatus();

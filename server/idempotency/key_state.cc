@@ -1,38 +1,61 @@
 #include "idempotency/key_state.h"
 
-#include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "idempotency/claims.h"
 #include "idempotency/idempotency_sql.h"
 
 namespace oncepay {
 namespace {
 
+namespace pb = ::payments::v1;
+
 KeyReport ReportLive(const KeyRecord& record) {
-  return {record.voided() ? ::payments::v1::KEY_STATE_VOIDED : ::payments::v1::KEY_STATE_USED,
-          record.resource_id, record.expire_time};
+  const auto* used = std::get_if<Used>(&record.content);
+  return used != nullptr ? KeyReport{pb::KEY_STATE_USED, used->resource_id, record.expire_time}
+                         : KeyReport{pb::KEY_STATE_VOIDED, "", record.expire_time};
 }
 
 }  // namespace
 
 absl::StatusOr<KeyReport> LookUpKey(Session& session, absl::Duration ttl, const std::string& user,
                                     const Key& key) {
-  static const std::string statement =
-      absl::StrCat("WITH ", idempotency_sql::kHorizon, idempotency_sql::kLookUp);
-  ABSL_ASSIGN_OR_RETURN(const Rows rows,
-                        session.Run(statement, Params::Of(ttl, user, Bytes{key.hash})));
-  const Row& row = rows.front();
-  const bool may_have_expired = key.first_sent <= row.Time(0);
-  if (!row.Text(2).empty() && !(may_have_expired && row.Text(1).empty()))
-    return ReportLive({.resource_id = std::string(row.Text(1)), .expire_time = row.Time(2)});
-  return KeyReport{may_have_expired ? ::payments::v1::KEY_STATE_UNKNOWN
-                                    : ::payments::v1::KEY_STATE_UNUSED};
+  return session.QueryOne(
+      idempotency_sql::kLookUp,
+      Params().Set("ttl", ttl).Set("user_id", user).Set("key_hash", Bytes{key.hash}),
+      [&](const Row& row) {
+        KeyReport report =
+            row.Bool("is_live") ? ReportLive(ReadKeyRecord(row)) : KeyReport{pb::KEY_STATE_UNUSED};
+        const bool is_late = key.first_sent <= row.Time("horizon");
+        return is_late && report.state != pb::KEY_STATE_USED ? KeyReport{pb::KEY_STATE_UNKNOWN}
+                                                             : report;
+      });
 }
 
-absl::StatusOr<KeyReport> ReportVoid(const absl::StatusOr<Answer>& outcome) {
-  if (outcome.ok()) return ReportLive(outcome->record);
-  if (ReasonOf(outcome.status()) == ReasonOf(KeyMayHaveExpired()))
-    return KeyReport{::payments::v1::KEY_STATE_UNKNOWN};
-  return outcome.status();
+struct KeyVoider::Void final : Mutation {
+  using Mutation::Mutation;
+
+  void Conclude(absl::StatusOr<Committed> outcome) override {
+    if (outcome.ok()) return reply(ReportLive(outcome->record));
+    if (ReasonOf(outcome.status()) == ReasonOf(KeyMayHaveExpired()))
+      return reply(KeyReport{pb::KEY_STATE_UNKNOWN});
+    reply(outcome.status());
+  }
+
+  Reply<KeyReport> reply;
+};
+
+KeyVoider::KeyVoider(Engine& engine)
+    : lane_(engine, [](Session& session, absl::Duration ttl, const std::vector<Void*>& batch) {
+        std::vector<Claim> claims;
+        claims.reserve(batch.size());
+        for (const Void* call : batch) claims.push_back({call, Voided{}});
+        return ClaimAndWrite(session, ttl, std::move(claims), idempotency_sql::kClaimOnly, {});
+      }) {}
+
+void KeyVoider::Submit(Caller caller, Key key, Reply<KeyReport> reply) {
+  auto call = std::make_unique<Void>(std::move(caller), std::move(key));
+  call->reply = std::move(reply);
+  lane_.Submit(std::move(call));
 }
 
 }  // namespace oncepay

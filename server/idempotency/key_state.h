@@ -1,8 +1,9 @@
+// LookupKey and VoidKey.
+
 #pragma once
 
-#include "idempotency/mutation.h"
+#include "idempotency/engine.h"
 #include "payments/v1/idempotency_service.pb.h"
-#include "postgres/session.h"
 
 namespace oncepay {
 
@@ -16,7 +17,17 @@ struct KeyReport {
 absl::StatusOr<KeyReport> LookUpKey(Session& session, absl::Duration ttl, const std::string& user,
                                     const Key& key);
 
-// What the outcome of Engine::Void says of its key.
-absl::StatusOr<KeyReport> ReportVoid(const absl::StatusOr<Answer>& outcome);
+class KeyVoider {
+ public:
+  struct Void;
+
+  explicit KeyVoider(Engine& engine);
+
+  // Replies with what the key holds, after voiding it if it was free.
+  void Submit(Caller caller, Key key, Reply<KeyReport> reply);
+
+ private:
+  Lane<Void> lane_;
+};
 
 }  // namespace oncepay

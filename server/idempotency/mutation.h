@@ -1,57 +1,44 @@
+// What the engine commits, and what can become of it.
+
 #pragma once
 
-#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/call.h"
-#include "google/protobuf/message.h"
 #include "idempotency/key.h"
+#include "idempotency/key_record.h"
 
 namespace oncepay {
 
-// What a key holds: a row of idempotency_keys.
-struct KeyRecord {
-  std::string resource_id;
-  std::string request;
-  std::string answer;
-  absl::Time create_time;
-  absl::Time expire_time;
-
-  bool voided() const { return resource_id.empty(); }
-};
-
-struct Answer {
+// What a mutation's key holds once the commit is durable.
+struct Committed {
   KeyRecord record;
-  bool replayed = false;
+  // False if another call had put it there.
+  bool by_this_call = false;
 };
 
-// One call that changes something, from validation to its answer.
+// The mutation lost a race to a row that it could not yet see, and needs another round.
+struct Again {};
+
+// A status is a refusal, for which nothing was written.
+using Verdict = std::variant<Again, absl::Status, Committed>;
+using Verdicts = std::vector<Verdict>;
+
+// One call that changes something. Each kind of call is a type derived from this.
 struct Mutation {
-  Caller caller;
-  Key key;
-  // Normalized, so that equal requests are equal field by field. Null voids the key.
-  std::unique_ptr<google::protobuf::Message> request;
-  // A field that the caller left to the server's default. It matches whatever the first call got.
-  std::string_view defaulted_field;
-  // A refusal that holds only if the key is new, since settings may have changed since it was used.
-  absl::Status refusal;
-  // What the key will hold. The engine fills in `request`.
-  KeyRecord proposal;
-  Reply<Answer> reply;
+  Mutation(Caller from, std::optional<Key> under)
+      : caller(std::move(from)), key(std::move(under)) {}
+  virtual ~Mutation() = default;
 
-  template <typename Request>
-  const Request& As() const {
-    return google::protobuf::DownCastMessage<Request>(*request);
-  }
+  // Answers the caller. Called once.
+  virtual void Conclude(absl::StatusOr<Committed> outcome) = 0;
+  // What it adds to a batch.
+  virtual size_t bytes() const { return 0; }
+
+  const Caller caller;
+  const std::optional<Key> key;
 };
-
-// The answer to `mutation` now that its key turns out to hold `record` from another call.
-absl::StatusOr<Answer> Replay(const Mutation& mutation, KeyRecord record);
-
-// For a late retry whose key could have expired.
-absl::Status KeyMayHaveExpired();
 
 }  // namespace oncepay

@@ -12,14 +12,16 @@ Sweeper::Sweeper(Pool& pool, absl::Duration interval)
 absl::Status Sweeper::SweepOnce() {
   constexpr int64_t kKeysAtOnce = 500;
   const absl::Time start = absl::Now();
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, pool_.Use([&](Session& session) {
-    return session.Run(session.IsCitus() ? idempotency_sql::kSweepOnCitus : idempotency_sql::kSweep,
-                       Params::Of(kKeysAtOnce));
+  ABSL_ASSIGN_OR_RETURN(const int64_t swept, pool_.Use([&](Session& session) {
+    return session.QueryOne(
+        session.IsCitus() ? idempotency_sql::kSweepOnCitus : idempotency_sql::kSweep,
+        Params().Set("count", kKeysAtOnce), [](const Row& row) {
+          metrics::SetSweeperLag(row.Time("now") - row.Time("oldest"));
+          return row.Int("count");
+        });
   }));
-  const Row& swept = rows.front();
-  metrics::CountSweptKeys(swept.Int(0));
-  metrics::SetSweeperLag(swept.Time(1) - swept.Time(2));
-  if (swept.Int(0) < kKeysAtOnce) return absl::OkStatus();
+  metrics::CountSweptKeys(swept);
+  if (swept < kKeysAtOnce) return absl::OkStatus();
   // A backlog may take a fifth of one connection's time, so that callers hardly notice it.
   absl::SleepFor(std::min((absl::Now() - start) * 4, absl::Seconds(1)));
   thread_.Wake();

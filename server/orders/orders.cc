@@ -1,58 +1,64 @@
 #include "orders/orders.h"
 
 #include "base/crypto.h"
+#include "idempotency/claims.h"
 #include "orders/orders_sql.h"
 
 namespace oncepay {
+
+struct OrderCreator::Call final : Request {
+  using Request::Request;
+  pb::Order order;
+};
+
 namespace {
 
-class CreateOrders final : public StatementEffect {
- public:
-  CreateOrders() : StatementEffect(orders_sql::kCreate) {}
+using Call = OrderCreator::Call;
 
- private:
-  void Bind(Batch batch, Params& params) override {
-    params.AddColumns(
-        batch,
-        [](const Mutation* m) -> std::string_view {
-          return m->As<pb::CreateOrderRequest>().item();
-        },
-        [](const Mutation* m) -> int64_t { return m->As<pb::CreateOrderRequest>().quantity(); });
-  }
-};
+absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl,
+                                const std::vector<Call*>& batch) {
+  std::vector<Claim> claims;
+  claims.reserve(batch.size());
+  for (const Call* call : batch)
+    claims.push_back({call, call->Giving(call->order.id(), call->order.SerializeAsString())});
+  return ClaimAndWrite(
+      session, ttl, std::move(claims), orders_sql::kCreate,
+      Params().SetTable(
+          "new_orders", batch,
+          Column("user_id", [](const Call* call) { return call->caller.user; }),
+          Column("id", [](const Call* call) { return call->order.id(); }),
+          Column("item", [](const Call* call) { return call->order.item(); }),
+          Column("quantity", [](const Call* call) { return int64_t{call->order.quantity()}; })));
+}
 
 }  // namespace
 
-OrderCreator::OrderCreator(Engine& engine)
-    : engine_(engine), lane_(engine.AddLane(std::make_unique<CreateOrders>())) {}
+OrderCreator::OrderCreator(Engine& engine) : lane_(engine, Commit) {}
 
-void OrderCreator::Submit(Caller caller, Key key, const pb::CreateOrderRequest& request,
+void OrderCreator::Submit(Caller caller, std::optional<Key> key, pb::CreateOrderRequest request,
                           Reply<Answer> reply) {
-  auto normalized = std::make_unique<pb::CreateOrderRequest>(request);
-  if (const Violations violations = Normalize(*normalized); !violations.empty())
+  if (const Violations violations = Normalize(request); !violations.empty())
     return reply(violations.ToStatus());
-  pb::Order order;
-  order.set_id(NewId("ord_"));
-  order.set_item(request.item());
-  order.set_quantity(request.quantity());
-  engine_.Submit(lane_,
-                 {.caller = std::move(caller),
-                  .key = std::move(key),
-                  .request = std::move(normalized),
-                  .proposal = {.resource_id = order.id(), .answer = order.SerializeAsString()},
-                  .reply = std::move(reply)});
+  auto call = std::make_unique<Call>(std::move(caller), std::move(key), request);
+  call->order.set_id(NewId("ord_"));
+  call->order.set_item(request.item());
+  call->order.set_quantity(request.quantity());
+  call->reply = std::move(reply);
+  lane_.Submit(std::move(call));
 }
 
 absl::StatusOr<pb::Order> GetOrder(Session& session, const std::string& user,
                                    const std::string& id) {
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, session.Run(orders_sql::kGet, Params::Of(user, id)));
-  if (rows.empty()) return NotFound("order");
-  pb::Order order;
-  order.set_id(id);
-  order.set_item(rows.front().Text(0));
-  order.set_quantity(static_cast<int>(rows.front().Int(1)));
-  *order.mutable_create_time() = ToTimestamp(rows.front().Time(2));
-  return order;
+  absl::StatusOr<pb::Order> found = NotFound("order");
+  ABSL_RETURN_IF_ERROR(session.Run(
+      orders_sql::kGet, Params().Set("user_id", user).Set("id", id), [&](const Row& row) {
+        pb::Order& order = found.emplace();
+        order.set_id(id);
+        order.set_item(row.Text("item"));
+        order.set_quantity(static_cast<int>(row.Int("quantity")));
+        *order.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+      }));
+  return found;
 }
 
 }  // namespace oncepay

@@ -4,18 +4,21 @@
 
 #include "domain/requests.h"
 #include "idempotency/engine.h"
+#include "idempotency/request.h"
 
 namespace oncepay {
 
 class OrderCreator {
  public:
+  struct Call;
+
   explicit OrderCreator(Engine& engine);
 
-  void Submit(Caller caller, Key key, const pb::CreateOrderRequest& request, Reply<Answer> reply);
+  void Submit(Caller caller, std::optional<Key> key, pb::CreateOrderRequest request,
+              Reply<Answer> reply);
 
  private:
-  Engine& engine_;
-  Engine::Lane& lane_;
+  Lane<Call> lane_;
 };
 
 absl::StatusOr<pb::Order> GetOrder(Session& session, const std::string& user,

@@ -1,108 +1,109 @@
 #include "payments/changer.h"
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/functional/overload.h"
 #include "base/crypto.h"
-#include "payments/ledger.h"
-#include "payments/payments_sql.h"
+#include "idempotency/claims.h"
+#include "payments/unit_of_work.h"
 
 namespace oncepay {
+
+struct PaymentChanger::Call final : Request {
+  using Request::Request;
+  Change change;
+};
+
 namespace {
 
-template <typename Request>
-const Request* RequestIf(const Mutation* mutation) {
-  return google::protobuf::DynamicCastMessage<Request>(mutation->request.get());
+using Call = PaymentChanger::Call;
+
+OwnedId PaymentOf(const Call& call) {
+  return {call.caller.user,
+          std::visit(absl::Overload(
+                         [](const pb::CreateRefundRequest& refund) { return refund.payment_id(); },
+                         [](const auto& other) { return other.id(); }),
+                     call.change)};
 }
 
-OwnedId PaymentOf(const Mutation* mutation) {
-  const std::string& user = mutation->caller.user;
-  if (const auto* confirm = RequestIf<pb::ConfirmPaymentRequest>(mutation))
-    return {user, confirm->id()};
-  if (const auto* capture = RequestIf<pb::CapturePaymentRequest>(mutation))
-    return {user, capture->id()};
-  if (const auto* cancel = RequestIf<pb::CancelPaymentRequest>(mutation))
-    return {user, cancel->id()};
-  return {user, mutation->As<pb::CreateRefundRequest>().payment_id()};
+std::optional<OwnedId> RefundReferenceOf(const Call& call) {
+  const auto* refund = std::get_if<pb::CreateRefundRequest>(&call.change);
+  if (refund == nullptr || refund->reference().empty()) return std::nullopt;
+  return OwnedId(call.caller.user, refund->reference());
 }
 
-// The id of the refund that holds each reference.
-using Holders = absl::flat_hash_map<OwnedId, std::string>;
+absl::StatusOr<Step> Decide(const Change& change, const pb::Payment& payment,
+                            std::string_view processor) {
+  return std::visit(absl::Overload(
+                        [&](const pb::ConfirmPaymentRequest& confirm) {
+                          return Confirm(payment, confirm, processor);
+                        },
+                        [&](const pb::CapturePaymentRequest& capture) {
+                          return Capture(payment, capture, processor);
+                        },
+                        [&](const pb::CancelPaymentRequest&) { return Cancel(payment, processor); },
+                        [&](const pb::CreateRefundRequest& refund) {
+                          return StartRefund(payment, NewId("ref_"), refund, processor);
+                        }),
+                    change);
+}
 
-absl::StatusOr<Holders> FindHolders(Session& session, Batch batch) {
+absl::StatusOr<Used> ApplyOne(const Call& call, std::string_view processor, UnitOfWork& work,
+                              Holders& holders) {
+  const pb::Payment* payment = work.Find(PaymentOf(call));
+  if (payment == nullptr) return NotFound("payment");
+  // Before the amount, so that a late retry of a full refund learns the id of the first.
+  const std::optional<OwnedId> reference = RefundReferenceOf(call);
+  if (reference && holders.contains(*reference))
+    return ReferenceAlreadyUsed(holders.at(*reference));
+  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call.change, *payment, processor));
+  ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(call.caller.user, std::move(step)));
+  if (reference) holders[*reference] = taken->step.resource_id();
+  return call.Giving(taken->step.resource_id(), taken->resource);
+}
+
+absl::StatusOr<Results> ApplyAll(Session& session, std::string_view processor,
+                                 const std::vector<Call*>& batch, std::span<const size_t> winners) {
+  std::vector<OwnedId> payments;
   std::vector<OwnedId> references;
-  for (const Mutation* mutation : batch) {
-    const auto* refund = RequestIf<pb::CreateRefundRequest>(mutation);
-    if (refund != nullptr && !refund->reference().empty())
-      references.emplace_back(mutation->caller.user, refund->reference());
+  for (const size_t winner : winners) {
+    payments.push_back(PaymentOf(*batch[winner]));
+    if (auto reference = RefundReferenceOf(*batch[winner]))
+      references.push_back(*std::move(reference));
   }
-  Holders holders;
-  if (references.empty()) return holders;
-  ABSL_ASSIGN_OR_RETURN(
-      const Rows rows,
-      session.Run(payments_sql::kRefundReferences,
-                  Params().AddColumns(references, &OwnedId::first, &OwnedId::second)));
-  for (const Row& row : rows) holders[references.at(row.Int(0) - 1)] = row.Text(1);
-  return holders;
+  ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, std::move(payments)));
+  ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
+  Results results;
+  for (const size_t winner : winners)
+    results.push_back(ApplyOne(*batch[winner], processor, work, holders));
+  ABSL_RETURN_IF_ERROR(work.Write(session));
+  return results;
 }
-
-class ChangePayments final : public TransactionEffect {
- public:
-  ChangePayments(std::string processor, std::function<void()> on_commit)
-      : processor_(std::move(processor)), on_commit_(std::move(on_commit)) {}
-
- private:
-  absl::StatusOr<Results> Apply(Session& session, Batch batch) override {
-    std::vector<OwnedId> payments;
-    std::ranges::transform(batch, std::back_inserter(payments), PaymentOf);
-    ABSL_ASSIGN_OR_RETURN(Ledger ledger, Ledger::Lock(session, payments));
-    ABSL_ASSIGN_OR_RETURN(Holders holders, FindHolders(session, batch));
-    Results results;
-    for (size_t i = 0; i < batch.size(); ++i) {
-      const pb::Payment* payment = ledger.Find(payments[i]);
-      absl::StatusOr<Step> step =
-          payment == nullptr ? NotFound("payment") : Decide(batch[i], *payment, holders);
-      if (step.ok()) {
-        std::string id = step->refund ? step->refund->id() : step->payment.id();
-        results.push_back(
-            Result{std::move(id), ledger.Record(batch[i]->caller.user, *std::move(step))});
-      } else {
-        results.push_back(step.status());
-      }
-    }
-    ABSL_RETURN_IF_ERROR(ledger.Write(session));
-    return results;
-  }
-
-  absl::StatusOr<Step> Decide(const Mutation* mutation, const pb::Payment& payment,
-                              Holders& holders) const {
-    if (const auto* confirm = RequestIf<pb::ConfirmPaymentRequest>(mutation))
-      return Confirm(payment, *confirm, processor_);
-    if (const auto* capture = RequestIf<pb::CapturePaymentRequest>(mutation))
-      return Capture(payment, *capture, processor_);
-    const auto* refund = RequestIf<pb::CreateRefundRequest>(mutation);
-    if (refund == nullptr) return Cancel(payment, processor_);
-
-    // Before the amount, so that a late retry of a full refund learns the id of the first.
-    const OwnedId reference(mutation->caller.user, refund->reference());
-    if (const auto holder = holders.find(reference); holder != holders.end())
-      return ReferenceAlreadyUsed(holder->second);
-    const std::string id = NewId("ref_");
-    absl::StatusOr<Step> step = StartRefund(payment, id, *refund, processor_);
-    if (step.ok() && !refund->reference().empty()) holders[reference] = id;
-    return step;
-  }
-
-  void OnCommitted(Batch /*batch*/) override { on_commit_(); }
-
-  const std::string processor_;
-  const std::function<void()> on_commit_;
-};
 
 }  // namespace
 
-PaymentChanger::PaymentChanger(Engine& engine, std::string processor,
-                               std::function<void()> on_commit)
-    : engine_(engine),
-      lane_(engine.AddLane(
-          std::make_unique<ChangePayments>(std::move(processor), std::move(on_commit)))) {}
+PaymentChanger::PaymentChanger(Engine& engine, const std::string& processor,
+                               const std::function<void()>& on_commit)
+    : lane_(engine, [=](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
+        absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
+            session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
+              return ApplyAll(session, processor, batch, winners);
+            });
+        if (verdicts.ok()) on_commit();
+        return verdicts;
+      }) {}
+
+void PaymentChanger::Submit(Caller caller, std::optional<Key> key, Change change,
+                            Reply<Answer> reply) {
+  const Violations violations =
+      std::visit([](auto& request) { return Normalize(request); }, change);
+  if (!violations.empty()) return reply(violations.ToStatus());
+  auto call = std::visit(
+      [&](const auto& request) {
+        return std::make_unique<Call>(std::move(caller), std::move(key), request);
+      },
+      change);
+  call->change = std::move(change);
+  call->reply = std::move(reply);
+  lane_.Submit(std::move(call));
+}
 
 }  // namespace oncepay

@@ -2,31 +2,29 @@
 
 #include <functional>
 #include <string>
+#include <variant>
 
 #include "domain/requests.h"
 #include "idempotency/engine.h"
+#include "idempotency/request.h"
 
 namespace oncepay {
+
+using Change = std::variant<pb::ConfirmPaymentRequest, pb::CapturePaymentRequest,
+                            pb::CancelPaymentRequest, pb::CreateRefundRequest>;
 
 // Confirms, captures, cancels and refunds: the mutations that lock a payment and then decide.
 class PaymentChanger {
  public:
-  PaymentChanger(Engine& engine, std::string processor, std::function<void()> on_commit);
+  struct Call;
 
-  template <typename Request>
-  void Submit(Caller&& caller, Key&& key, const Request& request, Reply<Answer> reply) {
-    auto normalized = std::make_unique<Request>(request);
-    if (const Violations violations = Normalize(*normalized); !violations.empty())
-      return reply(violations.ToStatus());
-    engine_.Submit(lane_, {.caller = std::move(caller),
-                           .key = std::move(key),
-                           .request = std::move(normalized),
-                           .reply = std::move(reply)});
-  }
+  PaymentChanger(Engine& engine, const std::string& processor,
+                 const std::function<void()>& on_commit);
+
+  void Submit(Caller caller, std::optional<Key> key, Change change, Reply<Answer> reply);
 
  private:
-  Engine& engine_;
-  Engine::Lane& lane_;
+  Lane<Call> lane_;
 };
 
 }  // namespace oncepay

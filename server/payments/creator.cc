@@ -3,116 +3,122 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "base/crypto.h"
-#include "domain/lifecycle.h"
-#include "events/feed.h"
+#include "idempotency/claims.h"
 #include "payments/payments_sql.h"
 #include "payments/rows.h"
 
 namespace oncepay {
 namespace {
 
-const pb::CreatePaymentRequest& RequestOf(const Mutation* mutation) {
-  return mutation->As<pb::CreatePaymentRequest>();
+using Calls = std::vector<CreateCall*>;
+
+std::optional<OwnedId> ReferenceOf(const CreateCall& call) {
+  const auto reference = ReferenceColumn(call.created.step.payment);
+  return reference ? std::optional(OwnedId(call.caller.user, *reference)) : std::nullopt;
 }
 
-// Projects a mutation onto a field of its request.
-template <typename Getter>
-auto Field(Getter getter) {
-  return [getter](const Mutation* mutation) -> decltype(auto) {
-    return std::invoke(getter, RequestOf(mutation));
-  };
+// A race for a reference breaks its unique index, and the loser then comes here again.
+absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, const Calls& batch) {
+  std::vector<OwnedId> references;
+  for (const CreateCall* call : batch) {
+    if (auto reference = ReferenceOf(*call)) references.push_back(*std::move(reference));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Holders holders, FindPaymentHolders(session, references));
+
+  std::vector<size_t> claimants;
+  std::vector<Claim> claims;
+  Steps steps;
+  absl::flat_hash_set<OwnedId> wanted;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const CreateCall& call = *batch[i];
+    const std::optional<OwnedId> reference = ReferenceOf(call);
+    if (reference && holders.contains(*reference)) {
+      claims.push_back({&call, ReferenceAlreadyUsed(holders.at(*reference))});
+    } else if (reference && !wanted.insert(*reference).second) {
+      continue;  // The next round will know whether the earlier call took the reference.
+    } else {
+      claims.push_back(
+          {&call, call.Giving(call.created.step.resource_id(), call.created.resource)});
+    }
+    claimants.push_back(i);
+    steps.push_back(&call.created);
+  }
+
+  Params params;
+  SetNewPayments(steps, params);
+  ABSL_ASSIGN_OR_RETURN(Verdicts judged, ClaimAndWrite(session, ttl, std::move(claims),
+                                                       payments_sql::kCreate, std::move(params)));
+  Verdicts verdicts(batch.size(), Again{});
+  for (size_t i = 0; i < claimants.size(); ++i) verdicts[claimants[i]] = std::move(judged[i]);
+  return verdicts;
 }
 
-class CreatePayments final : public StatementEffect {
- public:
-  CreatePayments(std::string processor, std::function<void(bool)> on_commit)
-      : StatementEffect(absl::StrCat(payments_sql::kCreate, ",", AppendEventsSql())),
-        processor_(std::move(processor)),
-        on_commit_(std::move(on_commit)) {}
-
- private:
-  using Request = pb::CreatePaymentRequest;
-
-  // A race for a reference breaks its unique index instead, and the loser comes here again.
-  absl::StatusOr<std::vector<Mutation*>> Screen(Session& session, Batch batch) override {
-    std::vector<Mutation*> accepted(batch.begin(), batch.end());
-    std::vector<Mutation*> named;
-    std::ranges::copy_if(batch, std::back_inserter(named),
-                         [](const Mutation* m) { return !RequestOf(m).reference().empty(); });
-    if (named.empty()) return accepted;
-    ABSL_ASSIGN_OR_RETURN(const Rows holders,
-                          session.Run(payments_sql::kPaymentReferences,
-                                      Params().AddColumns(
-                                          named, [](const Mutation* m) { return m->caller.user; },
-                                          Field(&Request::reference))));
-    for (const Row& holder : holders)
-      named.at(holder.Int(0) - 1)->refusal = ReferenceAlreadyUsed(holder.Text(1));
-    absl::flat_hash_set<std::pair<std::string_view, std::string_view>> taken;
-    std::erase_if(accepted, [&](const Mutation* m) {
-      const std::string& reference = RequestOf(m).reference();
-      return !reference.empty() &&
-             (!m->refusal.ok() || !taken.emplace(m->caller.user, reference).second);
-    });
-    return accepted;
-  }
-
-  void Bind(Batch batch, Params& params) override {
-    params
-        .AddColumns(
-            batch, Field(&Request::amount), Field(&Request::currency), Field(&Request::description),
-            [](const Mutation* m) { return MetadataToJson(RequestOf(m).metadata()); },
-            Field(&Request::reference), Field(&Request::payment_method), Field(&Request::customer),
-            [](const Mutation* m) {
-              return RequestOf(m).capture_method() == pb::CAPTURE_METHOD_MANUAL;
-            })
-        .Add(processor_);
-  }
-
-  void OnCommitted(Batch batch) override {
-    on_commit_(std::ranges::any_of(
-        batch, [](const Mutation* m) { return !RequestOf(m).payment_method().empty(); }));
-  }
-
-  const std::string processor_;
-  const std::function<void(bool)> on_commit_;
-};
+// Takes the key before it refuses, and so waits for a first attempt that another replica accepted.
+absl::StatusOr<Verdicts> CommitRefused(Session& session, absl::Duration ttl, const Calls& batch) {
+  return ClaimThenApply(session, ttl, {batch.begin(), batch.end()},
+                        [&](std::span<const size_t> winners) {
+                          Results refusals;
+                          for (const size_t winner : winners)
+                            refusals.emplace_back(batch[winner]->policy);
+                          return refusals;
+                        });
+}
 
 }  // namespace
 
 PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy,
-                               std::function<void(bool)> on_commit)
-    : engine_(engine),
-      policy_(std::move(policy)),
-      lane_(engine.AddLane(
-          std::make_unique<CreatePayments>(policy_.processor, std::move(on_commit)))) {}
+                               const std::function<void(bool)>& on_commit)
+    : policy_(std::move(policy)),
+      accepted_(engine,
+                [on_commit](Session& session, absl::Duration ttl, const Calls& batch) {
+                  absl::StatusOr<Verdicts> verdicts = CommitAccepted(session, ttl, batch);
+                  if (verdicts.ok()) {
+                    on_commit(std::ranges::any_of(batch, [](const CreateCall* call) {
+                      return call->created.step.owed.has_value();
+                    }));
+                  }
+                  return verdicts;
+                }),
+      refused_(engine, CommitRefused) {}
 
-void PaymentCreator::Submit(Caller caller, Key key, const pb::CreatePaymentRequest& request,
+void PaymentCreator::Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,
                             Reply<Answer> reply) {
-  absl::StatusOr<Mutation> mutation = Prepare(std::move(caller), std::move(key), request);
-  if (!mutation.ok()) return reply(mutation.status());
-  mutation->reply = std::move(reply);
-  SubmitAll({&*mutation, 1});
+  auto call = Prepare(std::move(caller), std::move(key), std::move(request));
+  if (!call.ok()) return reply(call.status());
+  (*call)->reply = std::move(reply);
+  Lane<CreateCall>& lane = (*call)->policy.ok() ? accepted_ : refused_;
+  lane.Submit(*std::move(call));
 }
 
-absl::StatusOr<Mutation> PaymentCreator::Prepare(Caller caller, Key key,
-                                                 const pb::CreatePaymentRequest& request) const {
-  Mutation mutation{.caller = std::move(caller), .key = std::move(key)};
-  auto normalized = std::make_unique<pb::CreatePaymentRequest>(request);
-  const Violations violations = Normalize(*normalized);
-  if (normalized->currency().empty()) {
-    normalized->set_currency(policy_.default_currency);
-    mutation.defaulted_field = "currency";
+void PaymentCreator::SubmitAll(std::vector<std::unique_ptr<CreateCall>> calls) {
+  for (std::unique_ptr<CreateCall>& call : calls) {
+    if (!call->policy.ok()) refused_.Submit(std::move(call));
   }
-  mutation.refusal = CheckPolicy(*normalized, policy_, violations);
-  // No earlier call can have been accepted with such faults, so they need not wait for the key.
-  if (!violations.empty() || normalized->currency().size() > 3) return mutation.refusal;
-  mutation.proposal.resource_id = NewId("pay_");
-  mutation.proposal.answer =
-      NewPayment(mutation.proposal.resource_id, *normalized, policy_.processor).SerializeAsString();
-  mutation.request = std::move(normalized);
-  return mutation;
+  std::erase(calls, nullptr);
+  accepted_.SubmitAll(std::move(calls));
+}
+
+absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(
+    Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request) const {
+  const Violations violations = Normalize(request);
+  std::optional<std::string_view> defaulted_field;
+  if (request.currency().empty()) {
+    request.set_currency(policy_.default_currency);
+    defaulted_field = "currency";
+  }
+  absl::Status policy = CheckPolicy(request, policy_, violations);
+  // No earlier call can have been accepted with such faults, or share a key that is not there.
+  if (!violations.empty() || request.currency().size() > 3 || (!policy.ok() && !key)) return policy;
+
+  Step step = Create(NewId("pay_"), request, policy_.processor);
+  if (policy.ok()) {
+    ABSL_RETURN_IF_ERROR(CheckInvariants(step));
+  }
+  auto call = std::make_unique<CreateCall>(std::move(caller), std::move(key), request,
+                                           defaulted_field, std::move(step));
+  call->policy = std::move(policy);
+  return call;
 }
 
 }  // namespace oncepay

@@ -5,26 +5,41 @@
 
 #include "domain/requests.h"
 #include "idempotency/engine.h"
+#include "idempotency/request.h"
+#include "payments/step_tables.h"
 
 namespace oncepay {
+
+// A valid CreatePayment, with the payment that it makes if its key is free.
+struct CreateCall final : Request {
+  CreateCall(Caller from, std::optional<Key> under, const pb::CreatePaymentRequest& normalized,
+             std::optional<std::string_view> defaulted_field, Step step)
+      : Request(std::move(from), std::move(under), normalized, defaulted_field),
+        created(caller.user, std::move(step)) {}
+
+  OwnedStep created;
+  // Why this replica's settings refuse it. They may have changed since its key was used.
+  absl::Status policy;
+};
 
 class PaymentCreator {
  public:
   // `on_commit` is told after each commit whether it may have left work for the processor.
   PaymentCreator(Engine& engine, PaymentPolicy policy,
-                 std::function<void(bool owes_work)> on_commit);
+                 const std::function<void(bool owes_work)>& on_commit);
 
-  void Submit(Caller caller, Key key, const pb::CreatePaymentRequest& request, Reply<Answer> reply);
+  void Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,
+              Reply<Answer> reply);
 
-  // For batches. Validates a request; the mutation still lacks its reply.
-  absl::StatusOr<Mutation> Prepare(Caller caller, Key key,
-                                   const pb::CreatePaymentRequest& request) const;
-  void SubmitAll(std::span<Mutation> mutations) { engine_.SubmitAll(lane_, mutations); }
+  // For batches. Validates a request; the call still lacks its reply.
+  absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(Caller caller, std::optional<Key> key,
+                                                      pb::CreatePaymentRequest request) const;
+  void SubmitAll(std::vector<std::unique_ptr<CreateCall>> calls);
 
  private:
-  Engine& engine_;
   const PaymentPolicy policy_;
-  Engine::Lane& lane_;
+  Lane<CreateCall> accepted_;
+  Lane<CreateCall> refused_;
 };
 
 }  // namespace oncepay

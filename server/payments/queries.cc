@@ -18,10 +18,10 @@ absl::Time Bound(const google::protobuf::Timestamp& time) {
   return absl::UnixEpoch() + absl::Ceil(ToTime(time) - absl::UnixEpoch(), absl::Microseconds(1));
 }
 
-// Fills `page` with `read` of the rows from `fetch(cursor, count)`, and returns the next token.
+// Fills `page` with the resources from `fetch(cursor, count)`, and returns the next token.
 template <typename Request, typename Resource, typename Fetch>
 absl::StatusOr<std::string> FillPage(const Request& request, std::string_view query, Cursor cursor,
-                                     Fetch fetch, Resource (*read)(const Row&, size_t),
+                                     Fetch fetch,
                                      google::protobuf::RepeatedPtrField<Resource>& page) {
   if (!request.page_token().empty()) {
     ABSL_ASSIGN_OR_RETURN(cursor, FromPageToken(request.page_token(), query));
@@ -30,16 +30,25 @@ absl::StatusOr<std::string> FillPage(const Request& request, std::string_view qu
     // One more than fits tells whether there is a next page.
     const int64_t count =
         std::min<int64_t>(request.page_size() - page.size() + 1, limits::kRowsAtOnce);
-    ABSL_ASSIGN_OR_RETURN(const Rows rows, fetch(cursor, count));
-    for (const Row& row : rows) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<Resource> fetched, fetch(cursor, count));
+    for (Resource& next : fetched) {
       if (page.size() == request.page_size() || bytes >= limits::kPageBytes)
         return ToPageToken(cursor, query);
-      Resource& resource = *page.Add() = read(row, 0);
+      Resource& resource = *page.Add() = std::move(next);
       bytes += resource.ByteSizeLong();
       cursor = {ToTime(resource.create_time()), resource.id()};
     }
-    if (std::cmp_less(rows.size(), count)) return "";
+    if (std::cmp_less(fetched.size(), count)) return "";
   }
+}
+
+Params PageParams(const std::string& user, const Cursor& cursor, int64_t count) {
+  Params params;
+  params.Set("user_id", user)
+      .Set("before_time", cursor.create_time)
+      .Set("before_id", cursor.id)
+      .Set("count", count);
+  return params;
 }
 
 }  // namespace
@@ -68,69 +77,72 @@ Violations Normalize(pb::ListRefundsRequest& request) {
 
 absl::StatusOr<pb::Payment> GetPayment(Session& session, const std::string& user,
                                        const std::string& id) {
-  static const std::string statement = WithColumns(payments_sql::kGetPayment);
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, session.Run(statement, Params::Of(user, id)));
-  if (rows.empty()) return NotFound("payment");
-  return ReadPayment(rows.front());
+  ABSL_ASSIGN_OR_RETURN(auto found,
+                        session.Query(payments_sql::kGetPayment,
+                                      Params().Set("user_id", user).Set("id", id), ReadPayment));
+  if (found.empty()) return NotFound("payment");
+  return std::move(found.front());
 }
 
 absl::StatusOr<pb::Refund> GetRefund(Session& session, const std::string& user,
                                      const std::string& id) {
-  static const std::string statement = WithColumns(payments_sql::kGetRefund);
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, session.Run(statement, Params::Of(user, id)));
-  if (rows.empty()) return NotFound("refund");
-  return ReadRefund(rows.front());
+  ABSL_ASSIGN_OR_RETURN(auto found,
+                        session.Query(payments_sql::kGetRefund,
+                                      Params().Set("user_id", user).Set("id", id), ReadRefund));
+  if (found.empty()) return NotFound("refund");
+  return std::move(found.front());
 }
 
 absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const std::string& user,
                                                       const pb::ListPaymentsRequest& request) {
-  static const std::string by_status = WithColumns(payments_sql::kListPayments);
-  static const std::string by_reference = WithColumns(payments_sql::kListPaymentsByReference);
-  static const std::string count_by_reference =
-      absl::StrCat(payments_sql::kCountPayments, "AND reference = $5::text");
   const std::string_view status =
       request.status() == pb::PAYMENT_STATUS_UNSPECIFIED ? "" : NameOf(request.status());
   const absl::Time start =
       request.has_start_time() ? Bound(request.start_time()) : absl::InfinitePast();
   const absl::Time end =
       request.has_end_time() ? Bound(request.end_time()) : absl::InfiniteFuture();
-  const auto run = [&](std::string_view without_reference, std::string_view with_reference,
-                       Params params) {
-    if (request.reference().empty()) return session.Run(without_reference, params);
-    return session.Run(with_reference, params.Add(request.reference()));
+  const bool by_reference = !request.reference().empty();
+  const auto filtered = [&](Params params) {
+    params.Set("status", status).Set("start_time", start);
+    if (by_reference) params.Set("reference", request.reference());
+    return params;
   };
   const auto fetch = [&](const Cursor& cursor, int64_t count) {
-    return run(by_status, by_reference,
-               Params::Of(user, status, start, cursor.create_time, cursor.id, count));
+    return session.Query(
+        by_reference ? payments_sql::kListPaymentsByReference : payments_sql::kListPayments,
+        filtered(PageParams(user, cursor, count)), ReadPayment);
   };
 
   pb::ListPaymentsResponse response;
   const std::string query =
       absl::StrCat(user, "\n", status, "\n", ToRfc3339(start), ToRfc3339(end), request.reference());
-  ABSL_ASSIGN_OR_RETURN(
-      *response.mutable_next_page_token(),
-      FillPage(request, query, {end}, fetch, ReadPayment, *response.mutable_payments()));
+  ABSL_ASSIGN_OR_RETURN(*response.mutable_next_page_token(),
+                        FillPage(request, query, {end}, fetch, *response.mutable_payments()));
   if (request.include_total_size()) {
-    ABSL_ASSIGN_OR_RETURN(const Rows total, run(payments_sql::kCountPayments, count_by_reference,
-                                                Params::Of(user, status, start, end)));
+    ABSL_ASSIGN_OR_RETURN(
+        const int64_t total,
+        session.QueryOne(
+            by_reference ? payments_sql::kCountPaymentsByReference : payments_sql::kCountPayments,
+            filtered(Params().Set("user_id", user).Set("end_time", end)),
+            [](const Row& row) { return row.Int("count"); }));
     response.set_total_size(
-        static_cast<int>(std::min<int64_t>(total.front().Int(0), std::numeric_limits<int>::max())));
+        static_cast<int>(std::min<int64_t>(total, std::numeric_limits<int>::max())));
   }
   return response;
 }
 
 absl::StatusOr<pb::ListRefundsResponse> ListRefunds(Session& session, const std::string& user,
                                                     const pb::ListRefundsRequest& request) {
-  static const std::string statement = WithColumns(payments_sql::kListRefunds);
   ABSL_RETURN_IF_ERROR(GetPayment(session, user, request.payment_id()).status());
   const auto fetch = [&](const Cursor& cursor, int64_t count) {
-    return session.Run(
-        statement, Params::Of(user, request.payment_id(), cursor.create_time, cursor.id, count));
+    return session.Query(payments_sql::kListRefunds,
+                         PageParams(user, cursor, count).Set("payment_id", request.payment_id()),
+                         ReadRefund);
   };
   pb::ListRefundsResponse response;
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
-      FillPage(request, request.payment_id(), {}, fetch, ReadRefund, *response.mutable_refunds()));
+      FillPage(request, request.payment_id(), {}, fetch, *response.mutable_refunds()));
   return response;
 }
 

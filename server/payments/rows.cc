@@ -3,71 +3,102 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "payments/payments_sql.h"
 
 namespace oncepay {
+namespace {
 
-std::string WithColumns(std::string_view sql) {
-  return absl::StrReplaceAll(sql, {{"$payment", payments_sql::kPaymentColumns},
-                                   {"$refund", payments_sql::kRefundColumns}});
+void ReadMetadata(const Row& row, pb::Payment& payment) {
+  const std::optional<std::string_view> text = row.TextOrNull("metadata");
+  if (!text) return;
+  const auto metadata = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
+  if (!metadata.is_object()) throw UnreadableRow("metadata", "is not an object");
+  for (const auto& [name, value] : metadata.items()) {
+    if (!value.is_string()) throw UnreadableRow("metadata", "has a value that is not text");
+    (*payment.mutable_metadata())[name] = value.get<std::string>();
+  }
 }
 
-pb::Payment ReadPayment(const Row& row, size_t first_column) {
-  size_t column = first_column;
+template <typename Status>
+Status ReadStatus(const Row& row, std::string_view prefix,
+                  bool (*parse)(std::string_view, Status*)) {
+  if (Status status{}; parse(absl::StrCat(prefix, row.Text("status")), &status)) return status;
+  throw UnreadableRow("status", "has a value that this release does not know");
+}
+
+absl::StatusOr<Holders> FindHolders(Session& session, std::string_view statement,
+                                    const std::vector<OwnedId>& references) {
+  Holders holders;
+  if (references.empty()) return holders;
+  ABSL_RETURN_IF_ERROR(session.Run(statement, Wanted(references), [&](const Row& row) {
+    holders[references[row.Index(references.size())]] = row.Text("id");
+  }));
+  return holders;
+}
+
+}  // namespace
+
+Params Wanted(const std::vector<OwnedId>& ids) {
+  Params params;
+  params.SetTable("wanted", ids, Column("user_id", &OwnedId::first),
+                  Column("id", &OwnedId::second));
+  return params;
+}
+
+pb::Payment ReadPayment(const Row& row) {
   pb::Payment payment;
-  payment.set_id(row.Text(column++));
-  payment.set_amount(row.Int(column++));
-  payment.set_currency(row.Text(column++));
-  payment.set_description(row.Text(column++));
-  if (const std::string_view text = row.Text(column++); !text.empty()) {
-    const auto metadata = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-    for (const auto& [name, value] : metadata.items()) {
-      if (value.is_string()) (*payment.mutable_metadata())[name] = value.get<std::string>();
-    }
-  }
-  payment.set_reference(row.Text(column++));
-  if (pb::PaymentStatus status{};
-      pb::PaymentStatus_Parse(absl::StrCat("PAYMENT_STATUS_", row.Text(column++)), &status))
-    payment.set_status(status);
-  payment.set_captured_amount(row.Int(column++));
-  payment.set_refunded_amount(row.Int(column++));
-  payment.set_pending_refund_amount(row.Int(column++));
-  payment.set_failure_code(row.Text(column++));
-  payment.set_processor(row.Text(column++));
-  payment.set_processor_reference(row.Text(column++));
-  *payment.mutable_create_time() = ToTimestamp(row.Time(column++));
-  *payment.mutable_update_time() = ToTimestamp(row.Time(column++));
-  payment.set_capture_method(row.Bool(column++) ? pb::CAPTURE_METHOD_MANUAL
-                                                : pb::CAPTURE_METHOD_AUTOMATIC);
-  payment.set_payment_method(row.Text(column++));
-  payment.set_customer(row.Text(column++));
+  payment.set_id(row.Text("id"));
+  payment.set_amount(row.Int("amount"));
+  payment.set_currency(row.Text("currency"));
+  payment.set_description(row.Text("description"));
+  ReadMetadata(row, payment);
+  payment.set_reference(row.TextOrNull("reference").value_or(""));
+  payment.set_status(ReadStatus(row, "PAYMENT_STATUS_", pb::PaymentStatus_Parse));
+  payment.set_captured_amount(row.Int("captured_amount"));
+  payment.set_refunded_amount(row.Int("refunded_amount"));
+  payment.set_pending_refund_amount(row.Int("pending_refund_amount"));
+  payment.set_failure_code(row.Text("failure_code"));
+  payment.set_processor(row.Text("processor"));
+  payment.set_processor_reference(row.Text("processor_reference"));
+  *payment.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  *payment.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
+  payment.set_capture_method(row.Bool("manual_capture") ? pb::CAPTURE_METHOD_MANUAL
+                                                        : pb::CAPTURE_METHOD_AUTOMATIC);
+  payment.set_payment_method(row.Text("payment_method"));
+  payment.set_customer(row.Text("customer"));
   return payment;
 }
 
-pb::Refund ReadRefund(const Row& row, size_t first_column) {
-  size_t column = first_column;
+pb::Refund ReadRefund(const Row& row) {
   pb::Refund refund;
-  refund.set_id(row.Text(column++));
-  refund.set_payment_id(row.Text(column++));
-  refund.set_amount(row.Int(column++));
-  refund.set_currency(row.Text(column++));
-  refund.set_reference(row.Text(column++));
-  if (pb::RefundStatus status{};
-      pb::RefundStatus_Parse(absl::StrCat("REFUND_STATUS_", row.Text(column++)), &status))
-    refund.set_status(status);
-  *refund.mutable_create_time() = ToTimestamp(row.Time(column++));
-  *refund.mutable_update_time() = ToTimestamp(row.Time(column++));
-  refund.set_failure_code(row.Text(column++));
-  refund.set_processor_reference(row.Text(column++));
+  refund.set_id(row.Text("id"));
+  refund.set_payment_id(row.Text("payment_id"));
+  refund.set_amount(row.Int("amount"));
+  refund.set_currency(row.Text("currency"));
+  refund.set_reference(row.TextOrNull("reference").value_or(""));
+  refund.set_status(ReadStatus(row, "REFUND_STATUS_", pb::RefundStatus_Parse));
+  *refund.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  *refund.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
+  refund.set_failure_code(row.Text("failure_code"));
+  refund.set_processor_reference(row.Text("processor_reference"));
   return refund;
 }
 
-std::string MetadataToJson(const google::protobuf::Map<std::string, std::string>& metadata) {
-  if (metadata.empty()) return "";
+std::optional<std::string> MetadataColumn(const pb::Payment& payment) {
+  if (payment.metadata().empty()) return std::nullopt;
   nlohmann::json json;
-  for (const auto& [name, value] : metadata) json[name] = value;
+  for (const auto& [name, value] : payment.metadata()) json[name] = value;
   return json.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+absl::StatusOr<Holders> FindPaymentHolders(Session& session,
+                                           const std::vector<OwnedId>& references) {
+  return FindHolders(session, payments_sql::kPaymentHolders, references);
+}
+
+absl::StatusOr<Holders> FindRefundHolders(Session& session,
+                                          const std::vector<OwnedId>& references) {
+  return FindHolders(session, payments_sql::kRefundHolders, references);
 }
 
 }  // namespace oncepay

@@ -2,20 +2,40 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "domain/resources.h"
 #include "postgres/session.h"
 
 namespace oncepay {
 
-// `sql` with `$payment` and `$refund` replaced by the columns, of `p` and `r`, that these read.
-std::string WithColumns(std::string_view sql);
-pb::Payment ReadPayment(const Row& row, size_t first_column = 0);
-pb::Refund ReadRefund(const Row& row, size_t first_column = 0);
+// A user, and the id or the reference of something that is theirs.
+using OwnedId = std::pair<std::string, std::string>;
 
-// Empty for no entries.
-std::string MetadataToJson(const google::protobuf::Map<std::string, std::string>& metadata);
+// Makes `@wanted (user_id, id)`.
+Params Wanted(const std::vector<OwnedId>& ids);
+
+// These read {{payments/payment_columns}} and {{payments/refund_columns}}.
+pb::Payment ReadPayment(const Row& row);
+pb::Refund ReadRefund(const Row& row);
+
+// Both are NULL when empty.
+std::optional<std::string> MetadataColumn(const pb::Payment& payment);
+template <typename Resource>
+std::optional<std::string_view> ReferenceColumn(const Resource& resource) {
+  if (resource.reference().empty()) return std::nullopt;
+  return resource.reference();
+}
+
+// The id of the payment or the refund that holds each reference, for those that are held.
+using Holders = absl::flat_hash_map<OwnedId, std::string>;
+absl::StatusOr<Holders> FindPaymentHolders(Session& session,
+                                           const std::vector<OwnedId>& references);
+absl::StatusOr<Holders> FindRefundHolders(Session& session, const std::vector<OwnedId>& references);
 
 }  // namespace oncepay

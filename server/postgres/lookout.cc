@@ -33,19 +33,19 @@ void Lookout::Look() {
   has_waits_ = !waits_.empty();
   if (waits_.empty()) return;
 
-  const absl::StatusOr<Rows> rows =
-      draining ? Draining()
-               : pool_.Run(sql_, Params().AddColumns(waits_, &Wait::user, &Wait::subject));
   std::vector<bool> changed(waits_.size());
-  if (rows.ok()) {
-    for (const Row& row : *rows) changed.at(row.Int(0) - 1) = true;
-  }
+  const absl::Status status =
+      draining ? Draining()
+               : pool_.Run(sql_,
+                           Params().SetTable("waits", waits_, Column("user_id", &Wait::user),
+                                             Column("subject", &Wait::subject)),
+                           [&](const Row& row) { changed[row.Index(changed.size())] = true; });
   const absl::Time now = absl::Now();
   size_t position = 0;
   for (Wait& wait : std::exchange(waits_, {})) {
     const bool has_changed = changed[position++];
-    if (!rows.ok()) {
-      wait.reply(rows.status());
+    if (!status.ok()) {
+      wait.reply(status);
     } else if (wait.is_cancelled()) {
       wait.reply(
           CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED", "The call was cancelled."));

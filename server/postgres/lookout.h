@@ -26,7 +26,7 @@ class Lookout {
     Reply<bool> reply;
   };
 
-  // `sql` takes arrays of users and subjects, and returns the positions whose wait is over.
+  // `sql` takes `@waits (user_id, subject)`, and returns the positions whose wait is over.
   Lookout(Pool& pool, std::string_view sql);
 
   void Add(Wait wait);

@@ -15,15 +15,21 @@ struct Migration {
 };
 
 absl::StatusOr<std::vector<Migration>> MissingMigrations(Session& session) {
-  ABSL_ASSIGN_OR_RETURN(const Rows database, session.Run(postgres_sql::kDescribeDatabase));
-  if (const std::string_view encoding = database.front().Text(1); encoding != "UTF8") {
+  std::string encoding;
+  bool migrated = false;
+  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kDescribeDatabase, {}, [&](const Row& row) {
+    encoding = row.Text("encoding");
+    migrated = row.Bool("migrated");
+  }));
+  if (encoding != "UTF8") {
     return absl::FailedPreconditionError(
         absl::StrCat("the database's encoding is ", encoding, "; create it with ENCODING 'UTF8'"));
   }
   absl::flat_hash_map<std::string, std::string> checksums;
-  if (database.front().Bool(0)) {
-    ABSL_ASSIGN_OR_RETURN(const Rows applied, session.Run(postgres_sql::kListMigrations));
-    for (const Row& row : applied) checksums[row.Text(0)] = row.Bytea(1);
+  if (migrated) {
+    ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kListMigrations, {}, [&](const Row& row) {
+      checksums[row.Text("name")] = row.Bytea("checksum");
+    }));
   }
   std::vector<Migration> missing;
   for (const auto& [name, text] : migrations::kFiles) {
@@ -51,8 +57,8 @@ absl::StatusOr<int> Migrate(Pool& pool) {
       for (const auto& [name, text] : missing) {
         ABSL_RETURN_IF_ERROR(session.RunScript(text));
         ABSL_RETURN_IF_ERROR(
-            session.Run(postgres_sql::kRecordMigration, Params::Of(name, Bytes{Sha256(text)}))
-                .status());
+            session.Run(postgres_sql::kRecordMigration,
+                        Params().Set("name", name).Set("checksum", Bytes{Sha256(text)})));
       }
       return absl::OkStatus();
     });

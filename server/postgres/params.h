@@ -1,11 +1,12 @@
-// Statement parameters in PostgreSQL's binary format, which needs no escaping and no parsing.
-// The format carries no type, so a statement must cast each parameter: `$1::bigint`.
+// A statement's parameters, by name. They travel in PostgreSQL's binary format, which needs no
+// escaping and no parsing.
 
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,67 +20,98 @@ struct Bytes {
   std::string_view data;
 };
 
+// One column of a table parameter. `project` gives a row's value; an empty optional is NULL.
+template <typename Projection>
+struct Column {
+  Column(std::string_view column_name, Projection projection)
+      : name(column_name), project(std::move(projection)) {}
+  std::string_view name;
+  Projection project;
+};
+
 namespace wire {
+
+struct Type {
+  std::string_view name;
+  uint32_t oid;
+};
 
 void AppendInt32(size_t number, std::string& out);
 
-// Each appends a value and returns its type's OID.
-uint32_t Append(std::string_view text, std::string& out);
-uint32_t Append(Bytes bytes, std::string& out);
-uint32_t Append(int64_t bigint, std::string& out);
-uint32_t Append(absl::Time timestamptz, std::string& out);
-uint32_t Append(absl::Duration interval, std::string& out);
-uint32_t Append(std::same_as<bool> auto boolean, std::string& out) {
+// Each appends a value and returns its type.
+Type Append(std::string_view text, std::string& out);
+Type Append(Bytes bytes, std::string& out);
+Type Append(int64_t bigint, std::string& out);
+Type Append(absl::Time timestamptz, std::string& out);
+Type Append(absl::Duration interval, std::string& out);
+Type Append(std::same_as<bool> auto boolean, std::string& out) {
   out.push_back(boolean ? 1 : 0);
-  return 16;
+  return {"boolean", 16};
+}
+
+// Each appends an element of an array, with its length in front.
+void PatchLength(size_t at, std::string& out);
+template <typename Value>
+Type AppendElement(const Value& value, std::string& out) {
+  const size_t at = out.size();
+  AppendInt32(0, out);
+  const Type type = Append(value, out);
+  PatchLength(at, out);
+  return type;
+}
+template <typename Value>
+Type AppendElement(const std::optional<Value>& value, std::string& out) {
+  if (value) return AppendElement(*value, out);
+  AppendInt32(UINT32_MAX, out);
+  std::string unused;
+  return Append(Value{}, unused);
 }
 
 }  // namespace wire
 
+// Names are literals. A statement must use every parameter, and always get the same ones.
 class Params {
  public:
-  template <typename... Values>
-  static Params Of(const Values&... values) {
-    Params params;
-    (params.Add(values), ...);
-    return params;
-  }
+  struct Param {
+    std::string_view name;
+    // Set for the columns of a table, each of which is an array.
+    std::optional<std::string_view> column;
+    wire::Type type;
+    std::string value;
+  };
 
+  // `@name` in the statement is this value, with the SQL type of its C++ type.
   template <typename Value>
-  Params& Add(const Value& value) {
-    wire::Append(value, values_.emplace_back());
+  Params& Set(std::string_view name, const Value& value) {
+    Param& param = params_.emplace_back(Param{.name = name});
+    param.type = wire::Append(value, param.value);
     return *this;
   }
 
-  // Adds one array for each projection, with an element for each row.
+  // `FROM @name` is a table of that name with these columns, and `position`, which counts from 1.
   template <typename Rows, typename... Projections>
-  Params& AddColumns(const Rows& rows, Projections... projections) {
-    (AddColumn(rows, projections), ...);
+  Params& SetTable(std::string_view name, const Rows& rows, const Column<Projections>&... columns) {
+    (AddColumn(name, rows, columns), ...);
     return *this;
   }
 
-  const std::vector<std::string>& values() const { return values_; }
+  const std::vector<Param>& all() const { return params_; }
+  // `sql` as PostgreSQL takes it, with numbered parameters.
+  std::string Expand(std::string_view sql) const;
 
  private:
   template <typename Rows, typename Projection>
-  void AddColumn(const Rows& rows, Projection project) {
-    using Element =
-        std::decay_t<std::invoke_result_t<Projection, const typename Rows::value_type&>>;
-    std::string& array = values_.emplace_back();
-    std::string element;
-    const size_t type = wire::Append(Element{}, element);
-    // One dimension, no nulls, the element type, the length and the first index.
-    for (const size_t field : {size_t{1}, size_t{0}, type, rows.size(), size_t{1}})
-      wire::AppendInt32(field, array);
-    for (const auto& row : rows) {
-      element.clear();
-      wire::Append(std::invoke(project, row), element);
-      wire::AppendInt32(element.size(), array);
-      array += element;
-    }
+  void AddColumn(std::string_view name, const Rows& rows, const Column<Projection>& column) {
+    using Element = std::decay_t<decltype(std::invoke(column.project, *rows.begin()))>;
+    std::string unused;
+    std::string& array =
+        AddArray(name, column.name, wire::AppendElement(Element{}, unused), rows.size());
+    for (const auto& row : rows) wire::AppendElement(std::invoke(column.project, row), array);
   }
+  std::string& AddArray(std::string_view name, std::string_view column, wire::Type type,
+                        size_t length);
 
-  std::vector<std::string> values_;
+  std::vector<Param> params_;
 };
 
 }  // namespace oncepay

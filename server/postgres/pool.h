@@ -33,8 +33,11 @@ class Pool {
     return Use(absl::Now() + limits::kDatabaseWait, std::forward<Work>(work));
   }
 
-  absl::StatusOr<Rows> Run(std::string_view sql, const Params& params = {}) {
-    return Use([&](Session& session) { return session.Run(sql, params); });
+  // Session's own, for one statement.
+  absl::Status Run(
+      std::string_view sql, const Params& params = {},
+      absl::FunctionRef<void(const Row&)> each = [](const Row&) {}) {
+    return Use([&](Session& session) { return session.Run(sql, params, each); });
   }
 
  private:

@@ -16,8 +16,11 @@ Probe::Probe(std::string url, std::function<void(bool)> on_change)
 void Probe::Check() {
   const absl::Status status =
       pool_.Use(absl::Now() + absl::Seconds(2), [](Session& session) -> absl::Status {
-        ABSL_ASSIGN_OR_RETURN(const Rows writable, session.Run(postgres_sql::kProbe));
-        if (writable.front().Bool(0)) return absl::OkStatus();
+        ABSL_ASSIGN_OR_RETURN(const bool writable,
+                              session.QueryOne(postgres_sql::kProbe, {}, [](const Row& row) {
+                                return row.Bool("writable");
+                              }));
+        if (writable) return absl::OkStatus();
         session.Sever();  // Another of the URL's hosts may be the primary now.
         return absl::UnavailableError("the database is read-only");
       });
@@ -30,12 +33,10 @@ void Probe::Check() {
 }
 
 absl::Status WarnOfUnsafeSettings(Pool& pool) {
-  ABSL_ASSIGN_OR_RETURN(const Rows settings, pool.Run(postgres_sql::kUnsafeSettings));
-  for (const Row& row : settings) {
+  return pool.Run(postgres_sql::kUnsafeSettings, {}, [](const Row& row) {
     Log(Level::kWarning, "a PostgreSQL setting can lose confirmed payments",
-        {{"setting", row.Text(0)}, {"value", row.Text(1)}});
-  }
-  return absl::OkStatus();
+        {{"setting", row.Text("name")}, {"value", row.Text("setting")}});
+  });
 }
 
 }  // namespace oncepay

@@ -10,12 +10,9 @@
 #include <pqxx/pqxx>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "postgres/postgres_sql.h"
 
@@ -43,24 +40,19 @@ absl::StatusCode CodeFor(std::string_view sqlstate) {
   return sqlstate.empty() ? absl::StatusCode::kUnavailable : absl::StatusCode::kInternal;
 }
 
+void ReadRows(const pqxx::result& result, absl::FunctionRef<void(const Row&)> each) {
+  std::vector<std::string_view> names(result.columns());
+  for (int column = 0; std::string_view& name : names) name = result.column_name(column++);
+  std::vector<std::optional<std::string_view>> values;
+  for (const auto row : result) {
+    values.clear();
+    for (const auto field : row)
+      values.push_back(field.is_null() ? std::nullopt : std::optional(field.view()));
+    each(Row(names, values));
+  }
+}
+
 }  // namespace
-
-int64_t Row::Int(size_t column) const {
-  int64_t number = 0;
-  return absl::SimpleAtoi(Text(column), &number) ? number : 0;
-}
-
-std::string Row::Bytea(size_t column) const {
-  std::string bytes;
-  return absl::HexStringToBytes(absl::StripPrefix(Text(column), "\\x"), &bytes) ? bytes : "";
-}
-
-absl::Time Row::Time(size_t column) const {
-  absl::Time time;
-  return absl::ParseTime("%Y-%m-%d %H:%M:%E*S%Ez", Text(column), &time, nullptr)
-             ? time
-             : absl::InfinitePast();
-}
 
 struct Session::State {
   explicit State(PGconn* raw)
@@ -150,6 +142,8 @@ absl::Status Session::Guard(absl::FunctionRef<void()> action) {
     action();
   } catch (const pqxx::failure& failure) {
     status = absl::Status(CodeFor(failure.sqlstate()), FirstLine(failure.what()));
+  } catch (const UnreadableRow& failure) {
+    status = absl::InternalError(failure.what());
   }
   if (state_->standby_wait_cancelled) {
     status = absl::UnavailableError("a commit did not wait for the synchronous standby");
@@ -158,39 +152,30 @@ absl::Status Session::Guard(absl::FunctionRef<void()> action) {
   return status;
 }
 
-absl::StatusOr<Rows> Session::Run(std::string_view sql, const Params& params) {
-  auto result = std::make_shared<pqxx::result>();
+absl::Status Session::Run(std::string_view sql, const Params& params,
+                          absl::FunctionRef<void(const Row&)> each) {
+  pqxx::result result;
   const auto execute = [&] {
     pqxx::params values;
-    for (const std::string& value : params.values()) values.append(pqxx::binary_cast(value));
+    for (const Params::Param& param : params.all()) values.append(pqxx::binary_cast(param.value));
     if (state_->pooled == true) {
-      *result = pqxx::nontransaction(state_->connection).exec(sql, values);
+      result = pqxx::nontransaction(state_->connection).exec(params.Expand(sql), values);
       return;
     }
     auto prepared = state_->prepared_names.find(sql);
     if (prepared == state_->prepared_names.end()) {
       const std::string name = absl::StrCat("s", state_->prepared_names.size());
-      state_->connection.prepare(name, std::string(sql));
+      state_->connection.prepare(name, params.Expand(sql));
       prepared = state_->prepared_names.emplace(sql, name).first;
     }
-    *result =
-        pqxx::nontransaction(state_->connection).exec(pqxx::prepped(prepared->second), values);
+    result = pqxx::nontransaction(state_->connection).exec(pqxx::prepped(prepared->second), values);
   };
   if (!state_->in_transaction) {
     ABSL_RETURN_IF_ERROR(Guard([&] { Refresh(); }));
   }
   const bool needs_settings = state_->pooled == true && !state_->in_transaction;
   ABSL_RETURN_IF_ERROR(needs_settings ? Transact([&] { return Guard(execute); }) : Guard(execute));
-  Rows rows;
-  rows.rows_.reserve(result->size());
-  for (const auto row : *result) {
-    std::vector<std::string_view> fields;
-    fields.reserve(row.size());
-    for (const auto field : row) fields.push_back(field.view());
-    rows.rows_.emplace_back(std::move(fields));
-  }
-  rows.storage_ = std::move(result);
-  return rows;
+  return Guard([&] { ReadRows(result, each); });
 }
 
 absl::Status Session::RunScript(std::string_view sql) {

@@ -9,38 +9,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "postgres/params.h"
+#include "postgres/row.h"
 
 namespace oncepay {
-
-// One row of a result. NULL reads as empty, zero or false.
-class Row {
- public:
-  explicit Row(std::vector<std::string_view> fields) : fields_(std::move(fields)) {}
-
-  std::string_view Text(size_t column) const { return fields_.at(column); }
-  bool Bool(size_t column) const { return Text(column) == "t"; }
-  int64_t Int(size_t column) const;
-  std::string Bytea(size_t column) const;
-  absl::Time Time(size_t column) const;
-
- private:
-  std::vector<std::string_view> fields_;
-};
-
-// Rows are valid only while this is.
-class Rows {
- public:
-  auto begin() const { return rows_.begin(); }
-  auto end() const { return rows_.end(); }
-  bool empty() const { return rows_.empty(); }
-  size_t size() const { return rows_.size(); }
-  const Row& front() const { return rows_.at(0); }
-
- private:
-  friend class Session;
-  std::shared_ptr<const void> storage_;
-  std::vector<Row> rows_;
-};
 
 // One connection, for one thread at a time. Behind a pooler such as PgBouncer, which it detects,
 // it keeps no state between transactions. No exception leaves it. Its errors are
@@ -55,7 +26,25 @@ class Session {
   ~Session();
 
   // Runs one statement, preparing it on first use. Outside Transact it commits by itself.
-  absl::StatusOr<Rows> Run(std::string_view sql, const Params& params = {});
+  absl::Status Run(
+      std::string_view sql, const Params& params = {},
+      absl::FunctionRef<void(const Row&)> each = [](const Row&) {});
+
+  // Runs a statement, and returns `read(row)` for each of its rows.
+  template <typename Read, typename T = std::invoke_result_t<Read, const Row&>>
+  absl::StatusOr<std::vector<T>> Query(std::string_view sql, const Params& params, Read read) {
+    std::vector<T> all;
+    ABSL_RETURN_IF_ERROR(Run(sql, params, [&](const Row& row) { all.push_back(read(row)); }));
+    return all;
+  }
+  // The same, for a statement that always returns one row.
+  template <typename Read, typename T = std::invoke_result_t<Read, const Row&>>
+  absl::StatusOr<T> QueryOne(std::string_view sql, const Params& params, Read read) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<T> all, Query(sql, params, std::move(read)));
+    if (all.size() != 1) return absl::InternalError("a statement did not return exactly one row");
+    return T(std::move(all.front()));
+  }
+
   // Runs any number of statements that have no parameters.
   absl::Status RunScript(std::string_view sql);
   // Commits what `body` did if it returns OK, else rolls it back.

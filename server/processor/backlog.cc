@@ -27,34 +27,30 @@ absl::StatusOr<Operation> FindIdle(Pool& pool, const std::string& id) {
 
 absl::StatusOr<std::vector<OwedWork>> ListOwedWork(Pool& pool, absl::Duration older_than,
                                                    const std::string& id) {
-  ABSL_ASSIGN_OR_RETURN(
-      const Rows rows,
-      pool.Run(processor_sql::kList, Params::Of(id, older_than, kMostListedOperations)));
   std::vector<OwedWork> works;
-  for (const Row& row : rows) {
-    const auto text = [&](size_t column) { return std::string(row.Text(column)); };
-    const auto kind = OperationKindNamed(row.Text(2));
-    if (!kind)
-      return absl::FailedPreconditionError(
-          "a later release has written owed work; use its oncepayd");
-    works.push_back(
-        {{text(0), text(1), *kind, text(3), row.Int(4), row.Int(5), row.Int(6), text(7)},
-         text(9),
-         row.Time(10),
-         row.Time(11),
-         text(12),
-         row.Bool(13)});
-    works.back().operation.payment.set_id(row.Text(8));
-  }
+  bool all_known = true;
+  ABSL_RETURN_IF_ERROR(pool.Run(
+      processor_sql::kList,
+      Params().Set("id", id).Set("older_than", older_than).Set("count", kMostListedOperations),
+      [&](const Row& row) {
+        std::optional<Operation> operation = ReadOperation(row);
+        all_known &= operation.has_value();
+        if (!operation) return;
+        operation->payment.set_id(row.Text("payment_id"));
+        works.push_back({*std::move(operation), row.String("processor"), row.Time("created_at"),
+                         row.Time("due_at"), row.String("last_error"), row.Bool("being_sent")});
+      }));
+  if (!all_known)
+    return absl::FailedPreconditionError("a later release has written owed work; use its oncepayd");
   return works;
 }
 
 absl::Status RetryNow(Pool& pool, const std::string& id) {
   ABSL_ASSIGN_OR_RETURN(const Operation operation, FindIdle(pool, id));
-  return pool
-      .Run(processor_sql::kRetry,
-           Params::Of(operation.user, operation.resource_id, operation.lease))
-      .status();
+  return pool.Run(processor_sql::kRetry, Params()
+                                             .Set("user_id", operation.user)
+                                             .Set("resource_id", operation.resource_id)
+                                             .Set("lease", operation.lease));
 }
 
 absl::Status Resolve(Pool& pool, const std::string& id, Outcome outcome) {
@@ -78,8 +74,10 @@ BacklogMonitor::BacklogMonitor(Pool& pool)
 
 absl::Status BacklogMonitor::Check(Pool& pool) {
   constexpr absl::Duration kTooLong = absl::Minutes(10);
-  ABSL_ASSIGN_OR_RETURN(const Rows rows, pool.Run(processor_sql::kOldest));
-  const absl::Duration age = rows.front().Time(0) - rows.front().Time(1);
+  absl::Duration age;
+  ABSL_RETURN_IF_ERROR(pool.Run(processor_sql::kOldest, {}, [&](const Row& row) {
+    age = row.Time("now") - row.Time("oldest");
+  }));
   metrics::SetOldestOwedWork(age);
   if (age > kTooLong && absl::Now() - warned_ > kTooLong) {
     warned_ = absl::Now();

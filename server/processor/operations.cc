@@ -4,8 +4,7 @@
 #include "absl/random/random.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
-#include "payments/ledger.h"
-#include "payments/rows.h"
+#include "payments/unit_of_work.h"
 #include "processor/processor_sql.h"
 
 namespace oncepay {
@@ -23,37 +22,41 @@ absl::Duration Delay(const Attempted* attempt) {
   return unknown->retry_after.value_or(ceiling * absl::Uniform(random, 0.5, 1.0));
 }
 
-// $1 to $4, which pick out an operation for as long as its lease is the latest.
-Params Fence(const Attempts& attempts) {
+// `@reports`. Its first four columns pick out an operation for as long as its lease is the latest.
+template <typename... More>
+Params Reports(const Attempts& attempts, const More&... more) {
   Params params;
-  params.AddColumns(
-      attempts, [](const Attempted* a) { return a->operation.user; },
-      [](const Attempted* a) { return a->operation.resource_id; },
-      [](const Attempted* a) { return a->operation.id; },
-      [](const Attempted* a) { return a->operation.lease; });
+  params.SetTable(
+      "reports", attempts, Column("user_id", [](const Attempted* a) { return a->operation.user; }),
+      Column("resource_id", [](const Attempted* a) { return a->operation.resource_id; }),
+      Column("id", [](const Attempted* a) { return a->operation.id; }),
+      Column("lease", [](const Attempted* a) { return a->operation.lease; }), more...);
   return params;
 }
 
+std::optional<std::string> NewReference(const Attempted* attempt) {
+  const auto* progress = std::get_if<Progress>(&attempt->report);
+  return progress != nullptr ? std::optional(progress->reference) : std::nullopt;
+}
+
+std::string Cause(const Attempted* attempt) {
+  const auto* unknown = std::get_if<Unknown>(&attempt->report);
+  return unknown != nullptr ? unknown->cause : "";
+}
+
 absl::StatusOr<size_t> Reschedule(Session& session, const Attempts& attempts) {
-  if (attempts.empty()) return 0;
-  ABSL_ASSIGN_OR_RETURN(const Rows rows,
-                        session.Run(processor_sql::kReschedule,
-                                    Fence(attempts).AddColumns(
-                                        attempts, Delay,
-                                        [](const Attempted* a) {
-                                          const auto* progress = std::get_if<Progress>(&a->report);
-                                          return progress != nullptr ? progress->reference : "";
-                                        },
-                                        [](const Attempted* a) {
-                                          const auto* unknown = std::get_if<Unknown>(&a->report);
-                                          return unknown != nullptr ? unknown->cause : "";
-                                        })));
-  return rows.size();
+  size_t counted = 0;
+  if (attempts.empty()) return counted;
+  ABSL_RETURN_IF_ERROR(
+      session.Run(processor_sql::kReschedule,
+                  Reports(attempts, Column("delay", Delay), Column("new_reference", NewReference),
+                          Column("error", Cause)),
+                  [&](const Row&) { ++counted; }));
+  return counted;
 }
 
 absl::StatusOr<absl::flat_hash_map<std::string, pb::Refund>> RefundsOf(Session& session,
                                                                        const Attempts& attempts) {
-  static const std::string statement = WithColumns(processor_sql::kGetRefunds);
   std::vector<OwnedId> ids;
   for (const Attempted* attempt : attempts) {
     if (attempt->operation.kind == OperationKind::kRefund)
@@ -61,10 +64,9 @@ absl::StatusOr<absl::flat_hash_map<std::string, pb::Refund>> RefundsOf(Session& 
   }
   absl::flat_hash_map<std::string, pb::Refund> refunds;
   if (ids.empty()) return refunds;
-  ABSL_ASSIGN_OR_RETURN(
-      const Rows rows,
-      session.Run(statement, Params().AddColumns(ids, &OwnedId::first, &OwnedId::second)));
-  for (const Row& row : rows) refunds[row.Text(0)] = ReadRefund(row);
+  ABSL_RETURN_IF_ERROR(session.Run(processor_sql::kGetRefunds, Wanted(ids), [&](const Row& row) {
+    refunds[row.Text("id")] = ReadRefund(row);
+  }));
   return refunds;
 }
 
@@ -73,43 +75,56 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
   std::vector<OwnedId> payments;
   for (const Attempted* attempt : attempts)
     payments.emplace_back(attempt->operation.user, attempt->operation.payment.id());
-  ABSL_ASSIGN_OR_RETURN(Ledger ledger, Ledger::Lock(session, payments));
-  ABSL_ASSIGN_OR_RETURN(const Rows closed, session.Run(processor_sql::kClose, Fence(attempts)));
+  ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, payments));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> closed,
+                        session.Query(processor_sql::kClose, Reports(attempts),
+                                      [&](const Row& row) { return row.Index(attempts.size()); }));
   ABSL_ASSIGN_OR_RETURN(auto refunds, RefundsOf(session, attempts));
-  for (const Row& row : closed) {
-    const size_t index = row.Int(0) - 1;
-    const auto& [operation, report] = *attempts.at(index);
-    const pb::Payment* payment = ledger.Find(payments[index]);
+  for (const size_t index : closed) {
+    const auto& [operation, report] = *attempts[index];
+    const pb::Payment* payment = work.Find(payments[index]);
     if (payment == nullptr) return absl::InternalError("an operation has no payment");
     const auto& outcome = std::get<Outcome>(report);
-    ledger.Record(operation.user, operation.kind == OperationKind::kRefund
-                                      ? Settle(*payment, refunds[operation.resource_id], outcome)
-                                      : Settle(*payment, outcome));
+    ABSL_ASSIGN_OR_RETURN(Step step, operation.kind == OperationKind::kRefund
+                                         ? Settle(*payment, refunds[operation.resource_id], outcome)
+                                         : Settle(*payment, operation.kind, outcome));
+    ABSL_RETURN_IF_ERROR(work.Take(operation.user, std::move(step)).status());
   }
-  ABSL_RETURN_IF_ERROR(ledger.Write(session));
+  ABSL_RETURN_IF_ERROR(work.Write(session));
   return closed.size();
 }
 
 }  // namespace
 
+std::optional<Operation> ReadOperation(const Row& row) {
+  const std::optional<OperationKind> kind = OperationKindNamed(row.Text("kind"));
+  if (!kind) return std::nullopt;
+  return Operation{.user = row.String("user_id"),
+                   .id = row.String("operation_id"),
+                   .kind = *kind,
+                   .resource_id = row.String("resource_id"),
+                   .amount = row.Int("operation_amount"),
+                   .lease = row.Int("lease"),
+                   .attempt = row.Int("attempts"),
+                   .reference = row.String("operation_reference")};
+}
+
 absl::StatusOr<std::vector<Operation>> Lease(Session& session, std::string_view processor,
                                              size_t count, absl::Duration duration) {
-  static const std::string statement = WithColumns(processor_sql::kLease);
   // Citus cannot lock across shards. The guard on the update is enough; the lock only avoids waits.
   static const std::string on_citus =
-      absl::StrReplaceAll(statement, {{"FOR UPDATE SKIP LOCKED", ""}});
-  ABSL_ASSIGN_OR_RETURN(const Rows rows,
-                        session.Run(session.IsCitus() ? on_citus : statement,
-                                    Params::Of(processor, static_cast<int64_t>(count), duration)));
+      absl::StrReplaceAll(processor_sql::kLease, {{"FOR UPDATE SKIP LOCKED", ""}});
   std::vector<Operation> operations;
-  for (const Row& row : rows) {
-    // A kind that a later release has added is left to that release.
-    if (const auto kind = OperationKindNamed(row.Text(2))) {
-      operations.push_back({std::string(row.Text(0)), std::string(row.Text(1)), *kind,
-                            std::string(row.Text(3)), row.Int(4), row.Int(5), row.Int(6),
-                            std::string(row.Text(7)), ReadPayment(row, 8)});
-    }
-  }
+  ABSL_RETURN_IF_ERROR(session.Run(session.IsCitus() ? on_citus : processor_sql::kLease,
+                                   Params()
+                                       .Set("processor", processor)
+                                       .Set("count", static_cast<int64_t>(count))
+                                       .Set("duration", duration),
+                                   [&](const Row& row) {
+                                     if (std::optional<Operation> operation = ReadOperation(row))
+                                       operations.emplace_back(*std::move(operation)).payment =
+                                           ReadPayment(row);
+                                   }));
   return operations;
 }
 

@@ -1,8 +1,8 @@
 #include "processor/worker.h"
 
-#include <array>
 #include <utility>
 
+#include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
@@ -12,6 +12,13 @@ namespace oncepay {
 namespace {
 
 const std::string& UserOf(const Attempted& attempt) { return attempt.operation.user; }
+
+std::string_view NameOf(const Report& report) {
+  return std::visit(absl::Overload([](const Unknown&) { return "unknown"; },
+                                   [](const Progress&) { return "progress"; },
+                                   [](const Outcome&) { return "settled"; }),
+                    report);
+}
 
 }  // namespace
 
@@ -45,8 +52,7 @@ absl::Status Worker::RunOnce() {
     auto owner = std::make_unique<Operation>(std::move(leased));
     const Operation& operation = *owner;
     processor_->Start(operation, [this, owner = std::move(owner)](Report report) {
-      constexpr std::array kResults = {"unknown", "progress", "settled"};
-      metrics::CountProcessorAttempt(kResults.at(report.index()));
+      metrics::CountProcessorAttempt(NameOf(report));
       if (const auto* unknown = std::get_if<Unknown>(&report)) {
         Log(Level::kInfo, "processor outcome not yet known",
             {{"resource_id", owner->resource_id}, {"cause", unknown->cause}});

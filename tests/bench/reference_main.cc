@@ -62,48 +62,46 @@ class Textbook final : public pb::PaymentService::CallbackService {
   static absl::Status Create(Session& session, const std::string& user, Bytes hash,
                              const pb::CreatePaymentRequest& request,
                              pb::CreatePaymentResponse& response) {
-    const auto run = [&](std::string_view sql, const auto&... values) {
-      return session.Run(sql, Params::Of(values...));
-    };
-    ABSL_RETURN_IF_ERROR(run(R"(
-        INSERT INTO idempotency_keys VALUES (now(), now() + '24h', $1::text, $2::bytea, '', $3::bytea, '')
+    const auto key = [&] { return Params().Set("user", user).Set("hash", hash); };
+    ABSL_RETURN_IF_ERROR(session.Run(R"(
+        INSERT INTO idempotency_keys VALUES (now(), now() + '24h', @user, @hash, '', @request, '')
         ON CONFLICT DO NOTHING)",
-                             user, hash, Bytes{request.SerializeAsString()})
-                             .status());
-    ABSL_ASSIGN_OR_RETURN(const Rows key, run(R"(
-        SELECT answer FROM idempotency_keys WHERE user_id = $1::text AND key_hash = $2::bytea
-        FOR UPDATE)",
-                                              user, hash));
-    if (response.mutable_payment()->ParseFromString(key.front().Bytea(0)) &&
-        !response.payment().id().empty()) {
+                                     key().Set("request", Bytes{request.SerializeAsString()})));
+    ABSL_ASSIGN_OR_RETURN(
+        const std::string saved,
+        session.QueryOne("SELECT answer FROM idempotency_keys WHERE user_id = @user AND key_hash = "
+                         "@hash FOR UPDATE",
+                         key(), [](const Row& row) { return row.Bytea("answer"); }));
+    if (response.mutable_payment()->ParseFromString(saved) && !response.payment().id().empty()) {
       response.set_replayed(true);
       return absl::OkStatus();
     }
     const pb::Payment& payment = *response.mutable_payment() =
-        NewPayment(NewId("pay_"), request, "");
+        oncepay::Create(NewId("pay_"), request, "").payment;
     const std::string answer = payment.SerializeAsString();
-    ABSL_RETURN_IF_ERROR(run(R"(
+    ABSL_RETURN_IF_ERROR(session.Run(R"(
         INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
                               currency, description, payment_method, customer, processor)
-        VALUES (now(), now(), $1::bigint, 'PENDING', false, $2::text, $3::text, $4::text, $5::text,
+        VALUES (now(), now(), @amount, 'PENDING', false, @user, @id, @currency, @description,
                 '', '', ''))",
-                             payment.amount(), user, payment.id(), payment.currency(),
-                             payment.description())
-                             .status());
-    ABSL_RETURN_IF_ERROR(run(R"(
+                                     Params()
+                                         .Set("amount", payment.amount())
+                                         .Set("user", user)
+                                         .Set("id", payment.id())
+                                         .Set("currency", payment.currency())
+                                         .Set("description", payment.description())));
+    ABSL_RETURN_IF_ERROR(session.Run(R"(
         WITH counter AS (
-          INSERT INTO feeds AS f VALUES (1, $1::text)
+          INSERT INTO feeds AS f VALUES (1, @user)
           ON CONFLICT (user_id) DO UPDATE SET last_sequence = f.last_sequence + 1
           RETURNING last_sequence)
-        INSERT INTO events SELECT now(), last_sequence, $1::text, 'payment.created', $2::bytea
+        INSERT INTO events SELECT now(), last_sequence, @user, 'payment.created', @answer
         FROM counter)",
-                             user, Bytes{answer})
-                             .status());
-    return run(R"(
-        UPDATE idempotency_keys SET resource_id = $3::text, answer = $4::bytea
-        WHERE user_id = $1::text AND key_hash = $2::bytea)",
-               user, hash, payment.id(), Bytes{answer})
-        .status();
+                                     Params().Set("user", user).Set("answer", Bytes{answer})));
+    return session.Run(R"(
+        UPDATE idempotency_keys SET resource_id = @id, answer = @answer
+        WHERE user_id = @user AND key_hash = @hash)",
+                       key().Set("id", payment.id()).Set("answer", Bytes{answer}));
   }
 
   const std::string url_;

@@ -16,7 +16,8 @@ namespace {
 
 void FuzzKey(std::string_view text) {
   const auto key = KeyFromHeaders("/m", {{"idempotency-key", text}}, /*required=*/true);
-  if (key.ok()) ABSL_CHECK(HashKey("/m", " " + std::string(text) + "\t").value_or("") == key->hash);
+  if (key.ok())
+    ABSL_CHECK(HashKey("/m", " " + std::string(text) + "\t").value_or("") == (*key)->hash);
   if (const auto time = FirstSentFromHeaders({{"idempotency-first-sent", text}}); time.ok())
     ABSL_CHECK(*time >= absl::UnixEpoch());
 }

@@ -1,1 +1,1 @@
-INSERT INTO api_keys (id, user_id, secret_hash) VALUES ($1::text, $2::text, $3::bytea)
+INSERT INTO api_keys (id, user_id, secret_hash) VALUES (@id, @user_id, @secret_hash)

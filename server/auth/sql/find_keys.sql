@@ -1,1 +1,1 @@
-SELECT secret_hash, user_id FROM api_keys WHERE secret_hash = ANY ($1::bytea[]) AND revoked_at IS NULL
+SELECT secret_hash, user_id FROM @wanted JOIN api_keys USING (secret_hash) WHERE revoked_at IS NULL

@@ -1,3 +1,3 @@
 UPDATE api_keys SET revoked_at = coalesce(revoked_at, now())
-WHERE id = $1::text OR secret_hash = $2::bytea OR user_id = $3::text
+WHERE id = @id OR secret_hash = @secret_hash OR user_id = @user_id
 RETURNING 1

@@ -1,4 +1,1 @@
-SELECT position
-FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS w (user_id, cursor, position)
-JOIN feeds USING (user_id)
-WHERE last_sequence <> cursor::bigint
+SELECT position FROM @waits JOIN feeds USING (user_id) WHERE last_sequence <> subject::bigint

@@ -1,1 +1,1 @@
-SELECT last_sequence FROM feeds WHERE user_id = $1::text
+SELECT last_sequence FROM feeds WHERE user_id = @user_id

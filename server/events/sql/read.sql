@@ -1,9 +1,9 @@
--- Up to $3 events, ending with the one that brings them to $4 bytes.
+-- The page ends with the event that fills its bytes.
 SELECT sequence, type, created_at, resource
 FROM (
   SELECT *, sum(length(resource)) OVER (ORDER BY sequence) - length(resource) AS bytes_before
   FROM events
-  WHERE user_id = $1::text AND sequence > $2::bigint AND sequence <= $2::bigint + $3::bigint
+  WHERE user_id = @user_id AND sequence > @after AND sequence <= @after + @count
 ) AS page
-WHERE bytes_before < $4::bigint
+WHERE bytes_before < @bytes
 ORDER BY sequence

@@ -1,8 +1,17 @@
-calls AS (
-  SELECT *
-  FROM unnest($3::text[], $4::bytea[], $5::timestamptz[], $6::text[], $7::bytea[], $8::bytea[])
-    WITH ORDINALITY AS c (user_id, key_hash, first_sent, resource_id, request, answer, position)
-  WHERE key_hash <> ''
+{{idempotency/horizon}},
+bids AS (
+  SELECT *, NOT refused AND first_sent > (SELECT time FROM horizon) AS may_win
+  FROM @claims
+),
+-- A bid that may not win offers its key's live row instead, if there is one, only to lock it.
+offers AS (
+  SELECT now() AS created_at, now() + @ttl AS expires_at, user_id, key_hash, resource_id, request,
+         answer
+  FROM bids WHERE may_win AND key_hash IS NOT NULL
+  UNION ALL
+  SELECT k.created_at, k.expires_at, k.user_id, k.key_hash, k.resource_id, k.request, k.answer
+  FROM bids JOIN idempotency_keys k USING (user_id, key_hash)
+  WHERE NOT may_win AND k.expires_at > now()
 ),
 -- Inserts new keys, takes over expired ones and locks live ones, in one order on every replica.
 -- That lock makes a replay's commit wait for a synchronous standby, so that it never confirms
@@ -10,9 +19,7 @@ calls AS (
 claimed AS (
   INSERT INTO idempotency_keys AS k
     (created_at, expires_at, user_id, key_hash, resource_id, request, answer)
-  SELECT now(), now() + $1::interval, user_id, key_hash, resource_id, request, answer
-  FROM calls
-  WHERE $2::boolean OR first_sent > (SELECT time FROM horizon)
+  SELECT * FROM offers
   ORDER BY user_id COLLATE "C", key_hash
   ON CONFLICT (user_id, key_hash) DO UPDATE
   SET created_at = excluded.created_at, expires_at = excluded.expires_at,
@@ -22,6 +29,7 @@ claimed AS (
 ),
 -- NOT IN is always planned as a hash lookup, whereas a join may become a quadratic loop.
 lost AS MATERIALIZED (
-  SELECT position, user_id, key_hash FROM calls
-  WHERE (user_id, key_hash) NOT IN (SELECT user_id, key_hash FROM claimed)
+  SELECT position, user_id, key_hash FROM bids
+  WHERE NOT may_win
+     OR key_hash IS NOT NULL AND (user_id, key_hash) NOT IN (SELECT user_id, key_hash FROM claimed)
 )

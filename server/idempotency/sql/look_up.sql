@@ -1,4 +1,6 @@
-SELECT horizon.time, k.resource_id, k.expires_at
+WITH {{idempotency/horizon}}
+SELECT horizon.time AS horizon, k.user_id IS NOT NULL AS is_live, k.resource_id, k.request, k.answer,
+       k.created_at, k.expires_at
 FROM horizon
 LEFT JOIN idempotency_keys k
-  ON k.user_id = $2::text AND k.key_hash = $3::bytea AND k.expires_at > now()
+  ON k.user_id = @user_id AND k.key_hash = @key_hash AND k.expires_at > now()

@@ -1,11 +1,8 @@
-WITH claims AS (
-  SELECT * FROM unnest($1::text[], $2::bytea[], $3::boolean[], $4::text[], $5::bytea[])
-    AS c (user_id, key_hash, refused, resource_id, answer)
-),
+WITH c AS (SELECT * FROM @claims),
 dropped AS (
-  DELETE FROM idempotency_keys k USING claims c
+  DELETE FROM idempotency_keys k USING c
   WHERE c.refused AND k.user_id = c.user_id AND k.key_hash = c.key_hash
 )
-UPDATE idempotency_keys k SET resource_id = c.resource_id, answer = c.answer
-FROM claims c
+UPDATE idempotency_keys k SET resource_id = c.resource_id, request = c.request, answer = c.answer
+FROM c
 WHERE NOT c.refused AND k.user_id = c.user_id AND k.key_hash = c.key_hash

@@ -1,1 +1,1 @@
-SELECT item, quantity, created_at FROM orders WHERE user_id = $1::text AND id = $2::text
+SELECT item, quantity, created_at FROM orders WHERE user_id = @user_id AND id = @id

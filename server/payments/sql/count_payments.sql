@@ -1,3 +1,3 @@
 SELECT count(*) FROM payments
-WHERE user_id = $1::text AND $2::text IN ('', status::text)
-  AND created_at >= $3::timestamptz AND created_at < $4::timestamptz
+WHERE user_id = @user_id AND @status IN ('', status::text)
+  AND created_at >= @start_time AND created_at < @end_time

@@ -1,1 +1,1 @@
-SELECT $payment FROM payments p WHERE user_id = $1::text AND id = $2::text
+SELECT {{payments/payment_columns}} FROM payments p WHERE user_id = @user_id AND id = @id

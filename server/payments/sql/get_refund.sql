@@ -1,1 +1,1 @@
-SELECT $refund FROM refunds r WHERE user_id = $1::text AND id = $2::text
+SELECT {{payments/refund_columns}} FROM refunds r WHERE user_id = @user_id AND id = @id

@@ -1,11 +1,11 @@
 -- Merges the newest of each status, so that one index serves lists with and without a status.
-SELECT $payment
+SELECT {{payments/payment_columns}}
 FROM unnest(enum_range(NULL::payment_status)) AS statuses (name),
 LATERAL (
   SELECT * FROM payments
-  WHERE user_id = $1::text AND status = name AND created_at >= $3::timestamptz
-    AND (created_at, id) < ($4::timestamptz, $5::text)
-  ORDER BY created_at DESC, id DESC LIMIT $6::bigint
+  WHERE user_id = @user_id AND status = name AND created_at >= @start_time
+    AND (created_at, id) < (@before_time, @before_id)
+  ORDER BY created_at DESC, id DESC LIMIT @count
 ) AS p
-WHERE $2::text IN ('', name::text)
-ORDER BY created_at DESC, id DESC LIMIT $6::bigint
+WHERE @status IN ('', name::text)
+ORDER BY created_at DESC, id DESC LIMIT @count

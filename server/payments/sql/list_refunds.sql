@@ -1,4 +1,4 @@
-SELECT $refund FROM refunds r
-WHERE user_id = $1::text AND payment_id = $2::text
-  AND (created_at, id) < ($3::timestamptz, $4::text)
-ORDER BY created_at DESC, id DESC LIMIT $5::bigint
+SELECT {{payments/refund_columns}} FROM refunds r
+WHERE user_id = @user_id AND payment_id = @payment_id
+  AND (created_at, id) < (@before_time, @before_id)
+ORDER BY created_at DESC, id DESC LIMIT @count

@@ -1,8 +1,8 @@
 -- An update rather than FOR UPDATE, which Citus lacks across shards. It changes no value.
 WITH locked AS (
   UPDATE payments p SET updated_at = p.updated_at
-  FROM unnest($1::text[], $2::text[]) AS wanted (user_id, id)
+  FROM @wanted
   WHERE p.user_id = wanted.user_id AND p.id = wanted.id
-  RETURNING p.user_id, $payment
+  RETURNING p.user_id, {{payments/payment_columns}}
 )
-SELECT clock_timestamp(), * FROM locked
+SELECT clock_timestamp() AS locked_at, * FROM locked

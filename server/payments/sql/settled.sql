@@ -1,4 +1,3 @@
 SELECT position
-FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS w (user_id, id, position)
-JOIN payments USING (user_id, id)
+FROM @waits JOIN payments p ON p.user_id = waits.user_id AND p.id = waits.subject
 WHERE status <> 'PROCESSING'

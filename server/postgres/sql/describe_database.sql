@@ -1,1 +1,2 @@
-SELECT to_regclass('schema_migrations') IS NOT NULL, current_setting('server_encoding')
+SELECT to_regclass('schema_migrations') IS NOT NULL AS migrated,
+       current_setting('server_encoding') AS encoding

@@ -1,1 +1,1 @@
-INSERT INTO schema_migrations (name, checksum) VALUES ($1::text, $2::bytea)
+INSERT INTO schema_migrations (name, checksum) VALUES (@name, @checksum)

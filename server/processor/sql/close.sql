@@ -1,5 +1,4 @@
-DELETE FROM operations o
-USING unnest($1::text[], $2::text[], $3::text[], $4::bigint[])
-  WITH ORDINALITY AS r (user_id, resource_id, id, lease, position)
-WHERE o.user_id = r.user_id AND o.resource_id = r.resource_id AND o.id = r.id AND o.lease = r.lease
-RETURNING r.position
+DELETE FROM operations o USING @reports
+WHERE o.user_id = reports.user_id AND o.resource_id = reports.resource_id AND o.id = reports.id
+  AND o.lease = reports.lease
+RETURNING reports.position

@@ -1,2 +1,1 @@
-SELECT $refund
-FROM unnest($1::text[], $2::text[]) AS wanted (user_id, id) JOIN refunds r USING (user_id, id)
+SELECT {{payments/refund_columns}} FROM @wanted JOIN refunds r USING (user_id, id)

@@ -1,1 +1,1 @@
-SELECT now(), coalesce(min(created_at), now()) FROM operations
+SELECT now(), coalesce(min(created_at), now()) AS oldest FROM operations

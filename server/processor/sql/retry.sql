@@ -1,2 +1,2 @@
 UPDATE operations SET due_at = now()
-WHERE user_id = $1::text AND resource_id = $2::text AND lease = $3::bigint
+WHERE user_id = @user_id AND resource_id = @resource_id AND lease = @lease

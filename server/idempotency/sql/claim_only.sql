@@ -1,0 +1,2 @@
+WITH {{idempotency/claim}}
+{{idempotency/claim_result}}

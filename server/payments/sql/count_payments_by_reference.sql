@@ -1,0 +1,2 @@
+{{payments/count_payments}}
+  AND reference = @reference

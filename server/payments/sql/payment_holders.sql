@@ -1,0 +1,3 @@
+SELECT position, p.id
+FROM @wanted JOIN payments p ON p.user_id = wanted.user_id AND p.reference = wanted.id
+WHERE status NOT IN ('FAILED', 'CANCELED')

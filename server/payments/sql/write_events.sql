@@ -1,0 +1,3 @@
+WITH new_events AS (SELECT user_id, event_type AS type, resource, position FROM @step_events),
+{{events/append}}
+SELECT 1

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "payments/rows.h"
+#include "payments/step_tables.h"
+
+namespace oncepay {
+
+// The payments that one transaction has locked, and the steps that it has taken with them.
+// It is the only writer of a payment after its creation, so no change can miss its event.
+class UnitOfWork {
+ public:
+  // Ids may repeat, or name no payment.
+  static absl::StatusOr<UnitOfWork> Lock(Session& session, std::vector<OwnedId> payments);
+
+  // The payment after the steps so far, or null.
+  const pb::Payment* Find(const OwnedId& payment) const;
+
+  // Takes a step from what Find returned, unless it breaks an invariant. Returns it with its times.
+  absl::StatusOr<const OwnedStep*> Take(const std::string& user, Step step);
+
+  absl::Status Write(Session& session) const;
+
+ private:
+  struct Locked {
+    pb::Payment payment;
+    const OwnedStep* last_step = nullptr;
+  };
+
+  absl::Time now_;
+  absl::flat_hash_map<OwnedId, Locked> payments_;
+  std::deque<OwnedStep> steps_;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "absl/time/time.h"
+
+namespace oncepay {
+
+// Thrown while a row is being read. Session turns it into an INTERNAL error.
+struct UnreadableRow : std::runtime_error {
+  UnreadableRow(std::string_view column, std::string_view problem);
+};
+
+// One row of a result, by column name. A value that is missing, NULL or malformed is never guessed.
+class Row {
+ public:
+  Row(std::span<const std::string_view> names,
+      std::span<const std::optional<std::string_view>> values)
+      : names_(names), values_(values) {}
+
+  std::optional<std::string_view> TextOrNull(std::string_view column) const;
+  std::string_view Text(std::string_view column) const;
+  std::string String(std::string_view column) const { return std::string(Text(column)); }
+  bool Bool(std::string_view column) const;
+  int64_t Int(std::string_view column) const;
+  std::string Bytea(std::string_view column) const;
+  absl::Time Time(std::string_view column) const;
+  // The index, among a table parameter's `size` rows, that the column `position` names.
+  size_t Index(size_t size) const;
+
+ private:
+  std::span<const std::string_view> names_;
+  std::span<const std::optional<std::string_view>> values_;
+};
+
+}  // namespace oncepay
