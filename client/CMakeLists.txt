@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-find_path(BOOST_DIR boost/tokenizer.hpp REQUIRED)
 
 add_library(oncepay_client oncepay/client.cc oncepay/retry.cc)
 target_include_directories(oncepay_client
@@ -13,7 +12,6 @@ add_library(Oncepay::client ALIAS oncepay_client)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "main\\.cc$")
 add_library(oncepay_cli STATIC ${sources})
-target_include_directories(oncepay_cli SYSTEM PRIVATE "${BOOST_DIR}")
 target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros oncepay_cli11
   PRIVATE utf8_range::utf8_validity)
 

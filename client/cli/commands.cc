@@ -2,7 +2,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_cat.h"
 #include "cli/amount.h"
 #include "cli/import.h"
 #include "cli/output.h"
@@ -13,11 +13,12 @@ namespace {
 // Only one command runs, so they share one set.
 struct Arguments {
   std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
-      customer, item, method, page_token;
+      customer, item, method, page_token, results;
   std::vector<std::string> metadata;
   bool manual_capture = false;
   bool total = false;
   bool dry_run = false;
+  bool wait = false;
   int quantity = 1;
   int page_size = 0;
   int64_t after = 0;
@@ -89,6 +90,23 @@ absl::StatusOr<pb::CancelPaymentResponse> CancelPayment(const Client& client) {
   pb::CancelPaymentRequest request;
   request.set_id(given.id);
   return client.CancelPayment(request, given.idempotency());
+}
+
+absl::Status GetPayment(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, client.GetPayment(given.id));
+  json ? Print(payment, json) : PrintInFull(payment);
+  return absl::OkStatus();
+}
+
+absl::Status WaitPayment(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, client.WaitPayment(given.id));
+  Print(payment, json);
+  if (payment.status() == pb::PAYMENT_STATUS_PROCESSING)
+    return absl::DeadlineExceededError("Gave up: the processor has not answered yet.");
+  if (given.status == pb::PAYMENT_STATUS_UNSPECIFIED || given.status == payment.status())
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("The payment is ", NameOf(payment.status()),
+                                                    ", not ", NameOf(given.status), "."));
 }
 
 absl::StatusOr<pb::ListPaymentsResponse> ListPayments(const Client& client) {
@@ -215,19 +233,18 @@ class Subcommand {
     return Option("--page-size", given.page_size, "Up to 1000")
         .Option("--page-token", given.page_token, "From the page before");
   }
-  Subcommand& Status() {
+  Subcommand& Status(const std::string& flag, const char* help) {
     app_->add_option_function<std::string>(
-        "--status",
-        [](const std::string& text) {
+        flag,
+        [flag](const std::string& text) {
           const std::string name = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(text));
           if (!pb::PaymentStatus_Parse(name, &given.status) &&
               !pb::PaymentStatus_Parse("PAYMENT_STATUS_" + name, &given.status)) {
             throw CLI::ValidationError(
-                "--status",
-                "must be pending, processing, authorized, succeeded, failed or canceled");
+                flag, "must be pending, processing, authorized, succeeded, failed or canceled");
           }
         },
-        "Such as succeeded");
+        help);
     return *this;
   }
 
@@ -266,15 +283,13 @@ Commands AddCommands(CLI::App& app) {
       .Reference()
       .Payer()
       .Option("--manual-capture", given.manual_capture, "Only hold the amount");
-  add("get", "Show a payment", [](const Client& client) {
-    return client.GetPayment(given.id);
-  }).Id();
-  add("wait", "Show a payment once the processor has answered", [](const Client& client) {
-    return client.WaitPayment(given.id);
-  }).Id();
+  add_raw("get", "Show a payment", GetPayment).Id();
+  add_raw("wait", "Show a payment once the processor has answered", WaitPayment)
+      .Id()
+      .Status("--for", "Exit with 1 unless it then has this status, such as succeeded");
   add("list", "List payments, newest first", ListPayments)
       .Paged()
-      .Status()
+      .Status("--status", "Such as succeeded")
       .Reference()
       .Time("--since", given.since, "Created at or after")
       .Time("--until", given.until, "Created before")
@@ -330,10 +345,13 @@ Commands AddCommands(CLI::App& app) {
   group = &app;
   add_raw("import", "Create the payments in a CSV file; safe to run again",
           [](const Client& client, bool json) {
-            return Import(client, {given.id, given.currency, given.dry_run, json});
+            return Import(
+                client, {given.id, given.currency, given.results, given.wait, given.dry_run, json});
           })
       .Id("file")
       .Option("--currency", given.currency, "For rows that name none")
+      .Option("--wait", given.wait, "Wait for the processor, and count the outcomes")
+      .Option("--results", given.results, "Write each row's result to this CSV file")
       .Option("--dry-run", given.dry_run, "Read the file and show its totals, but send nothing");
   return commands;
 }

@@ -1,68 +1,89 @@
 #include "cli/csv.h"
 
-#include <utf8_validity.h>
-
-#include <boost/tokenizer.hpp>
+#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
 namespace oncepay::cli {
+
 namespace {
 
-// Takes one record off `text`. Boost wants a literal quote escaped where spreadsheets double it.
-absl::StatusOr<std::string> ConsumeRecord(std::string_view& text, char delimiter) {
-  std::string record;
-  bool quoted = false;
-  bool cell_begun = false;
-  while (!text.empty() && (quoted || text.front() != '\n')) {
-    const char next = text.front();
-    text.remove_prefix(1);
-    if (next == '\\' || (next == '"' && (quoted ? absl::ConsumePrefix(&text, "\"") : cell_begun))) {
-      record += '\\';
-    } else if (next == '"') {
-      quoted = !quoted;
-      // A quote that was left open would otherwise swallow the rows up to the next one.
-      const size_t after = text.find_first_not_of(' ');
-      if (!quoted && after != std::string_view::npos && text[after] != delimiter &&
-          text[after] != '\n')
-        return absl::InvalidArgumentError("a quote is not closed where its cell ends");
-    }
-    cell_begun = next != delimiter && (cell_begun || next != ' ');
-    record += next;
-  }
-  if (quoted) return absl::InvalidArgumentError("a quote is never closed");
-  absl::ConsumePrefix(&text, "\n");
-  return record;
-}
+constexpr size_t kMostCells = 1000;
+constexpr size_t kMostRowBytes = size_t{1} << 20;
 
 }  // namespace
 
-absl::StatusOr<std::vector<CsvRow>> ParseCsv(std::string_view text) {
-  if (!utf8_range::IsStructurallyValid(text) || text.find('\0') != std::string_view::npos)
-    return absl::InvalidArgumentError("the file is not UTF-8; save it as \"CSV UTF-8\"");
-  const std::string unix_text =
-      absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"), {{"\r\n", "\n"}, {"\r", "\n"}});
-  const size_t first_mark = unix_text.find_first_of(",;\t", unix_text.find_first_not_of(" \t\n"));
-  const char delimiter = first_mark == std::string::npos ? ',' : unix_text[first_mark];
-  std::vector<CsvRow> rows;
-  int line = 1;
-  for (std::string_view rest = unix_text; !rest.empty();) {
-    const absl::StatusOr<std::string> record = ConsumeRecord(rest, delimiter);
-    if (!record.ok())
-      return absl::InvalidArgumentError(
-          absl::StrCat("line ", line, ": ", record.status().message()));
-    CsvRow row{line};
-    using Separator = boost::escaped_list_separator<char>;
-    for (const std::string& cell :
-         boost::tokenizer<Separator>(*record, Separator('\\', delimiter, '"')))
-      row.cells.emplace_back(absl::StripAsciiWhitespace(cell));
-    if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
-    line += 1 + static_cast<int>(std::ranges::count(*record, '\n'));
+bool CsvReader::ConsumeLineEnd() {
+  const bool had_return = absl::ConsumePrefix(&rest_, "\r");
+  const bool ended = absl::ConsumePrefix(&rest_, "\n") || had_return;
+  if (ended) ++line_;
+  return ended;
+}
+
+absl::Status CsvReader::ConsumeCell(std::string& cell) {
+  const auto take_until = [&](auto is_end) {
+    const std::string_view taken(rest_.begin(), std::ranges::find_if(rest_, is_end));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  };
+  const auto ends_line = [](char next) { return next == '\r' || next == '\n'; };
+  const auto ends_cell = [&](char next) { return next == delimiter_ || ends_line(next); };
+  take_until([](char next) { return next != ' '; });
+  if (!absl::ConsumePrefix(&rest_, "\"")) {
+    cell = take_until(ends_cell).substr(0, kMostRowBytes + 1);
+    return absl::OkStatus();
   }
-  return rows;
+  while (true) {
+    cell += take_until([&](char next) {
+              return next == '"' || ends_line(next);
+            }).substr(0, kMostRowBytes + 1);
+    if (rest_.empty() || cell.size() > kMostRowBytes)
+      return absl::InvalidArgumentError("a quote is never closed");
+    if (ConsumeLineEnd()) {
+      cell += '\n';
+    } else if (absl::ConsumePrefix(&rest_, "\"\"")) {
+      cell += '"';
+    } else {
+      rest_.remove_prefix(1);
+      // A quote that was left open would otherwise swallow the rows up to the next one.
+      return absl::StripAsciiWhitespace(take_until(ends_cell)).empty()
+                 ? absl::OkStatus()
+                 : absl::InvalidArgumentError("a quote is not closed where its cell ends");
+    }
+  }
+}
+
+absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
+  while (!rest_.empty()) {
+    row.line = line_;
+    row.cells.clear();
+    const size_t before = rest_.size();
+    do {
+      absl::Status status = ConsumeCell(row.cells.emplace_back());
+      if (row.cells.size() > kMostCells || before - rest_.size() > kMostRowBytes)
+        status.Update(absl::InvalidArgumentError("a row has more than 1,000 cells or 1 MiB"));
+      if (!status.ok())
+        return absl::InvalidArgumentError(absl::StrCat("line ", row.line, ": ", status.message()));
+      absl::StripAsciiWhitespace(&row.cells.back());
+    } while (absl::ConsumePrefix(&rest_, {&delimiter_, 1}));
+    ConsumeLineEnd();
+    if (!std::ranges::all_of(row.cells, &std::string::empty)) return true;
+  }
+  return false;
+}
+
+std::string ToCsv(const std::vector<std::string>& cells) {
+  const auto write = [](std::string* out, const std::string& cell) {
+    const std::string text = cell.find_first_of("=+-@\t\r") == 0 ? "'" + cell : cell;
+    *out += text.find_first_of(",;\"\t\r\n") == std::string::npos
+                ? text
+                : absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+  };
+  return absl::StrJoin(cells, ",", write) + "\n";
 }
 
 }  // namespace oncepay::cli

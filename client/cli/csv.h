@@ -1,3 +1,5 @@
+// CSV as spreadsheets save it.
+
 #pragma once
 
 #include <string>
@@ -15,8 +17,25 @@ struct CsvRow {
   std::vector<std::string> cells;
 };
 
-// Reads UTF-8 as spreadsheets save it: with any line ending, a BOM, and commas, semicolons or tabs,
-// whichever the first row uses. Leaves out empty rows.
-absl::StatusOr<std::vector<CsvRow>> ParseCsv(std::string_view text);
+// Reads one row at a time, with any line ending, and leaves out empty rows. A copy goes on from the
+// same place.
+class CsvReader {
+ public:
+  CsvReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
+
+  // False at the end.
+  absl::StatusOr<bool> Next(CsvRow& row);
+
+ private:
+  bool ConsumeLineEnd();
+  absl::Status ConsumeCell(std::string& cell);
+
+  std::string_view rest_;
+  char delimiter_;
+  int line_ = 1;
+};
+
+// One row, with its line ending. No cell becomes a formula in a spreadsheet.
+std::string ToCsv(const std::vector<std::string>& cells);
 
 }  // namespace oncepay::cli

@@ -3,17 +3,11 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <map>
-#include <span>
 
-#include "absl/numeric/int128.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "cli/amount.h"
 #include "cli/files.h"
-#include "cli/output.h"
-#include "cli/payment_file.h"
+#include "cli/import_report.h"
 
 namespace oncepay::cli {
 namespace {
@@ -40,120 +34,126 @@ absl::Status AlreadyHeld(std::string_view id) {
                    "since a new key would pay it again"));
 }
 
+bool IsTheRowsFault(const absl::Status& status) {
+  return !UnknownOutcomeKey(status) &&
+         (absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ||
+          absl::IsAlreadyExists(status));
+}
+
+std::vector<PaymentRow> NextRows(PaymentFile& file) {
+  std::vector<PaymentRow> rows;
+  for (size_t bytes = 0; rows.size() < kRowsAtOnce && bytes < kBytesAtOnce;) {
+    std::optional<PaymentRow> row = file.Next();
+    if (!row) break;
+    if (const auto* item = std::get_if<Item>(&row->content)) bytes += item->ByteSizeLong();
+    rows.push_back(*std::move(row));
+  }
+  return rows;
+}
+
 class Importer {
  public:
-  Importer(const Client& client, const ImportOptions& options)
-      : client_(client), options_(options) {}
+  Importer(const Client& client, const ImportOptions& options, ImportReport& report)
+      : client_(client), options_(options), report_(report) {}
 
-  absl::Status Run(const std::vector<PaymentRow>& rows) {
-    absl::Status status;
-    for (std::span<const PaymentRow> rest = rows; !rest.empty() && status.ok();) {
-      pb::BatchCreatePaymentsRequest batch;
-      size_t count = 0;
-      for (size_t bytes = 0; count < rest.size() && batch.items_size() < kRowsAtOnce; ++count) {
-        if (!rest[count].item.ok()) continue;
-        bytes += rest[count].item->ByteSizeLong();
-        if (bytes > kBytesAtOnce && !batch.items().empty()) break;
-        *batch.add_items() = *rest[count].item;
-      }
-      status = Send(rest.first(count), std::move(batch));
-      rest = rest.subspan(count);
-      if (rows.size() > kRowsAtOnce)
-        std::cerr << rows.size() - rest.size() << " of " << rows.size() << " rows"
-                  << (isatty(STDERR_FILENO) != 0 && !rest.empty() ? '\r' : '\n');
+  absl::Status Run(PaymentFile& file) {
+    for (size_t done = 0; std::cmp_less(done, file.rows());) {
+      const std::vector<PaymentRow> rows = NextRows(file);
+      ABSL_RETURN_IF_ERROR(Send(rows));
+      done += rows.size();
+      if (file.rows() <= kRowsAtOnce) continue;
+      const bool overwrite = isatty(STDERR_FILENO) != 0 && std::cmp_less(done, file.rows());
+      std::cerr << absl::StrCat(done, " of ", file.rows(), " rows", overwrite ? "\r" : "\n");
     }
-    PrintSummary();
-    if (!status.ok()) return status;
-    return refused_ == 0
-               ? absl::OkStatus()
-               : absl::AbortedError(
-                     "Some rows were refused. A rerun is safe while each row keeps its key.");
+    return absl::OkStatus();
   }
 
  private:
-  absl::Status Send(std::span<const PaymentRow> rows, pb::BatchCreatePaymentsRequest batch) {
-    std::vector<absl::StatusOr<pb::CreatePaymentResponse>> results(batch.items_size(),
-                                                                   pb::CreatePaymentResponse());
-    if (!options_.dry_run && !results.empty())
-      results = client_.BatchCreatePayments(std::move(batch));
-    absl::Status stop;
-    auto result = results.begin();
+  using Result = absl::StatusOr<pb::CreatePaymentResponse>;
+
+  std::vector<Result> Create(const std::vector<PaymentRow>& rows) const {
+    pb::BatchCreatePaymentsRequest batch;
+    std::vector<Result> rehearsed;
     for (const PaymentRow& row : rows) {
-      const absl::Status status =
-          row.item.ok() ? Count(row.item->request(), *result++) : row.item.status();
-      if (status.ok()) continue;
-      const bool is_the_rows_fault = absl::IsInvalidArgument(status) ||
-                                     absl::IsFailedPrecondition(status) ||
-                                     absl::IsAlreadyExists(status);
-      if (is_the_rows_fault && !UnknownOutcomeKey(status)) {
-        ++refused_;
-        std::cerr << "line " << row.line << ": " << ForTerminal(status.message()) << '\n';
-      } else if (stop.ok()) {
-        stop =
-            absl::Status(UnknownOutcomeKey(status) ? absl::StatusCode::kUnavailable : status.code(),
-                         absl::StrCat("Stopped at line ", row.line, ": ", status.message(),
-                                      " Run this again to go on; no row is paid twice."));
+      const auto* item = std::get_if<Item>(&row.content);
+      if (item != nullptr && options_.dry_run) {
+        pb::Payment& payment = *rehearsed.emplace_back(std::in_place)->mutable_payment();
+        payment.set_amount(item->request().amount());
+        payment.set_currency(item->request().currency());
+      } else if (item != nullptr) {
+        *batch.add_items() = *item;
       }
+    }
+    return batch.items().empty() ? rehearsed : client_.BatchCreatePayments(std::move(batch));
+  }
+
+  absl::Status Send(const std::vector<PaymentRow>& rows) {
+    std::vector<Result> results = Create(rows);
+    has_given_up_ = false;
+    absl::Status stop;
+    for (auto result = results.begin(); const PaymentRow& row : rows) {
+      if (std::holds_alternative<Total>(row.content)) report_.Skipped(row);
+      if (const auto* fault = std::get_if<absl::Status>(&row.content)) report_.Refused(row, *fault);
+      if (!std::holds_alternative<Item>(row.content)) continue;
+      const absl::Status status = Count(row, std::move(*result++));
+      if (status.ok()) continue;
+      if (IsTheRowsFault(status)) {
+        report_.Refused(row, status);
+        continue;
+      }
+      report_.Unknown(row, status);
+      stop.Update({UnknownOutcomeKey(status) ? absl::StatusCode::kUnavailable : status.code(),
+                   absl::StrCat("Stopped at line ", row.line, ": ", status.message(),
+                                " Run this again to go on; no row is paid twice.")});
     }
     return stop;
   }
 
-  absl::Status Count(const pb::CreatePaymentRequest& request,
-                     const absl::StatusOr<pb::CreatePaymentResponse>& result) {
+  absl::Status Count(const PaymentRow& row, Result result) {
+    const std::string holder = ErrorDetail(result.status(), "resource_id");
+    pb::Payment payment;
     if (ErrorReason(result.status()) == "REFERENCE_ALREADY_USED") {
       // A rerun after the key has expired, unless it is some other payment.
-      ABSL_ASSIGN_OR_RETURN(const pb::Payment holder,
-                            client_.GetPayment(ErrorDetail(result.status(), "resource_id")));
-      if (!CouldHaveCreated(request, holder)) return AlreadyHeld(holder.id());
+      ABSL_ASSIGN_OR_RETURN(payment, client_.GetPayment(holder));
+      if (!CouldHaveCreated(std::get<Item>(row.content).request(), payment))
+        return AlreadyHeld(holder);
     } else if (ErrorReason(result.status()) == "IDEMPOTENCY_KEY_REUSED") {
-      return AlreadyHeld(ErrorDetail(result.status(), "resource_id"));
-    } else if (!result.ok()) {
-      return result.status();
-    } else if (!result->replayed()) {
-      ++created_;
-      totals_[options_.dry_run ? request.currency() : result->payment().currency()] +=
-          request.amount();
-      return absl::OkStatus();
+      return AlreadyHeld(holder);
+    } else {
+      ABSL_RETURN_IF_ERROR(result.status());
+      payment.Swap(result->mutable_payment());
     }
-    ++existing_;
+    const bool is_replay = result.ok() && result->replayed();
+    if (options_.wait && (is_replay || payment.status() == pb::PAYMENT_STATUS_PROCESSING)) {
+      // One time-out for all the rows that were sent together.
+      ABSL_ASSIGN_OR_RETURN(payment, has_given_up_ ? client_.GetPayment(payment.id())
+                                                   : client_.WaitPayment(payment.id()));
+      has_given_up_ |= payment.status() == pb::PAYMENT_STATUS_PROCESSING;
+    } else if (is_replay) {
+      payment.clear_status();  // It is that of the first answer.
+    }
+    report_.Accepted(row, payment, /*is_new=*/result.ok() && !is_replay);
     return absl::OkStatus();
-  }
-
-  void PrintSummary() const {
-    if (options_.json) {
-      std::cout << absl::StrCat("{\"", options_.dry_run ? "readable" : "created", "\":", created_,
-                                ",\"existing\":", existing_, ",\"refused\":", refused_, "}\n");
-      return;
-    }
-    const std::string totals =
-        absl::StrJoin(totals_, ", ", [](std::string* out, const auto& total) {
-          absl::StrAppend(out,
-                          total.second > INT64_MAX
-                              ? "too many"
-                              : FormatAmount(static_cast<int64_t>(total.second), total.first),
-                          " ", total.first);
-        });
-    std::cout << created_ << (options_.dry_run ? " readable" : " created")
-              << (totals.empty() ? "" : " (" + ForTerminal(totals) + ")") << ", "
-              << (options_.dry_run ? "" : absl::StrCat(existing_, " already there, ")) << refused_
-              << " refused\n";
   }
 
   const Client& client_;
   const ImportOptions& options_;
-  int created_ = 0;
-  int existing_ = 0;
-  int refused_ = 0;
-  std::map<std::string, absl::int128> totals_;
+  ImportReport& report_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace
 
 absl::Status Import(const Client& client, const ImportOptions& options) {
+  if (options.wait && options.dry_run)
+    return absl::InvalidArgumentError("--dry-run sends nothing to --wait for");
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.path));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<PaymentRow> rows,
-                        ParsePaymentFile(text, options.currency));
-  return Importer(client, options).Run(rows);
+  ABSL_ASSIGN_OR_RETURN(PaymentFile file, PaymentFile::Open(text, options.currency));
+  ImportReport report(options);
+  ABSL_RETURN_IF_ERROR(report.OpenResults());
+  absl::Status status = Importer(client, options, report).Run(file);
+  status.Update(report.Finish());
+  return status;
 }
 
 }  // namespace oncepay::cli

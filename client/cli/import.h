@@ -9,6 +9,9 @@ namespace oncepay::cli {
 struct ImportOptions {
   std::string path;
   std::string currency;
+  // A file to write each row's result to.
+  std::string results;
+  bool wait = false;
   bool dry_run = false;
   bool json = false;
 };

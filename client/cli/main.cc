@@ -7,11 +7,13 @@
 #include "absl/log/initialize.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/output.h"
+#include "oncepay/command_line.h"
 
 namespace oncepay::cli {
 namespace {
@@ -82,13 +84,24 @@ absl::StatusOr<ClientOptions> OptionsFor(const Connection& connection) {
   return options;
 }
 
+std::string ForShell(const std::string& word) {
+  const auto is_plain = [](char next) {
+    return absl::ascii_isalnum(next) || next == '-' || next == '_';
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+}
+
 int Report(const absl::Status& status) {
   if (status.ok()) return 0;
   const std::string reason = ErrorReason(status);
   std::cerr << "oncepay: " << ForTerminal(status.message())
             << (reason.empty() ? "" : " (" + ForTerminal(reason) + ")") << '\n';
-  if (const auto key = UnknownOutcomeKey(status)) {
-    std::cerr << "The outcome is unknown. Run this again with --key " << *key << '\n';
+  if (const std::optional<Idempotency> again = UnknownOutcome(status)) {
+    std::cerr << "The outcome is unknown. Run this again with --key " << ForShell(again->key)
+              << " --first-sent "
+              << absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", *again->first_sent, absl::UTCTimeZone())
+              << '\n';
     return 5;
   }
   if (absl::IsUnauthenticated(status)) std::cerr << "Set ONCEPAY_API_KEY, or see --help.\n";
@@ -130,10 +143,9 @@ int main(int argc, char** argv) try {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    return oncepay::ExitAfter(error, app);
   }
-  const CLI::App* chosen = &app;
-  while (!chosen->get_subcommands().empty()) chosen = chosen->get_subcommands().front();
+  const CLI::App* chosen = &oncepay::ChosenCommand(app);
   const absl::StatusOr<oncepay::ClientOptions> options = cli::OptionsFor(connection);
   return cli::Report(options.ok()
                          ? commands.at(chosen)(oncepay::Client(*options), json->count() > 0)

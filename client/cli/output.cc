@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <iostream>
+#include <map>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -25,22 +26,21 @@ std::string Time(const google::protobuf::Timestamp& time) {
                                 absl::UTCTimeZone());
 }
 
-std::string Money(int64_t amount, const std::string& currency) {
-  return absl::StrCat(FormatAmount(amount, currency), " ", currency);
-}
-
 std::string Short(const std::string& name) {
   return absl::StrReplaceAll(name,
                              {{"PAYMENT_STATUS_", ""}, {"REFUND_STATUS_", ""}, {"KEY_STATE_", ""}});
 }
 
 Row RowOf(const pb::Event& event) {
+  const pb::Payment& payment = event.payment();
+  const int64_t moved =
+      payment.captured_amount() > 0 ? payment.captured_amount() : payment.amount();
   return {{"SEQUENCE", absl::StrCat(event.sequence())},
           {"TIME", Time(event.create_time())},
           {"TYPE", event.type()},
           {"RESOURCE", event.payment().id() + event.refund().id()},
-          {"AMOUNT", Money(event.payment().amount() + event.refund().amount(),
-                           event.payment().currency() + event.refund().currency())}};
+          {"AMOUNT", FormatMoney(moved + event.refund().amount(),
+                                 event.payment().currency() + event.refund().currency())}};
 }
 
 template <typename Report>
@@ -54,8 +54,8 @@ Row KeyRow(const Report& report) {
 Row RowOf(const Message& message) {
   if (const auto* p = DynamicCastMessage<pb::Payment>(&message)) {
     return {{"ID", p->id()},
-            {"STATUS", Short(pb::PaymentStatus_Name(p->status()))},
-            {"AMOUNT", Money(p->amount(), p->currency())},
+            {"STATUS", NameOf(p->status())},
+            {"AMOUNT", FormatMoney(p->amount(), p->currency())},
             {"CAPTURED", FormatAmount(p->captured_amount(), p->currency())},
             {"REFUNDED", FormatAmount(p->refunded_amount(), p->currency())},
             {"CREATED", Time(p->create_time())},
@@ -66,7 +66,7 @@ Row RowOf(const Message& message) {
   if (const auto* r = DynamicCastMessage<pb::Refund>(&message)) {
     return {{"ID", r->id()},
             {"STATUS", Short(pb::RefundStatus_Name(r->status()))},
-            {"AMOUNT", Money(r->amount(), r->currency())},
+            {"AMOUNT", FormatMoney(r->amount(), r->currency())},
             {"PAYMENT", r->payment_id()},
             {"CREATED", Time(r->create_time())},
             {"FAILURE", r->failure_code()},
@@ -120,6 +120,36 @@ std::string ForTerminal(std::string_view text) {
                                                   : std::string(1, text[i]);
   }
   return safe;
+}
+
+std::string NameOf(pb::PaymentStatus status) { return Short(pb::PaymentStatus_Name(status)); }
+
+void PrintInFull(const pb::Payment& payment) {
+  const auto money = [&](int64_t amount) { return FormatMoney(amount, payment.currency()); };
+  const auto print = [](std::string_view name, std::string_view value) {
+    if (!value.empty())
+      std::cout << absl::StrFormat("%-20s %s\n", ForTerminal(name), ForTerminal(value));
+  };
+  print("id", payment.id());
+  print("status", NameOf(payment.status()));
+  print("failure_code", payment.failure_code());
+  print("amount", money(payment.amount()));
+  print("captured", money(payment.captured_amount()));
+  print("refunded", money(payment.refunded_amount()));
+  print("pending_refunds", money(payment.pending_refund_amount()));
+  print("capture_method",
+        payment.capture_method() == pb::CAPTURE_METHOD_MANUAL ? "manual" : "automatic");
+  print("reference", payment.reference());
+  print("description", payment.description());
+  print("customer", payment.customer());
+  print("payment_method", payment.payment_method());
+  print("processor", payment.processor());
+  print("processor_reference", payment.processor_reference());
+  print("created", Time(payment.create_time()));
+  print("updated", Time(payment.update_time()));
+  for (const auto& [name, value] :
+       std::map<std::string, std::string>(payment.metadata().begin(), payment.metadata().end()))
+    print("metadata." + name, value.empty() ? "\"\"" : value);
 }
 
 void Print(const Message& response, bool json) {

@@ -10,6 +10,11 @@ namespace oncepay::cli {
 // With control characters spelt out, so that a terminal shows users' text rather than obeys it.
 std::string ForTerminal(std::string_view text);
 
+// Such as "SUCCEEDED".
+std::string NameOf(pb::PaymentStatus status);
+
+// Every field that is set, one a line.
+void PrintInFull(const pb::Payment& payment);
 // Prints any response: as one line of JSON, or as a table of the resources in it.
 void Print(const google::protobuf::Message& response, bool json);
 // One line of a stream.

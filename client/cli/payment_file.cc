@@ -1,121 +1,146 @@
 #include "cli/payment_file.h"
 
-#include <map>
+#include <utf8_validity.h>
+
+#include <algorithm>
+#include <deque>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "cli/amount.h"
-#include "cli/csv.h"
+#include "cli/spreadsheet.h"
 
 namespace oncepay::cli {
 namespace {
 
-using Item = pb::BatchCreatePaymentsRequest::Item;
-// Positions by name.
-using Columns = std::map<std::string, size_t>;
+constexpr int kMostTitleRows = 20;
 
-constexpr std::string_view kMetadata = "metadata.";
-constexpr std::array<std::string_view, 9> kNames = {
-    "key",       "amount",         "amount_minor", "currency",      "description",
-    "reference", "payment_method", "customer",     "capture_method"};
-
-absl::StatusOr<Columns> ReadHeader(const CsvRow& header) {
-  Columns columns;
-  for (size_t i = 0; i < header.cells.size(); ++i) {
-    const std::string& cell = header.cells[i];
-    std::string name = absl::AsciiStrToLower(absl::StrReplaceAll(cell, {{" ", "_"}, {"-", "_"}}));
-    if (name == "idempotency_key") name = "key";
-    if (name.starts_with(kMetadata)) {
-      name = absl::StrCat(kMetadata, cell.substr(kMetadata.size()));
-    } else if (!name.empty() && std::ranges::find(kNames, name) == kNames.end()) {
-      // Skipping it could turn a misspelt payment_method into payments that are never charged.
-      return absl::InvalidArgumentError(
-          absl::StrCat("the column \"", cell, "\" is unknown; the first row may name ",
-                       absl::StrJoin(kNames, ", "), " and metadata.NAME"));
+// The header also tells the delimiter, so a `sep=;` line is just another title. Returns a reader of
+// the rows below it.
+absl::StatusOr<CsvReader> FindHeader(std::string_view text, CsvRow& header) {
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    CsvReader reader(text, delimiter);
+    for (int i = 0; i <= kMostTitleRows && reader.Next(header).value_or(false); ++i) {
+      if (Columns::LooksLikeHeader(header)) return reader;
     }
-    if (!name.empty() && !columns.emplace(name, i).second)
-      return absl::InvalidArgumentError(absl::StrCat("the column ", name, " is there twice"));
   }
-  if (!columns.contains("key") || columns.contains("amount") == columns.contains("amount_minor")) {
-    return absl::InvalidArgumentError(
-        "the first row must name the column key, and either amount or amount_minor");
-  }
-  return columns;
-}
-
-absl::StatusOr<Item> ReadItem(const Columns& columns, size_t width, CsvRow row,
-                              const std::string& default_currency) {
-  // An unquoted "10,50" would otherwise pay 10.
-  if (row.cells.size() > width)
-    return absl::InvalidArgumentError(
-        "the row has more cells than the first; quote a cell that holds the delimiter");
-  // And a file that was cut short might pay 12 for 1200.
-  if (row.cells.size() < width)
-    return absl::InvalidArgumentError("the row has fewer cells than the first");
-  const auto take = [&](const std::string& name) {
-    return columns.contains(name) ? std::exchange(row.cells[columns.at(name)], "") : "";
-  };
-  const auto take_or = [&](const std::string& name, const std::string& fallback) {
-    const std::string cell = take(name);
-    return cell.empty() ? fallback : cell;
-  };
-  Item item;
-  item.set_idempotency_key(take("key"));
-  if (item.idempotency_key().empty()) return absl::InvalidArgumentError("the key is empty");
-  pb::CreatePaymentRequest& request = *item.mutable_request();
-  request.set_currency(absl::AsciiStrToUpper(take_or("currency", default_currency)));
-  ABSL_ASSIGN_OR_RETURN(const int64_t amount, columns.contains("amount")
-                                                  ? ParseAmount(take("amount"), request.currency())
-                                                  : ParseMinorUnits(take("amount_minor")));
-  request.set_amount(amount);
-  request.set_description(take("description"));
-  // This is what protects a rerun once the key has expired.
-  request.set_reference(take_or("reference", item.idempotency_key()));
-  request.set_payment_method(take("payment_method"));
-  request.set_customer(take("customer"));
-  const std::string capture = absl::AsciiStrToLower(take_or("capture_method", "automatic"));
-  if (capture != "automatic" && capture != "manual")
-    return absl::InvalidArgumentError("capture_method must be automatic or manual");
-  if (capture == "manual") request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
-  for (const auto& [name, position] : columns) {
-    if (std::string value = take(name); !value.empty())
-      (*request.mutable_metadata())[name.substr(kMetadata.size())] = std::move(value);
-  }
-  if (!std::ranges::all_of(row.cells, &std::string::empty))
-    return absl::InvalidArgumentError("the row has a value in a column with no name");
-  return item;
+  // The first row then shows what is wrong.
+  const size_t mark = text.find_first_of(",;\t");
+  CsvReader reader(text, mark == std::string_view::npos ? ',' : text[mark]);
+  ABSL_ASSIGN_OR_RETURN(const bool has_row, reader.Next(header));
+  if (!has_row) return absl::InvalidArgumentError("the file is empty");
+  return reader;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<PaymentRow>> ParsePaymentFile(std::string_view text,
-                                                         const std::string& default_currency) {
-  ABSL_ASSIGN_OR_RETURN(std::vector<CsvRow> rows, ParseCsv(text));
-  if (rows.empty()) return absl::InvalidArgumentError("the file is empty");
-  ABSL_ASSIGN_OR_RETURN(const Columns columns, ReadHeader(rows.front()));
-  std::vector<PaymentRow> payments;
-  // A repeat would look like a rerun, and its payment would silently be left out.
-  std::map<std::string, int> first_lines;
-  for (size_t i = 1; i < rows.size(); ++i) {
-    const int line = rows[i].line;
-    absl::StatusOr<Item> item =
-        ReadItem(columns, rows.front().cells.size(), std::move(rows[i]), default_currency);
-    for (const std::string_view name : {"key", "reference"}) {
-      if (!item.ok()) break;
-      const auto [first, is_new] = first_lines.emplace(
-          absl::StrCat(name, name == "key" ? item->idempotency_key() : item->request().reference()),
-          line);
-      if (!is_new)
-        item = absl::InvalidArgumentError(
-            absl::StrCat("line ", first->second, " has the same ", name));
-    }
-    payments.push_back({line, std::move(item)});
+absl::StatusOr<PaymentFile> PaymentFile::Open(std::string_view text, const std::string& currency) {
+  if (!utf8_range::IsStructurallyValid(text) || absl::StrContains(text, '\0'))
+    return absl::InvalidArgumentError("the file is not UTF-8; save it as \"CSV UTF-8\"");
+  CsvRow header;
+  ABSL_ASSIGN_OR_RETURN(const CsvReader reader,
+                        FindHeader(absl::StripPrefix(text, "\xEF\xBB\xBF"), header));
+  ABSL_ASSIGN_OR_RETURN(Columns columns, Columns::Read(header, currency));
+  PaymentFile file(reader, std::move(columns));
+  ABSL_RETURN_IF_ERROR(file.Survey(file.keys_));
+  if (file.columns_.Has("reference")) {
+    ABSL_RETURN_IF_ERROR(file.Survey(file.references_));
   }
-  return payments;
+  return file;
+}
+
+absl::Status PaymentFile::Survey(Identifiers& identifiers) {
+  const auto for_each = [&](auto visit) -> absl::Status {
+    CsvReader reader = reader_;
+    CsvRow row;
+    for (rows_ = 0;; ++rows_) {
+      ABSL_ASSIGN_OR_RETURN(const bool more, reader.Next(row));
+      if (!more) return absl::OkStatus();
+      visit((columns_.*identifiers.of)(row), row.line);
+    }
+  };
+  std::deque<size_t> hashes;
+  ABSL_RETURN_IF_ERROR(for_each([&](std::string_view identifier, int) {
+    hashes.push_back(absl::HashOf(identifier));
+    identifiers.keeps_long_numbers |= DigitsOf(identifier) == Digits::kManyAndKept;
+  }));
+  std::ranges::sort(hashes);
+  for (size_t i = 1; i < hashes.size(); ++i) {
+    if (hashes[i] == hashes[i - 1]) identifiers.repeats.try_emplace(hashes[i]);
+  }
+  if (identifiers.repeats.empty()) return absl::OkStatus();
+  return for_each([&](std::string_view identifier, int line) {
+    const auto repeat = identifiers.repeats.find(absl::HashOf(identifier));
+    if (repeat == identifiers.repeats.end()) return;
+    auto& [first, second] = repeat->second;
+    if (second == 0) (first == 0 ? first : second) = line;
+  });
+}
+
+absl::Status PaymentFile::Check(const Identifiers& identifiers, const CsvRow& row) const {
+  const std::string_view identifier = (columns_.*identifiers.of)(row);
+  if (identifier.empty()) return absl::OkStatus();
+  if (IsRewritten(identifier) ||
+      (DigitsOf(identifier) == Digits::kManyAndZeros && !identifiers.keeps_long_numbers)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the ", identifiers.name, " ", identifier,
+        " looks like a number that a spreadsheet has rounded or rewritten, and could pay again; "
+        "export the column as text"));
+  }
+  // Nobody can say which of the two was meant, and the second would look like a rerun.
+  const auto repeat = identifiers.repeats.find(absl::HashOf(identifier));
+  if (repeat == identifiers.repeats.end()) return absl::OkStatus();
+  const auto [first, second] = repeat->second;
+  return absl::InvalidArgumentError(absl::StrCat("line ", row.line == first ? second : first,
+                                                 " has the same ", identifiers.name,
+                                                 ", so neither is paid"));
+}
+
+bool PaymentFile::SumsUp(const CsvRow& row) {
+  const std::string named = columns_.Currency(row);
+  for (auto& [currency, sum] : sums_) {
+    if (!named.empty() && named != currency) continue;
+    const int64_t amount = columns_.Amount(row, currency).value_or(0);
+    if (amount == 0 || (amount != sum.of_all && amount != sum.since_last_total)) continue;
+    sum.since_last_total = 0;
+    return true;
+  }
+  return false;
+}
+
+std::variant<Item, Total, absl::Status> PaymentFile::Judge(const CsvRow& row) {
+  const bool is_labelled = IsTotalLabel(columns_.Key(row));
+  if (is_labelled && SumsUp(row)) return Total{};
+  if (is_labelled) {
+    return absl::InvalidArgumentError(
+        "its key names a total, though it is not the sum of the rows above; remove the row, or "
+        "give it another key if it is a payment");
+  }
+  // Anywhere but at the end of several rows, it could as well be a payment that has lost its key.
+  if (columns_.Key(row).empty() && rows_read_ == rows_ && rows_ > 2 && SumsUp(row)) return Total{};
+
+  const std::string currency = columns_.Currency(row);
+  if (const auto amount = columns_.Amount(row, currency);
+      amount.ok() && (currency.empty() || DecimalsOf(currency))) {
+    sums_[currency].of_all += *amount;
+    sums_[currency].since_last_total += *amount;
+  }
+  absl::Status fault = Check(keys_, row);
+  if (columns_.Has("reference")) fault.Update(Check(references_, row));
+  if (!fault.ok()) return fault;
+  absl::StatusOr<Item> item = columns_.ToItem(row);
+  if (!item.ok()) return item.status();
+  return *std::move(item);
+}
+
+std::optional<PaymentRow> PaymentFile::Next() {
+  // Survey has found any fault of the CSV.
+  CsvRow row;
+  if (!reader_.Next(row).value_or(false)) return std::nullopt;
+  ++rows_read_;
+  return PaymentRow{row.line, std::string(columns_.Key(row)), Judge(row)};
 }
 
 }  // namespace oncepay::cli

@@ -1,22 +1,65 @@
 // A CSV file of payments. docs/clients.md lists its columns.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <variant>
 
-#include "absl/status/statusor.h"
-#include "oncepay/client.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/numeric/int128.h"
+#include "cli/payment_row.h"
 
 namespace oncepay::cli {
 
+// A row that sums up those above it.
+struct Total {};
+
 struct PaymentRow {
   int line = 0;
-  absl::StatusOr<pb::BatchCreatePaymentsRequest::Item> item;
+  std::string key;
+  // A status says why the row is refused.
+  std::variant<Item, Total, absl::Status> content;
 };
 
-// Fails only if the file as a whole cannot be understood.
-absl::StatusOr<std::vector<PaymentRow>> ParsePaymentFile(std::string_view text,
-                                                         const std::string& default_currency);
+// Gives one row at a time, judged against all the others. Beside the text it keeps 8 bytes a row.
+class PaymentFile {
+ public:
+  // Fails only if the file as a whole cannot be understood. `text` must outlive the result.
+  static absl::StatusOr<PaymentFile> Open(std::string_view text, const std::string& currency);
+
+  int rows() const { return rows_; }
+  std::optional<PaymentRow> Next();
+
+ private:
+  // The keys, or the references.
+  struct Identifiers {
+    std::string_view name;
+    std::string_view (Columns::*of)(const CsvRow&) const;
+    // The first two lines of each that repeats, by its hash.
+    absl::flat_hash_map<size_t, std::pair<int, int>> repeats;
+    bool keeps_long_numbers = false;
+  };
+  struct Sum {
+    absl::int128 of_all;
+    absl::int128 since_last_total;
+  };
+
+  PaymentFile(CsvReader reader, Columns columns) : reader_(reader), columns_(std::move(columns)) {}
+
+  absl::Status Survey(Identifiers& identifiers);
+  absl::Status Check(const Identifiers& identifiers, const CsvRow& row) const;
+  bool SumsUp(const CsvRow& row);
+  std::variant<Item, Total, absl::Status> Judge(const CsvRow& row);
+
+  CsvReader reader_;
+  Columns columns_;
+  Identifiers keys_{"key", &Columns::Key};
+  Identifiers references_{"reference", &Columns::Reference};
+  std::map<std::string, Sum> sums_;  // By currency.
+  int rows_ = 0;
+  int rows_read_ = 0;
+};
 
 }  // namespace oncepay::cli

@@ -22,14 +22,20 @@ using Payments = pb::PaymentService::Stub;
 template <typename Stub, typename Request, typename Response>
 using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
+bool IsLoopback(std::string_view address) {
+  const std::string host = absl::AsciiStrToLower(address.substr(0, address.rfind(':')));
+  return host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
+}
+
 std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
   const std::string& address = options.address;
-  const bool loopback = address.starts_with("127.0.0.1:") || address.starts_with("localhost:") ||
-                        address.starts_with("[::1]:");
+  const bool loopback = IsLoopback(address);
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  if (loopback) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetLoadBalancingPolicyName("round_robin");
   if (options.credentials != nullptr)
     return grpc::CreateCustomChannel(address, options.credentials, arguments);
@@ -97,13 +103,14 @@ struct Client::State {
                                 std::optional<retry::Backoff> backoff = {}) {
     if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
     if (!backoff) backoff.emplace(options);
+    const absl::Time first_sent = idempotency.first_sent.value_or(absl::Now());
     for (bool doubtful = false;;) {
       absl::StatusOr<Response> result = Attempt(method, request, *backoff, idempotency);
       doubtful |= retry::IsDoubtful(result.status());
       if (result.ok()) return result;
       if (backoff->SleepAfter(result.status())) continue;
       return doubtful && !idempotency.key.empty()
-                 ? retry::WithUnknownOutcome(result.status(), idempotency.key)
+                 ? retry::WithUnknownOutcome(result.status(), idempotency.key, first_sent)
                  : result.status();
     }
   }
@@ -162,7 +169,8 @@ absl::StatusOr<pb::CreateOrderResponse> Client::CreateOrder(const pb::CreateOrde
 }
 
 std::vector<absl::StatusOr<pb::CreatePaymentResponse>> Client::BatchCreatePayments(
-    pb::BatchCreatePaymentsRequest request) const {
+    pb::BatchCreatePaymentsRequest request, std::optional<absl::Time> first_sent) const {
+  const absl::Time start = absl::Now();
   const absl::Status ready = state_->CheckReady();
   std::vector<absl::StatusOr<pb::CreatePaymentResponse>> results(
       request.items_size(), ready.ok() ? absl::UnknownError("") : ready);
@@ -177,7 +185,8 @@ std::vector<absl::StatusOr<pb::CreatePaymentResponse>> Client::BatchCreatePaymen
   do {
     pb::BatchCreatePaymentsRequest part;
     for (const int index : open) *part.add_items() = request.items(index);
-    auto answer = state_->Attempt(&Payments::BatchCreatePayments, part, backoff);
+    auto answer =
+        state_->Attempt(&Payments::BatchCreatePayments, part, backoff, {.first_sent = first_sent});
     if (answer.ok() && answer->results_size() != part.items_size())
       answer = absl::InternalError("The batch's answer has the wrong number of results.");
     for (int position = 0; const int index : std::exchange(open, {})) {
@@ -190,7 +199,8 @@ std::vector<absl::StatusOr<pb::CreatePaymentResponse>> Client::BatchCreatePaymen
           result != nullptr ? retry::ToStatus(result->error()) : answer.status();
       doubtful[index] = doubtful[index] || retry::IsDoubtful(error);
       results[index] =
-          doubtful[index] ? retry::WithUnknownOutcome(error, request.items(index).idempotency_key())
+          doubtful[index] ? retry::WithUnknownOutcome(error, request.items(index).idempotency_key(),
+                                                      first_sent.value_or(start))
                           : error;
       if (retry::IsWorthRetrying(error)) open.push_back(index);
     }

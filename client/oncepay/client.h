@@ -62,8 +62,9 @@ class Client {
   absl::StatusOr<pb::CreateOrderResponse> CreateOrder(const pb::CreateOrderRequest& request,
                                                       Idempotency idempotency = {}) const;
   // What CreatePayment would return for each item. Only items that need it are sent again.
+  // `first_sent` is as in Idempotency, and covers every item.
   std::vector<absl::StatusOr<pb::CreatePaymentResponse>> BatchCreatePayments(
-      pb::BatchCreatePaymentsRequest request) const;
+      pb::BatchCreatePaymentsRequest request, std::optional<absl::Time> first_sent = {}) const;
 
   absl::StatusOr<pb::Payment> GetPayment(const std::string& id) const;
   // Returns the payment as it stands if it is still processing near the end of the timeout.
@@ -86,7 +87,9 @@ class Client {
 };
 
 // Set if the mutation may have taken effect, or may yet, whatever the error's code. Send it again
-// under this key, or call VoidKey.
+// with this, which is safe however late; or call VoidKey.
+std::optional<Idempotency> UnknownOutcome(const absl::Status& status);
+// Its key alone, which protects a resend only while the key lives.
 std::optional<std::string> UnknownOutcomeKey(const absl::Status& status);
 // From the error's google.rpc.ErrorInfo; empty if absent.
 std::string ErrorReason(const absl::Status& status);

@@ -9,6 +9,7 @@ namespace oncepay {
 namespace {
 
 constexpr std::string_view kUnknownOutcome = "oncepay/unknown-outcome-key";
+constexpr std::string_view kFirstSent = "oncepay/first-sent";
 
 template <typename Detail>
 std::optional<Detail> DetailOf(const absl::Status& status) {
@@ -23,6 +24,16 @@ std::optional<Detail> DetailOf(const absl::Status& status) {
 std::optional<std::string> UnknownOutcomeKey(const absl::Status& status) {
   const auto key = status.GetPayload(kUnknownOutcome);
   return key ? std::optional(std::string(*key)) : std::nullopt;
+}
+
+std::optional<Idempotency> UnknownOutcome(const absl::Status& status) {
+  const auto key = UnknownOutcomeKey(status);
+  const auto text = status.GetPayload(kFirstSent);
+  absl::Time first_sent;
+  if (!key || !text ||
+      !absl::ParseTime(absl::RFC3339_full, std::string(*text), &first_sent, nullptr))
+    return std::nullopt;
+  return Idempotency{*key, first_sent};
 }
 
 std::string ErrorReason(const absl::Status& status) {
@@ -64,11 +75,13 @@ bool IsWorthRetrying(const absl::Status& status) {
   return IsDoubtful(status) || DetailOf<google::rpc::RetryInfo>(status).has_value();
 }
 
-absl::Status WithUnknownOutcome(absl::Status status, const std::string& key) {
+absl::Status WithUnknownOutcome(absl::Status status, const std::string& key,
+                                absl::Time first_sent) {
   // Any other refusal leaves the key free for an earlier attempt that is still on its way.
   const std::string reason = ErrorReason(status);
-  if (reason != "IDEMPOTENCY_KEY_VOIDED" && reason != "IDEMPOTENCY_KEY_REUSED")
-    status.SetPayload(kUnknownOutcome, absl::Cord(key));
+  if (reason == "IDEMPOTENCY_KEY_VOIDED" || reason == "IDEMPOTENCY_KEY_REUSED") return status;
+  status.SetPayload(kUnknownOutcome, absl::Cord(key));
+  status.SetPayload(kFirstSent, absl::Cord(absl::FormatTime(first_sent, absl::UTCTimeZone())));
   return status;
 }
 

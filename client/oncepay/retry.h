@@ -15,7 +15,7 @@ absl::Status ToStatus(const grpc::Status& status);
 bool IsDoubtful(const absl::Status& status);
 bool IsWorthRetrying(const absl::Status& status);
 // For the last error of a mutation that had a doubtful attempt.
-absl::Status WithUnknownOutcome(absl::Status status, const std::string& key);
+absl::Status WithUnknownOutcome(absl::Status status, const std::string& key, absl::Time first_sent);
 
 class Backoff {
  public:

@@ -23,7 +23,6 @@ requirements:
     - googleapis-common-protos 1.75.*
     - jwt-cpp 0.7.*
     - libabseil
-    - libboost-headers
     - libcurl
     - libgrpc 1.82.*
     - libopentelemetry-cpp 1.27.*

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace oncepay {
@@ -28,6 +30,22 @@ constexpr std::optional<int> DecimalsOf(std::string_view code) {
     ++decimals;
   }
   return std::nullopt;
+}
+
+// 1050 USD is "10.50".
+inline std::string FormatAmount(int64_t minor_units, std::string_view currency) {
+  const std::optional<int> known = DecimalsOf(currency);
+  std::string digits = std::to_string(minor_units);
+  if (!known) return digits + " minor units";
+  const size_t decimals = *known;
+  if (decimals == 0) return digits;
+  if (digits.size() <= decimals) digits.insert(0, decimals + 1 - digits.size(), '0');
+  return digits.insert(digits.size() - decimals, ".");
+}
+
+// "10.50 USD"
+inline std::string FormatMoney(int64_t minor_units, std::string_view currency) {
+  return FormatAmount(minor_units, currency).append(" ").append(currency);
 }
 
 }  // namespace oncepay

@@ -42,19 +42,23 @@ void FuzzXfcc(std::string_view text) {
 }
 
 void FuzzAmount(std::string_view text) {
-  for (const char* currency : {"JPY", "USD", "CLF"}) {
+  for (const char* currency : {"JPY", "USD", "KWD", "CLF"}) {
     const auto amount = cli::ParseAmount(text, currency);
     if (amount.ok())
-      ABSL_CHECK(cli::ParseAmount(cli::FormatAmount(*amount, currency), currency) == amount);
+      ABSL_CHECK(cli::ParseAmount(FormatAmount(*amount, currency), currency) == amount);
   }
 }
 
 void FuzzPaymentFile(std::string_view text) {
   for (const char* header : {"", "key,amount,description,metadata.a\n"}) {
-    const auto rows = cli::ParsePaymentFile(header + std::string(text), "USD");
-    if (!rows.ok()) continue;
-    for (const cli::PaymentRow& row : *rows)
-      ABSL_CHECK(row.line > 1 && (!row.item.ok() || !row.item->request().reference().empty()));
+    const std::string content = header + std::string(text);
+    auto file = cli::PaymentFile::Open(content, "USD");
+    if (!file.ok()) continue;
+    for (int i = 0; i < file->rows(); ++i) {
+      const cli::PaymentRow row = file->Next().value();
+      const auto* item = std::get_if<cli::Item>(&row.content);
+      ABSL_CHECK(row.line > 1 && (item == nullptr || !item->request().reference().empty()));
+    }
   }
 }
 

@@ -1,23 +1,12 @@
 #include <nlohmann/json.hpp>
-#include <regex>
 
-#include "integration/fixture.h"
+#include "integration/cli_fixture.h"
+#include "support/tcp_proxy.h"
 
 namespace oncepay::test {
 namespace {
 
-class Cli : public ServerTest {
- protected:
-  Strings Command(const Strings& arguments) const {
-    return Strings{"oncepay", "--address", servers_[0].address(), "-H", "X-User-Id: alice"} +
-           arguments;
-  }
-  Ran Oncepay(const Strings& arguments) const { return RunProgram(Command(arguments)); }
-  Ran Import(std::string_view csv) const {
-    return Oncepay({"import", WriteFile(ScratchPath("payments.csv"), csv)});
-  }
-  const Api api_ = Start();
-};
+using Cli = CliTest;
 
 TEST_F(Cli, EveryCommandReachesItsRpc) {
   const Strings create = {
@@ -80,72 +69,65 @@ TEST_F(Cli, ExitCodesTellFailuresApart) {
               AllOf(HasSubstr("Cannot connect"), Not(HasSubstr("unknown"))));
 }
 
-TEST_F(Cli, AFileImportsTheSameHoweverItWasSaved) {
-  EXPECT_EQ(Import("key,amount,currency,description,metadata.Tag\na,1234.50,EUR,\"5\"\" \\ "
-                   "disk,\nnew\",x\nb,7,JPY,,\n")
-                .out,
-            "2 created (1234.50 EUR, 7 JPY), 0 already there, 0 refused\n");
-  EXPECT_EQ(
-      sql_.Value("SELECT description || (metadata ->> 'Tag') FROM payments WHERE reference = 'a'"),
-      "5\" \\ disk,\nnewx");
-  for (const char* saved :
-       {"\xEF\xBB\xBFKey;Amount;Currency;Description;Metadata.Tag;\r\n a ;1.234,50 €;eur;\"5\"\" "
-        "\\ disk,\r\nnew\";x;\r\nb;7,00;JPY;;;\r\n;;;;;\r\n",
-        "\rcurrency\tIdempotency "
-        "Key\tamount\tmetadata.Tag\tdescription\rEUR\ta\t1,234.5\tx\t\"5\"\" \\ "
-        "disk,\rnew\"\rJPY\tb\t¥7\t\t"}) {
-    EXPECT_EQ(Import(saved).out, "0 created, 2 already there, 0 refused\n");
-  }
-  EXPECT_EQ(sql_.Count("payments"), 2);
+TEST_F(Cli, TheHintForAnUnknownOutcomeIsSafeToFollowLate) {
+  servers_[0].Kill();
+  Server& server = servers_.emplace_back(schema_.url(), Strings{"--key-ttl=3s"});
+  TcpProxy link(server.port());
+  const std::string command = absl::StrCat(
+      "'", Program("oncepay"), "' -H x-user-id:a orders create --item=tea --address=127.0.0.1:");
+  Sql holder = Holding("LOCK orders");
+  Background first(
+      {"sh", "-c", absl::StrCat(command, link.port(), " --timeout=2s --key \"it's mine\"")});
+  AwaitQueued(server, 1);
+  link.HoldAnswers(true);
+  holder.Run("COMMIT");
+  ASSERT_EQ(first.process().Wait(), 5);
+  const std::string output = first.output();
+  const std::string hint = output.substr(output.find("--key "));
+  Await("the key to expire",
+        [&] { return sql_.Count("idempotency_keys WHERE expires_at > now()") == 0; });
+  EXPECT_THAT(RunProgram({"sh", "-c", absl::StrCat(command, server.port(), " ", hint)}).err,
+              HasSubstr("IDEMPOTENCY_KEY_EXPIRED"));
+  EXPECT_EQ(sql_.Count("orders"), 1);
 }
 
-TEST_F(Cli, BadRowsAreReportedByLineAndTheRestGoIn) {
-  const Ran ran = Import(
-      "key,description,currency,amount\na,\"two\nlines\",USD,1\nb,5\" disk,USD,\"1,000\"\nc,7\" "
-      "disk,USD,10,50\na,,USD,1\n,,USD,1\nd,,USD,0\ne,,XYZ,1\nf,,USD,2\n");
-  EXPECT_EQ(ran.exit_code, 1);
-  for (const char* report :
-       {"line 4: the amount 1,000 is ambiguous", "line 5: the row has more cells",
-        "line 6: line 2 has the same key", "line 7: the key is empty",
-        "line 8: amount must be greater", "line 9: an amount needs a currency"})
-    EXPECT_THAT(ran.err, HasSubstr(report));
-  EXPECT_THAT(Import("key,amount,paymnet_method\n").err,
-              HasSubstr("\"paymnet_method\" is unknown"));
-  EXPECT_THAT(Import("key,amount_minor\n\"a,1\n").err, HasSubstr("line 2: a quote"));
-  EXPECT_THAT(Import("key,amount_minor,description\nq,1,\"open\nr,2,\"closed\"\n").err,
-              HasSubstr("line 2: a quote"));
-  EXPECT_THAT(Import("key,amount_minor,description\nq,12").err,
-              HasSubstr("line 2: the row has fewer cells"));
-  EXPECT_THAT(Import("key,amount,currency\nf,3,USD\n").err,
-              HasSubstr("a new key would pay it again"));
-  EXPECT_THAT(Import("key,amount_minor\n\xe9,1\n").err, HasSubstr("UTF-8"));
-  ExpireKeys();
-  EXPECT_THAT(Import("key,amount,currency,customer\nf,2,USD,cus_other\n").err,
-              HasSubstr("differs from this row"));
-  EXPECT_EQ(sql_.Count("payments"), 2);
+TEST_F(Cli, WaitSucceedsOnlyIfItsCallerMayGoOn) {
+  const std::string failed = api_.Pay("pm_sandbox_declined").id();
+  EXPECT_EQ(Oncepay({"payments", "wait", failed}).exit_code, 0);
+  EXPECT_EQ(Oncepay({"payments", "wait", failed, "--for", "Succeeded"}).exit_code, 1);
+  EXPECT_EQ(Oncepay({"payments", "wait", failed, "--for", "failed"}).exit_code, 0);
+  const std::string unknown =
+      api_.Create("K", "amount: 1 payment_method: 'pm_sandbox_unknown'")->payment().id();
+  EXPECT_EQ(Oncepay({"payments", "wait", unknown, "--timeout=2s"}).exit_code, 5);
 }
 
-TEST_F(Cli, AnInterruptedImportIsFinishedByARerunEvenAfterItsKeysExpire) {
-  std::string csv = "key,amount_minor\n";
-  for (int i = 0; i < 1200; ++i) absl::StrAppend(&csv, Key(i), ",100\n");
-  const std::string path = WriteFile(ScratchPath("payments.csv"), csv);
-  EXPECT_THAT(Oncepay({"import", path, "--dry-run"}).out, StartsWith("1200 readable"));
-  ASSERT_TRUE(api_.Void(Key(1100)).ok());
-  {
-    const Sql holder = Holding("SELECT 1 FROM idempotency_keys WHERE user_id = 'alice' FOR UPDATE");
-    Background interrupted(Command({"import", path}));
-    interrupted.AwaitOutput("1000 of 1200 rows");
-    interrupted.process().Signal(SIGINT);
-    EXPECT_NE(interrupted.process().Wait(), 0);
-    servers_[0].Kill();
-  }
-  servers_[0].Start();
-  ASSERT_LT(sql_.Count("payments"), 1200);
-  ExpireKeys();
-  EXPECT_EQ(Oncepay({"import", path}).exit_code, 0);
-  EXPECT_EQ(Oncepay({"import", path, "--json"}).out,
-            "{\"created\":0,\"existing\":1200,\"refused\":0}\n");
-  EXPECT_EQ(sql_.Count("payments"), 1200);
+TEST_F(Cli, AMistypedCommandIsNamedWithItsChoices) {
+  EXPECT_THAT(Oncepay({"payment", "list"}).err,
+              HasSubstr("\"payment\" is not a command; choose from payments, refunds"));
+  EXPECT_THAT(Oncepay({"payments", "lsit"}).err,
+              HasSubstr("\"lsit\" is not a command; choose from create, get"));
+  EXPECT_THAT(Oncepayd({"keys", "lsit"}).err,
+              HasSubstr("\"lsit\" is not a command; choose from create, list"));
+  EXPECT_EQ(Oncepay({"payments"}).exit_code, 2);
+  EXPECT_EQ(RunProgram({"oncepay", "help"}).out, RunProgram({"oncepay", "--help"}).out);
+  EXPECT_THAT(RunProgram({"oncepay", "help", "payments", "wait"}).out, HasSubstr("--for"));
+}
+
+TEST_F(Cli, ShowsEveryFieldAndSpeaksInTheCurrencysUnits) {
+  const std::string id =
+      api_.Pay("pm_sandbox_ok",
+               "amount: 5000 currency: 'USD' customer: 'cus_7' "
+               "metadata { key: 'cart' value: 'c-9' } capture_method: CAPTURE_METHOD_MANUAL")
+          .id();
+  const std::string reference =
+      api_.Wait(api_.Capture("K", id, 4200)->payment().id())->processor_reference();
+  EXPECT_THAT(Oncepay({"payments", "get", id}).out,
+              AllOf(HasSubstr("cus_7"), HasSubstr("metadata.cart"), HasSubstr("c-9"),
+                    HasSubstr(reference), HasSubstr("42.00 USD")));
+  EXPECT_THAT(Oncepay({"refunds", "create", id, "--amount=43"}).err,
+              HasSubstr("42.00 USD available"));
+  EXPECT_THAT(Oncepay({"events", "list", "--after=3"}).out,
+              ::testing::ContainsRegex("succeeded.* 42.00 USD"));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 namespace oncepay::test {
 namespace {
 
-using cli::FormatAmount;
 using cli::ParseAmount;
 
 TEST(Amounts, AreReadAsPeopleWriteThem) {
@@ -21,6 +20,16 @@ TEST(Amounts, AreReadAsPeopleWriteThem) {
       {"1'234.50 chf", "CHF", 123450},
       {"1,234,567", "JPY", 1234567},
       {"500.00", "JPY", 500},
+      {"1,500", "JPY", 1500},
+      {"¥7,000", "JPY", 7000},
+      {"800円", "JPY", 800},
+      {"1.500", "CLP", 1500},
+      {"R$ 5.00", "BRL", 500},
+      {"5,00 zł", "PLN", 500},
+      {"kr. 50", "DKK", 5000},
+      {"$5 USD", "USD", 500},
+      {"10.5000", "USD", 1050},
+      {"12.500", "KWD", 12500},
       {"0.125", "KWD", 125},
       {"1.2340", "KWD", 1234},
       {"1234.567", "KWD", 1234567}};
@@ -29,13 +38,23 @@ TEST(Amounts, AreReadAsPeopleWriteThem) {
 }
 
 TEST(Amounts, AreRefusedRatherThanGuessedOrRounded) {
-  for (const char* currency : {"USD", "JPY", "KWD"}) {
-    for (const char* text : {"1,000", "1.000", "12.345"})
-      EXPECT_THAT(ParseAmount(text, currency).status().message(),
-                  ::testing::HasSubstr("ambiguous"));
-  }
-  for (const char* text : {"", ".", "-1", "(1)", "1e3", "1.23E+11", "1,23,4", "12 34", "1.2.3",
-                           "0.001", "€1", "1,234,50", "99999999999999999999"})
+  const std::vector<std::array<const char*, 3>> cases = {
+      {"1,000", "USD", "write 1000 for thousands, or 1,00 for decimals"},
+      {"1.000", "USD", "ambiguous"},
+      {"12.345", "USD", "ambiguous"},
+      {"1,0000", "USD", "ambiguous"},
+      {"7,0000", "JPY", "ambiguous"},
+      {"7.0000", "JPY", "ambiguous"},
+      {"7.000", "JPY", "ambiguous"},
+      {"12,500", "KWD", "or 12.500 for decimals"},
+      {"€5.00", "USD", "symbol € and the currency USD disagree"},
+      {"5.00 eur", "USD", "disagree"},
+      {"R$5", "USD", "disagree"}};
+  for (const auto& [text, currency, cause] : cases)
+    EXPECT_THAT(ParseAmount(text, currency).status().message(), ::testing::HasSubstr(cause));
+  for (const char* text :
+       {"", ".", "-1", "(1)", "1e3", "1.23E+11", "1,23,4", "12 34", "1.2.3", "0.001", "5k", "1-",
+        "-$1", "$-1", "5%", "1.5万", "1,234,50", "99999999999999999999"})
     EXPECT_FALSE(ParseAmount(text, "USD").ok()) << text;
 }
 
@@ -43,7 +62,7 @@ TEST(Amounts, ThatArePrintedReadBackTheSame) {
   setenv("RC_PARAMS", "seed=20261225", /*overwrite=*/0);
   EXPECT_TRUE(rc::check([] {
     const int64_t amount = *rc::gen::nonNegative<int64_t>();
-    const std::string currency = *rc::gen::element<std::string>("JPY", "USD", "CLF");
+    const std::string currency = *rc::gen::element<std::string>("JPY", "USD", "KWD", "CLF");
     RC_ASSERT(ParseAmount(FormatAmount(amount, currency), currency).value_or(-1) == amount);
   }));
 }
