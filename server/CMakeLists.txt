@@ -50,6 +50,7 @@ add_module(telemetry USES base
     opentelemetry-cpp::trace opentelemetry-cpp::otlp_http_exporter)
 add_module(http USES base LINKS CURL::libcurl)
 add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL)
+target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
 add_module(idempotency USES base telemetry postgres)
 add_module(events USES base domain postgres)
@@ -60,13 +61,12 @@ add_module(processor USES base domain telemetry http postgres payments
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(api USES base domain telemetry postgres idempotency events payments orders auth
-  LINKS oncepay_stubs gRPC::grpc++_reflection)
+  LINKS oncepay_stubs gRPC::grpc++_reflection OpenSSL::SSL)
 add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
   USES base domain telemetry http postgres idempotency events payments orders processor auth api local
   LINKS absl::log_initialize absl::log_sink_registry)
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
-target_compile_definitions(oncepay_app PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 
 foreach(program oncepayd oncepay-dev)
   string(REPLACE "-" "_" source "app/${program}_main.cc")

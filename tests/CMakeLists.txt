@@ -44,7 +44,7 @@ function(add_tests directory)
 endfunction()
 
 add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_idempotency)
-add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client)
+add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
 add_tests(interop)
 add_dependencies(interop_tests oncepay_example)
 

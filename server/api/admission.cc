@@ -1,6 +1,7 @@
 #include "api/admission.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/errors.h"
 #include "base/limits.h"
 
@@ -30,23 +31,29 @@ absl::Status Admission::Enter(const Load& load) {
 }
 
 absl::Status Admission::EnterAs(const std::string& user, const Load& load) {
+  absl::Duration delay;
   {
     const absl::MutexLock lock(mutex_);
-    if (AddWithin(load, {calls_per_user_, calls_per_user_, limits::kCallBytes / 2}, users_[user]))
+    Share& share = users_[user];
+    if (AddWithin(load, {calls_per_user_, calls_per_user_, limits::kCallBytes / 2}, share.load))
       return absl::OkStatus();
+    delay = share.pushback.Next(absl::Now());
   }
-  return CallerError(
-      absl::StatusCode::kResourceExhausted, "TOO_MANY_CALLS",
-      absl::StrCat("You may have ", calls_per_user_, " calls, or ", limits::kCallBytes >> 21,
-                   " MiB of requests, in flight. Send the call again after a pause."));
+  return WithRetryDelay(
+      CallerError(
+          absl::StatusCode::kResourceExhausted, "TOO_MANY_CALLS",
+          absl::StrCat("You may have ", calls_per_user_, " calls, or ", limits::kCallBytes >> 21,
+                       " MiB of requests, in flight. Send the call again after a pause.")),
+      delay);
 }
 
 void Admission::Leave(const std::string& user, const Load& load) {
   const absl::MutexLock lock(mutex_);
   Subtract(load, total_);
   if (const auto share = users_.find(user); share != users_.end()) {
-    Subtract(load, share->second);
-    if (share->second.calls + share->second.waits == 0) users_.erase(share);
+    Load& left = share->second.load;
+    Subtract(load, left);
+    if (left.calls + left.waits == 0) users_.erase(share);
   }
 }
 

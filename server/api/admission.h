@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "base/pushback.h"
 
 namespace oncepay {
 
@@ -27,10 +28,15 @@ class Admission {
   void Leave(const std::string& user, const Load& load);
 
  private:
+  struct Share {
+    Load load;
+    Pushback pushback;
+  };
+
   const size_t calls_per_user_;
   absl::Mutex mutex_;
   Load total_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<std::string, Load> users_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, Share> users_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace oncepay

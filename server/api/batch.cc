@@ -37,6 +37,7 @@ class OpenBatch {
 absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(
     const Call& call, const Caller& caller, absl::Time first_sent,
     const pb::BatchCreatePaymentsRequest::Item& item) {
+  ABSL_RETURN_IF_ERROR(CheckKnownFields(item));
   std::optional<Key> key;
   if (!item.idempotency_key().empty()) {
     ABSL_ASSIGN_OR_RETURN(std::string hash, HashKey(kCreatePayment, item.idempotency_key()));
@@ -50,6 +51,8 @@ absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(
 
 void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
             pb::BatchCreatePaymentsResponse& response) {
+  if (const absl::Status known = CheckOwnFields(request); !known.ok())
+    return Finish(std::move(call), known);
   if (request.items().empty() || request.items_size() > limits::kBatchItems) {
     return Finish(std::move(call),
                   InvalidField("items", absl::StrCat("must have 1 to ", limits::kBatchItems,

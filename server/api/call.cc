@@ -113,7 +113,7 @@ grpc::Status Call::End(const absl::Status& status) {
   if (shown.ok()) return grpc::Status::OK;
   if (absl::IsResourceExhausted(shown))
     context_.AddTrailingMetadata("grpc-retry-pushback-ms",
-                                 absl::StrCat(absl::ToInt64Milliseconds(kRetryDelay)));
+                                 absl::StrCat(absl::ToInt64Milliseconds(RetryDelayOf(shown))));
   return {static_cast<grpc::StatusCode>(shown.code()), std::string(shown.message()),
           ToRpcStatus(shown).SerializeAsString()};
 }

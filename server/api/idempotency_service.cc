@@ -81,6 +81,8 @@ class IdempotencyService final : public pb::IdempotencyService::CallbackService 
         [=, this](OwnedCall call) {
           absl::StatusOr<Key> key = KeyOf(*request);
           if (!key.ok()) return Finish(std::move(call), key.status());
+          if (const absl::Status known = CheckKnownFields(*request); !known.ok())
+            return Finish(std::move(call), known);
           Caller caller = call->caller();
           backend_.key_voider.Submit(
               std::move(caller), *std::move(key),

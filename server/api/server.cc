@@ -2,39 +2,14 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/security/tls_credentials_options.h>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "api/services.h"
 #include "base/limits.h"
-#include "base/text.h"
 
 namespace oncepay {
 namespace {
-
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(
-    const TransportOptions& options) {
-  namespace tls = grpc::experimental;
-  if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
-  // gRPC would wait for a missing file, and fail every handshake meanwhile.
-  for (const std::string& path : {options.tls_cert, options.tls_key, options.tls_client_ca}) {
-    if (!path.empty()) {
-      ABSL_RETURN_IF_ERROR(ReadTextFile(path).status());
-    }
-  }
-  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
-      options.tls_key, options.tls_cert, options.tls_client_ca, /*refresh_interval_sec=*/1);
-  if (const absl::Status valid = files->ValidateCredentials(); !valid.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat("cannot use the TLS files: ", valid.message()));
-  }
-  ABSL_ASSIGN_OR_RETURN(auto credentials, tls::TlsServerCredentialsOptions::Create(files));
-  if (!options.tls_client_ca.empty()) {
-    credentials.set_root_certificate_provider(files);
-    credentials.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  }
-  return tls::TlsServerCredentials(credentials);
-}
 
 void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   const auto set_time = [&](const char* name, absl::Duration time) {
@@ -65,7 +40,11 @@ class GrpcServer final : public ApiServer {
   }
 
   absl::Status Listen(const TransportOptions& options, const Backend& backend) {
-    ABSL_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
+    std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
+    if (!options.tls.cert.empty()) {
+      ABSL_ASSIGN_OR_RETURN(tls_, Tls::Load(options.tls));
+      ABSL_ASSIGN_OR_RETURN(credentials, tls_->Credentials());
+    }
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
@@ -96,8 +75,13 @@ class GrpcServer final : public ApiServer {
     }
   }
 
+  absl::Status CheckReachable() const override {
+    return tls_ != nullptr ? tls_->CheckCurrent() : absl::OkStatus();
+  }
+
  private:
   Address address_;
+  std::unique_ptr<Tls> tls_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -6,17 +6,15 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "api/backend.h"
+#include "api/tls.h"
 #include "base/address.h"
 
 namespace oncepay {
 
 struct TransportOptions {
   Address listen = {"127.0.0.1", 50051};
-  // PEM files, read again every second. Without the first two, plaintext.
-  std::string tls_cert;
-  std::string tls_key;
-  // With this, clients must show a certificate that it has signed.
-  std::string tls_client_ca;
+  // Without a certificate, plaintext.
+  TlsFiles tls;
   absl::Duration keepalive_time = absl::Minutes(1);
   absl::Duration max_connection_age = absl::Minutes(30);
 };
@@ -32,6 +30,8 @@ class ApiServer {
   // With the port that was bound.
   virtual const Address& address() const = 0;
   virtual void SetReady(bool ready) = 0;
+  // Why no caller can get through, if that is so.
+  virtual absl::Status CheckReachable() const = 0;
 };
 
 }  // namespace oncepay

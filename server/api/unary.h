@@ -111,6 +111,8 @@ Reactor* ServeMutation(const Backend& backend, Context* context, std::string_vie
         absl::StatusOr<std::optional<Key>> key =
             KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
         if (!key.ok()) return Finish(std::move(call), key.status());
+        if (const absl::Status known = CheckKnownFields(*request); !known.ok())
+          return Finish(std::move(call), known);
         Caller caller = call->caller();
         target.Submit(
             std::move(caller), *std::move(key), *request,

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "auth/api_key.h"
 #include "base/timestamps.h"
+#include "oncepay/currency.h"
 #include "postgres/migrator.h"
 #include "processor/backlog.h"
 
@@ -30,6 +31,7 @@ struct Arguments {
   std::string id;
   absl::Duration older_than;
   Outcome outcome{};
+  bool partial_is_confirmed = false;
   bool citus = false;
 };
 
@@ -61,16 +63,26 @@ absl::Status RevokeKeys(Pool& pool, const Arguments& arguments) {
 absl::Status PrintOperations(Pool& pool, const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const auto works, ListOwedWork(pool, arguments.older_than));
   PrintRow({"ID", "KIND", "RESOURCE", "USER", "AMOUNT", "PROCESSOR", "REFERENCE", "CREATED",
-            "ATTEMPTS", "NEXT", "LAST_ERROR"});
+            "ATTEMPTS", "NEXT", "LAST_ERROR", "MONEY"});
   for (const OwedWork& work : works) {
     const Operation& operation = work.operation;
-    PrintRow({operation.id, std::string(NameOf(operation.kind)), operation.resource_id,
-              operation.user, absl::StrCat(operation.amount), work.processor, operation.reference,
+    PrintRow({operation.id, work.kind, operation.resource_id, operation.user,
+              absl::StrCat(operation.amount), work.processor, operation.reference,
               ToSecond(work.create_time), absl::StrCat(operation.lease),
-              work.being_sent ? "sending" : ToSecond(work.due_time), work.last_error});
+              work.being_sent ? "sending" : ToSecond(work.due_time), work.last_error,
+              FormatMoney(operation.amount, operation.payment.currency())});
   }
   if (works.size() == kMostListedOperations)
     std::cerr << "Only the oldest " << works.size() << " are shown.\n";
+  return absl::OkStatus();
+}
+
+absl::Status ResolveOperation(Pool& pool, const Arguments& arguments) {
+  Outcome outcome = arguments.outcome;
+  absl::StripAsciiWhitespace(&outcome.processor_reference);
+  ABSL_ASSIGN_OR_RETURN(const std::string result,
+                        Resolve(pool, arguments.id, outcome, arguments.partial_is_confirmed));
+  std::cout << result << '\n';
   return absl::OkStatus();
 }
 
@@ -95,7 +107,7 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
 
   add(&app, "migrate", "Bring the database's schema up to date",
       [](Pool& pool, const Arguments& given) -> absl::Status {
-        ABSL_ASSIGN_OR_RETURN(const int count, Migrate(pool));
+        ABSL_ASSIGN_OR_RETURN(const int count, Migrate(pool.database()));
         if (given.citus) {
           ABSL_RETURN_IF_ERROR(Distribute(pool));
         }
@@ -122,9 +134,9 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
   CLI::App* retry =
       add(operations, "retry", "End an operation's backoff",
           [](Pool& pool, const Arguments& given) { return RetryNow(pool, given.id); });
-  CLI::App* resolve = add(
-      operations, "resolve", "Record an outcome that you have read at the processor",
-      [](Pool& pool, const Arguments& given) { return Resolve(pool, given.id, given.outcome); });
+  CLI::App* resolve =
+      add(operations, "resolve", "Record an outcome that you have read at the processor",
+          ResolveOperation);
   for (CLI::App* command : {retry, resolve})
     command->add_option("id", arguments.id, "The id of the operation, or of its payment or refund")
         ->required();
@@ -139,15 +151,19 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
           "What the payment or refund now is")
       ->required()
       ->transform(CLI::IsMember(states, CLI::ignore_case));
-  resolve->add_option_function<std::string>(
-      "--captured-amount",
-      [](const std::string& text) {
-        if (int64_t& amount = arguments.outcome.captured_amount;
-            !absl::SimpleAtoi(text, &amount) || amount <= 0)
-          throw CLI::ValidationError("--captured-amount",
-                                     "must be a positive number of minor units");
-      },
-      "If it differs from the operation's amount");
+  resolve
+      ->add_option_function<std::string>(
+          "--captured-amount",
+          [](const std::string& text) {
+            if (int64_t& amount = arguments.outcome.captured_amount;
+                !absl::SimpleAtoi(text, &amount) || amount <= 0)
+              throw CLI::ValidationError("--captured-amount",
+                                         "must be a positive number of minor units");
+          },
+          "In minor units: 4200 is 42.00 EUR. Give it only if less was taken than was asked for")
+      ->type_name("MINOR_UNITS");
+  resolve->add_flag("--confirm-partial", arguments.partial_is_confirmed,
+                    "Confirm that --captured-amount is less on purpose");
   resolve->add_option("--failure-code", arguments.outcome.failure_code, "Shown to the caller");
   resolve->add_option("--processor-reference", arguments.outcome.processor_reference,
                       "The processor's id for it");

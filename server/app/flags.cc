@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -21,9 +22,15 @@ std::string Decimal(std::string text) {
 
 std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
 
-void AddChoice(CLI::App& command, const std::string& name, std::string& value,
-               const std::vector<std::string>& choices, const std::string& help) {
-  command.add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+template <typename Enum>
+void AddChoice(CLI::App& command, const std::string& name, Enum& value, const Names<Enum>& names,
+               const std::string& help) {
+  const std::map<std::string, Enum> choices(names.begin(), names.end());
+  command
+      .add_option_function<std::string>(
+          name, [choices, &value](const std::string& text) { value = choices.at(text); }, help)
+      ->default_str(NameIn(names, value))
+      ->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
 template <typename Target>
@@ -52,7 +59,7 @@ absl::StatusOr<std::map<std::string, std::string>> ReadConfig(const std::string&
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   std::istringstream lines(text);
   CLI::ConfigTOML format;
-  // No flag takes a list, and connection strings have spaces, commas and brackets.
+  // A list is one value with commas, and connection strings have spaces, commas and brackets.
   format.arrayBounds('\1', '\2');
   for (const CLI::ConfigItem& item : format.from_config(lines)) {
     if (item.name == "++" || item.name == "--") continue;  // The bounds of a [section].
@@ -124,9 +131,9 @@ void Flags::AddServerFlags(CLI::App& command) {
       ->default_str(s.transport.listen.ToString());
   AddAddress(command, "--admin-listen", s.admin_listen,
              "Where to serve /metrics, /livez and /readyz");
-  command.add_option("--tls-cert", s.transport.tls_cert, "The server's certificate chain, in PEM");
-  command.add_option("--tls-key", s.transport.tls_key, "Its private key");
-  command.add_option("--tls-client-ca", s.transport.tls_client_ca,
+  command.add_option("--tls-cert", s.transport.tls.cert, "The server's certificate chain, in PEM");
+  command.add_option("--tls-key", s.transport.tls.key, "Its private key");
+  command.add_option("--tls-client-ca", s.transport.tls.client_ca,
                      "Require client certificates from this CA");
   AddDuration(command, "--keepalive-time", s.transport.keepalive_time, Seconds(1), Hours(24),
               "Ping a connection that has been silent this long");
@@ -137,17 +144,26 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option("--max-user-calls", s.max_user_calls, "Calls in flight for one user")
       ->check(CLI::Range(size_t{1}, limits::kCalls));
 
-  AddChoice(command, "--auth", s.auth, {"api-key", "trusted-header", "jwt", "mtls", "xfcc"},
-            "How a call names its user");
+  AddChoice(command, "--auth", s.auth, kAuthNames, "How a call names its user");
+  command.add_option_function<std::string>(
+      "--allowed-users",
+      [&s](const std::string& text) {
+        s.allowed_users = absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+        // An unset shell variable must not let everybody in.
+        if (s.allowed_users.empty()) throw CLI::ValidationError("--allowed-users", "is empty");
+      },
+      "Only these may call. Separate them with commas; a final * matches any ending");
   command.add_option("--user-header", s.user_header, "The header for trusted-header");
   command.add_flag("--behind-proxy", s.behind_proxy,
                    "Only a proxy can reach --listen, so its headers can be believed");
   command.add_option("--jwt-jwks", s.jwt.jwks, "The file or URL of the signing keys");
+  command.add_option("--jwt-jwks-ca", s.jwt.jwks_ca, "Trust this CA, alone, for that URL");
   command.add_option("--jwt-issuer", s.jwt.issuer, "The required iss");
   command.add_option("--jwt-audience", s.jwt.audience, "The required aud");
   command.add_option("--jwt-user-claim", s.jwt.user_claim, "The claim that names the user");
 
-  AddChoice(command, "--key-policy", s.key_policy, {"required", "optional"},
+  AddChoice(command, "--key-policy", s.key_policy,
+            {{"required", KeyPolicy::kRequired}, {"optional", KeyPolicy::kOptional}},
             "Whether a mutation needs an idempotency key");
   AddDuration(command, "--key-ttl", s.key_ttl, Seconds(1), Hours(87600), "How long a key lives");
   AddDuration(command, "--sweep-interval", s.sweep_interval, Milliseconds(1), Hours(24),
@@ -158,15 +174,18 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option("--max-amount", s.max_amount, "In minor units")
       ->check(CLI::Range(int64_t{1}, INT64_MAX));
 
-  AddChoice(command, "--processor", s.processor, {"none", "sandbox", "stripe"},
-            "Who moves the money");
+  AddChoice(command, "--processor", s.processor, kProcessorNames, "Who moves the money");
   AddDuration(command, "--processor-timeout", s.processor_timeout, Milliseconds(100), Seconds(300),
               "The longest that one attempt may take");
   command.add_option("--stripe-api-key", s.stripe.api_key, "Stripe's secret key");
   command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
   command.add_option("--stripe-url", s.stripe.url, "The base URL of Stripe's API");
 
-  AddChoice(command, "--log-level", s.log_level, {"debug", "info", "warning", "error"},
+  AddChoice(command, "--log-level", s.log_level,
+            {{"debug", Level::kDebug},
+             {"info", Level::kInfo},
+             {"warning", Level::kWarning},
+             {"error", Level::kError}},
             "At debug, every call is logged");
   command.add_option("--otlp-endpoint", s.otlp_endpoint, "Export traces to this OTLP/HTTP URL");
   command
@@ -177,6 +196,7 @@ void Flags::AddServerFlags(CLI::App& command) {
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  command.get_option("--allowed-users")->join();
   command.footer(
       "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
 }

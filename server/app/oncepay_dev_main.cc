@@ -9,6 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
 #include "app/flags.h"
+#include "app/process.h"
 #include "app/serve.h"
 #include "auth/api_key.h"
 #include "base/crypto.h"
@@ -31,8 +32,9 @@ fs::path DefaultDirectory() {
 
 // The same key at every start, so that a line in the shell's history goes on working.
 absl::StatusOr<std::string> SavedApiKey(const std::string& url, const fs::path& file) {
-  Pool pool(url, 1);
-  ABSL_RETURN_IF_ERROR(Migrate(pool).status());
+  ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(url));
+  ABSL_RETURN_IF_ERROR(Migrate(database).status());
+  Pool pool(database, 1);
   ABSL_ASSIGN_OR_RETURN(const auto keys, ListApiKeys(pool, "dev"));
   if (const auto saved = ReadTextFile(file);
       saved.ok() && !saved->empty() && !std::ranges::all_of(keys, &ApiKey::revoked))
@@ -51,7 +53,7 @@ std::string Grpcurl() {
 
 absl::Status Run(Settings settings, const fs::path& directory) {
   ABSL_RETURN_IF_ERROR(Check(settings));
-  const absl::Notification& stop = WatchForStop(settings.drain_delay);
+  const absl::Notification& stop = PrepareToServe(settings);
   umask(077);
   fs::create_directories(directory);
   if (flock(open(directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) != 0) {
@@ -67,8 +69,8 @@ absl::Status Run(Settings settings, const fs::path& directory) {
                         SavedApiKey(settings.database_url, directory / "api-key"));
   return Serve(settings, stop, [&](const Address& address) {
     std::cout
-        << "\nOncepay is serving on " << address.ToString() << " with the " << settings.processor
-        << " processor. Ctrl-C stops it.\n\n"
+        << "\nOncepay is serving on " << address.ToString() << " with the "
+        << NameIn(kProcessorNames, settings.processor) << " processor. Ctrl-C stops it.\n\n"
         << "API key:  " << secret << "\nDatabase: " << settings.database_url << "\n\n"
         << "Paste this in another terminal to create a payment, and again to see it replayed:\n\n"
         << Grpcurl() << " -plaintext -H 'authorization: Bearer " << secret
@@ -90,7 +92,8 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", ONCEPAY_VERSION);
   std::string directory = oncepay::DefaultDirectory();
   app.add_option("--data-dir", directory, "Where the database is kept")->capture_default_str();
-  oncepay::Settings settings{.processor = "sandbox", .log_level = "warning"};
+  oncepay::Settings settings{.processor = oncepay::ProcessorKind::kSandbox,
+                             .log_level = oncepay::Level::kWarning};
   oncepay::Flags flags(settings);
   flags.AddConfigFlag(app);
   flags.AddServerFlags(app);

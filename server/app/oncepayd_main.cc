@@ -4,24 +4,26 @@
 
 #include "absl/status/status_macros.h"
 #include "app/commands.h"
+#include "app/process.h"
 #include "app/serve.h"
+#include "oncepay/command_line.h"
 
 namespace oncepay {
 namespace {
 
 absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Settings& settings,
                  const Commands& commands) {
-  CLI::App* command = &app;
-  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+  CLI::App* command = &ChosenCommand(app);
   ABSL_RETURN_IF_ERROR(flags.Complete(*command, serve));
   if (settings.database_url.empty())
     return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
   if (command != &serve) {
-    Pool pool(settings.database_url, 1);
+    ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(settings.database_url));
+    Pool pool(database, 1);
     return commands.at(command)(pool);
   }
   ABSL_RETURN_IF_ERROR(Check(settings));
-  return Serve(settings, WatchForStop(settings.drain_delay), [](const Address&) {});
+  return Serve(settings, PrepareToServe(settings), [](const Address&) {});
 }
 
 }  // namespace
@@ -43,7 +45,7 @@ int main(int argc, char** argv) try {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    return oncepay::ExitAfter(error, app);
   }
   const absl::Status status = oncepay::Run(app, serve, flags, settings, commands);
   if (status.ok()) return 0;

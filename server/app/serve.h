@@ -6,10 +6,6 @@
 
 namespace oncepay {
 
-// Call before any thread starts. Notified at SIGTERM or SIGINT, after which the process has 19 s,
-// and its drain delay, before it is ended by force.
-const absl::Notification& WatchForStop(absl::Duration drain_delay);
-
 // Wires the modules together, calls `on_serving`, and drains and returns once `stop` is notified.
 absl::Status Serve(const Settings& settings, const absl::Notification& stop,
                    absl::FunctionRef<void(const Address&)> on_serving);

@@ -10,25 +10,27 @@ absl::Status Check(const Settings& settings) {
   const TransportOptions& transport = settings.transport;
   const JwtOptions& jwt = settings.jwt;
   const StripeOptions& stripe = settings.stripe;
-  const bool believes_headers = settings.auth == "trusted-header" || settings.auth == "xfcc";
+  const bool believes_headers =
+      settings.auth == Auth::kTrustedHeader || settings.auth == Auth::kXfcc;
   const std::initializer_list<std::pair<bool, std::string_view>> faults = {
       {believes_headers && !transport.listen.IsLoopback() && !settings.behind_proxy,
        "with this --auth, anybody who reaches --listen can claim to be any user; listen on "
        "loopback, or pass --behind-proxy if only your proxy can reach it"},
       {settings.user_header.empty(), "--user-header must not be empty"},
-      {transport.tls_cert.empty() != transport.tls_key.empty(),
+      {transport.tls.cert.empty() != transport.tls.key.empty(),
        "--tls-cert and --tls-key go together"},
-      {transport.tls_cert.empty() && !transport.tls_client_ca.empty(),
+      {transport.tls.cert.empty() && !transport.tls.client_ca.empty(),
        "--tls-client-ca needs --tls-cert and --tls-key"},
-      {settings.auth == "mtls" && transport.tls_client_ca.empty(),
+      {settings.auth == Auth::kMtls && transport.tls.client_ca.empty(),
        "--auth mtls needs --tls-cert, --tls-key and --tls-client-ca"},
-      {settings.auth == "jwt" && (jwt.jwks.empty() || jwt.issuer.empty() || jwt.audience.empty()),
+      {settings.auth == Auth::kJwt &&
+           (jwt.jwks.empty() || jwt.issuer.empty() || jwt.audience.empty()),
        "--auth jwt needs --jwt-jwks, --jwt-issuer and --jwt-audience"},
       {jwt.jwks.find("://") != std::string::npos && !IsProtectedUrl(jwt.jwks),
        "--jwt-jwks must be a file, an https URL, or an http URL on loopback"},
       {!settings.default_currency.empty() && !DecimalsOf(settings.default_currency),
        "--default-currency must be an active ISO 4217 code, or empty"},
-      {settings.processor == "stripe" && stripe.api_key.empty(),
+      {settings.processor == ProcessorKind::kStripe && stripe.api_key.empty(),
        "--processor stripe needs --stripe-api-key or --stripe-api-key-file"},
       {!IsPrintableAscii(stripe.api_key), "the Stripe API key must be one line of ASCII"},
       {!IsProtectedUrl(stripe.url),

@@ -1,14 +1,40 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "api/server.h"
 #include "auth/jwt_keys.h"
 #include "processor/stripe/stripe.h"
+#include "telemetry/log.h"
 
 namespace oncepay {
+
+enum class Auth : uint8_t { kApiKey, kTrustedHeader, kJwt, kMtls, kXfcc };
+enum class KeyPolicy : uint8_t { kRequired, kOptional };
+enum class ProcessorKind : uint8_t { kNone, kSandbox, kStripe };
+
+// How flags spell a choice.
+template <typename Enum>
+using Names = std::vector<std::pair<std::string, Enum>>;
+
+inline const Names<Auth> kAuthNames = {{"api-key", Auth::kApiKey},
+                                       {"trusted-header", Auth::kTrustedHeader},
+                                       {"jwt", Auth::kJwt},
+                                       {"mtls", Auth::kMtls},
+                                       {"xfcc", Auth::kXfcc}};
+// Payments store these too.
+inline const Names<ProcessorKind> kProcessorNames = {{"none", ProcessorKind::kNone},
+                                                     {"sandbox", ProcessorKind::kSandbox},
+                                                     {"stripe", ProcessorKind::kStripe}};
+
+template <typename Enum>
+const std::string& NameIn(const Names<Enum>& names, Enum value) {
+  return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
+}
 
 // What the flags say. docs/configuration.md describes each.
 struct Settings {
@@ -20,22 +46,23 @@ struct Settings {
   absl::Duration drain_delay;
   int max_user_calls = 1024;
 
-  std::string auth = "api-key";
+  Auth auth = Auth::kApiKey;
+  std::vector<std::string> allowed_users;
   std::string user_header = "x-user-id";
   bool behind_proxy = false;
   JwtOptions jwt;
 
-  std::string key_policy = "required";
+  KeyPolicy key_policy = KeyPolicy::kRequired;
   absl::Duration key_ttl = absl::Hours(24);
   absl::Duration sweep_interval = absl::Seconds(10);
   std::string default_currency = "JPY";
   int64_t max_amount = 999'999'999'999;
 
-  std::string processor = "none";
+  ProcessorKind processor = ProcessorKind::kNone;
   absl::Duration processor_timeout = absl::Seconds(20);
   StripeOptions stripe;
 
-  std::string log_level = "info";
+  Level log_level = Level::kInfo;
   std::string otlp_endpoint;
   double trace_ratio = 0.01;
 };

@@ -68,7 +68,7 @@ class ApiKeyAuthenticator final : public Authenticator {
     }
     if (wanted.empty()) return;
     absl::flat_hash_map<std::string, std::string> users;
-    const absl::Status status = pool_.Use(now + kCheckTimeout, [&](Session& session) {
+    const absl::Status status = pool_.Insist(now + kCheckTimeout, [&](Session& session) {
       return session.Run(
           auth_sql::kFindKeys,
           Params().SetTable(
@@ -114,7 +114,7 @@ absl::StatusOr<std::string> CreateApiKey(Pool& pool, std::string_view user) {
 }
 
 absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view user) {
-  return pool.Use([&](Session& session) {
+  return pool.Insist([&](Session& session) {
     return session.Query(auth_sql::kListKeys, Params().Set("user_id", user), [](const Row& row) {
       return ApiKey{row.String("id"), row.String("user_id"), row.Time("created_at"),
                     row.Bool("revoked")};

@@ -17,23 +17,29 @@ namespace {
 
 using Verifier = decltype(jwt::verify());
 
-absl::StatusOr<std::string> ReadDocument(const std::string& source) {
-  if (!absl::StrContains(source, "://")) return ReadTextFile(source);
-  ABSL_ASSIGN_OR_RETURN(HttpResponse response,
-                        Fetch({.url = source, .deadline = absl::Now() + absl::Seconds(2)}));
+absl::StatusOr<std::string> ReadDocument(const JwtOptions& options) {
+  if (!absl::StrContains(options.jwks, "://")) return ReadTextFile(options.jwks);
+  ABSL_ASSIGN_OR_RETURN(HttpResponse response, Fetch({.url = options.jwks,
+                                                      .deadline = absl::Now() + absl::Seconds(2),
+                                                      .ca_file = options.jwks_ca}));
   if (response.status != 200)
     return absl::UnavailableError(absl::StrCat("the server answered ", response.status));
   return std::move(response.body);
 }
 
-// The key decides the algorithm, never the token. False if it is not a key for signatures.
-bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) {
+// The key decides the algorithm, never the token. False if it is no usable key for signatures.
+bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) try {
+  bool allowed = false;
   namespace algorithm = jwt::algorithm;
   const auto field = [&](const char* name) { return key.value(name, ""); };
   const auto allow = [&](const auto& candidate) {
-    if (key.value("alg", candidate.name()) == candidate.name()) verifier.allow_algorithm(candidate);
+    if (key.value("alg", candidate.name()) != candidate.name()) return;
+    verifier.allow_algorithm(candidate);
+    allowed = true;
   };
-  if (key.value("use", "sig") != "sig") return false;
+  // The second is SPIFFE's name for it.
+  if (key.value("use", "sig") != "sig" && field("use") != "jwt-svid") return false;
+  if (key.contains("kid") && !key["kid"].is_string()) return false;
   if (field("kty") == "RSA") {
     const std::string pem =
         jwt::helper::create_public_key_from_rsa_components(field("n"), field("e"));
@@ -41,13 +47,15 @@ bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) {
     allow(algorithm::rs384(pem));
     allow(algorithm::rs512(pem));
     allow(algorithm::ps256(pem));
-    return true;
+    return allowed;
   }
   if (field("kty") != "EC" || (field("crv") != "P-256" && field("crv") != "P-384")) return false;
   const std::string pem =
       jwt::helper::create_public_key_from_ec_components(field("crv"), field("x"), field("y"));
   field("crv") == "P-256" ? allow(algorithm::es256(pem)) : allow(algorithm::es384(pem));
-  return true;
+  return allowed;
+} catch (const std::exception&) {
+  return false;
 }
 
 class KeySet final : public JwtKeys {
@@ -66,12 +74,19 @@ class KeySet final : public JwtKeys {
 
   absl::StatusOr<std::string> Verify(const std::string& token) const override try {
     const auto decoded = jwt::decode(token);
-    const auto verifier = !decoded.has_key_id() && verifiers_.size() == 1
-                              ? verifiers_.begin()
-                              : verifiers_.find(decoded.has_key_id() ? decoded.get_key_id() : "");
-    if (verifier == verifiers_.end()) return absl::NotFoundError("unknown kid");
+    // RFC 7515 forbids accepting a token with a critical extension that is not understood.
+    if (decoded.has_header_claim("crit"))
+      return InvalidCredential("The token has a crit header, and no extension is supported.");
+    const auto [first, last] =
+        !decoded.has_key_id() && verifiers_.size() == 1
+            ? std::pair(verifiers_.begin(), verifiers_.end())
+            : verifiers_.equal_range(decoded.has_key_id() ? decoded.get_key_id() : "");
+    if (first == last) return absl::NotFoundError("unknown kid");
     std::error_code error;
-    verifier->second.verify(decoded, error);
+    for (auto verifier = first; verifier != last; ++verifier) {
+      verifier->second.verify(decoded, error);
+      if (!error) break;
+    }
     if (error)
       return InvalidCredential(absl::StrCat("The token was refused: ", error.message(), "."));
     if (!decoded.has_expires_at()) return InvalidCredential("The token must have an exp claim.");
@@ -84,13 +99,13 @@ class KeySet final : public JwtKeys {
 
  private:
   const std::string user_claim_;
-  std::map<std::string, Verifier> verifiers_;  // By kid.
+  std::multimap<std::string, Verifier> verifiers_;  // By kid.
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const JwtKeys>> JwtKeys::Load(const JwtOptions& options) try {
-  ABSL_ASSIGN_OR_RETURN(const std::string document, ReadDocument(options.jwks));
+  ABSL_ASSIGN_OR_RETURN(const std::string document, ReadDocument(options));
   auto keys = std::make_shared<const KeySet>(nlohmann::json::parse(document), options);
   if (keys->empty()) return absl::InvalidArgumentError("it has no RSA, P-256 or P-384 signing key");
   return keys;

@@ -11,6 +11,8 @@ namespace oncepay {
 struct JwtOptions {
   // A file or a URL.
   std::string jwks;
+  // A PEM file to trust for that URL, instead of the system's roots.
+  std::string jwks_ca;
   std::string issuer;
   std::string audience;
   std::string user_claim = "sub";

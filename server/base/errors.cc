@@ -4,6 +4,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "base/pushback.h"
 #include "base/text.h"
 #include "google/rpc/error_details.pb.h"
 
@@ -28,11 +31,24 @@ absl::Status CallerError(absl::StatusCode code, std::string_view reason, std::st
   info.set_domain("oncepay");
   for (const auto& [name, value] : metadata) (*info.mutable_metadata())[name] = value;
   Attach(info, status);
-  if (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) {
-    google::rpc::RetryInfo retry;
-    retry.mutable_retry_delay()->set_nanos(static_cast<int>(absl::ToInt64Nanoseconds(kRetryDelay)));
-    Attach(retry, status);
-  }
+  const bool is_passing = absl::IsUnavailable(status) || absl::IsResourceExhausted(status);
+  return is_passing ? WithRetryDelay(std::move(status), Pushback::kLeast) : status;
+}
+
+absl::Duration RetryDelayOf(const absl::Status& status) {
+  google::rpc::RetryInfo retry;
+  const auto payload = status.GetPayload(TypeUrl(retry));
+  if (!payload || !retry.ParseFromString(*payload)) return absl::ZeroDuration();
+  return absl::Seconds(retry.retry_delay().seconds()) +
+         absl::Nanoseconds(retry.retry_delay().nanos());
+}
+
+absl::Status WithRetryDelay(absl::Status status, absl::Duration delay) {
+  const timespec parts = absl::ToTimespec(delay);
+  google::rpc::RetryInfo retry;
+  retry.mutable_retry_delay()->set_seconds(parts.tv_sec);
+  retry.mutable_retry_delay()->set_nanos(static_cast<int>(parts.tv_nsec));
+  Attach(retry, status);
   return status;
 }
 
@@ -60,8 +76,13 @@ absl::Status ForCaller(const absl::Status& status) {
 }
 
 absl::Status Overloaded() {
-  return CallerError(absl::StatusCode::kResourceExhausted, "OVERLOADED",
-                     "The server has too many calls waiting. Send the call again after a pause.");
+  static absl::Mutex mutex(absl::kConstInit);
+  static Pushback pushback;
+  absl::Status status =
+      CallerError(absl::StatusCode::kResourceExhausted, "OVERLOADED",
+                  "The server has too many calls waiting. Send the call again after a pause.");
+  const absl::MutexLock lock(mutex);
+  return WithRetryDelay(std::move(status), pushback.Next(absl::Now()));
 }
 
 absl::Status Draining() {

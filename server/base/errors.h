@@ -26,8 +26,11 @@ std::string ReasonOf(const absl::Status& status);
 // `status` if it is a CallerError, else one of the same kind that gives nothing away.
 absl::Status ForCaller(const absl::Status& status);
 
-inline constexpr absl::Duration kRetryDelay = absl::Milliseconds(250);
+// The delay in a CallerError's RetryInfo.
+absl::Duration RetryDelayOf(const absl::Status& status);
+absl::Status WithRetryDelay(absl::Status status, absl::Duration delay);
 
+// Its delay grows with how often it has been called of late.
 absl::Status Overloaded();
 absl::Status Draining();
 absl::Status DeadlinePassed();

@@ -34,7 +34,7 @@ inline constexpr size_t kCalls = 2048;
 inline constexpr size_t kCallBytes = size_t{12} << 20;
 inline constexpr size_t kWaits = 2048;
 // gRPC's buffers, and its state for each call. Past this it resets streams by itself.
-inline constexpr size_t kTransportBytes = size_t{72} << 20;
+inline constexpr size_t kTransportBytes = size_t{84} << 20;
 // Enough for one user's calls and waits, and for refusing a few more.
 inline constexpr int kStreamsOnAConnection = 2304;
 

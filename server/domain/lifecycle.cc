@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "oncepay/currency.h"
 
 namespace oncepay {
 namespace {
@@ -32,11 +33,12 @@ absl::Status RequireProcessor(const pb::Payment& payment, std::string_view proce
                                   ". Send the call to a replica that has it."));
 }
 
-absl::Status RequireWithin(int64_t amount, int64_t available) {
+absl::Status RequireWithin(int64_t amount, int64_t available, std::string_view currency) {
   if (available > 0 && amount <= available) return absl::OkStatus();
-  return CallerError(absl::StatusCode::kFailedPrecondition, "AMOUNT_EXCEEDS_AVAILABLE",
-                     absl::StrCat("This payment has ", available, " minor units available."),
-                     {{"available", absl::StrCat(available)}});
+  return CallerError(
+      absl::StatusCode::kFailedPrecondition, "AMOUNT_EXCEEDS_AVAILABLE",
+      absl::StrCat("This payment has ", FormatMoney(available, currency), " available."),
+      {{"available", absl::StrCat(available)}, {"currency", currency}});
 }
 
 Step Become(pb::Payment payment, pb::PaymentStatus status) {
@@ -154,7 +156,7 @@ absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentReques
       Require(payment, pb::PAYMENT_STATUS_AUTHORIZED, "only an AUTHORIZED one can be captured"));
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const int64_t amount = request.has_amount() ? request.amount() : payment.amount();
-  ABSL_RETURN_IF_ERROR(RequireWithin(amount, payment.amount()));
+  ABSL_RETURN_IF_ERROR(RequireWithin(amount, payment.amount(), payment.currency()));
   return Send(std::move(payment), OperationKind::kCapture, amount);
 }
 
@@ -177,7 +179,7 @@ absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
   const int64_t left =
       payment.captured_amount() - payment.refunded_amount() - payment.pending_refund_amount();
   const int64_t amount = request.has_amount() ? request.amount() : left;
-  ABSL_RETURN_IF_ERROR(RequireWithin(amount, left));
+  ABSL_RETURN_IF_ERROR(RequireWithin(amount, left, payment.currency()));
   payment.set_pending_refund_amount(payment.pending_refund_amount() + amount);
   pb::Refund refund;
   refund.set_id(std::move(id));

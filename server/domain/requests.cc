@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -49,6 +50,35 @@ void CheckMetadata(const google::protobuf::Map<std::string, std::string>& metada
 }
 
 }  // namespace
+
+absl::Status CheckOwnFields(const google::protobuf::Message& request) {
+  const auto& unknown = request.GetReflection()->GetUnknownFields(request);
+  if (unknown.empty()) return absl::OkStatus();
+  const std::string number = absl::StrCat(unknown.field(0).number());
+  return CallerError(
+      absl::StatusCode::kFailedPrecondition, "UNKNOWN_FIELD",
+      absl::StrCat("This server does not know field ", number, " of ", request.GetTypeName(),
+                   ", and will not act without it. Send the call again, under the same key, to a "
+                   "later release."),
+      {{"message", request.GetTypeName()}, {"field_number", number}});
+}
+
+absl::Status CheckKnownFields(const google::protobuf::Message& request) {
+  ABSL_RETURN_IF_ERROR(CheckOwnFields(request));
+  const auto& reflection = *request.GetReflection();
+  for (int i = 0; i < request.GetDescriptor()->field_count(); ++i) {
+    const auto* field = request.GetDescriptor()->field(i);
+    if (field->message_type() == nullptr || field->is_map()) continue;
+    if (!field->is_repeated()) {
+      if (!reflection.HasField(request, field)) continue;
+      ABSL_RETURN_IF_ERROR(CheckKnownFields(reflection.GetMessage(request, field)));
+    }
+    for (int n = 0; field->is_repeated() && n < reflection.FieldSize(request, field); ++n) {
+      ABSL_RETURN_IF_ERROR(CheckKnownFields(reflection.GetRepeatedMessage(request, field, n)));
+    }
+  }
+  return absl::OkStatus();
+}
 
 void NormalizeId(std::string_view field, std::string& id, Violations& violations) {
   absl::StripAsciiWhitespace(&id);
@@ -124,7 +154,11 @@ Violations Normalize(pb::CreateOrderRequest& request) {
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
                          Violations violations) {
   if (request.amount() > policy.max_amount) {
-    violations.Add("amount", absl::StrCat("must be at most ", policy.max_amount, " minor units"));
+    violations.Add("amount", absl::StrCat("must be at most ", policy.max_amount, " minor units",
+                                          DecimalsOf(request.currency())
+                                              ? ", which is " + FormatMoney(policy.max_amount,
+                                                                            request.currency())
+                                              : ""));
   }
   // A currency can be withdrawn between a call and its retry, so this too is policy.
   if (!DecimalsOf(request.currency())) {

@@ -27,6 +27,11 @@ Violations Normalize(pb::CancelPaymentRequest& request);
 Violations Normalize(pb::CreateRefundRequest& request);
 Violations Normalize(pb::CreateOrderRequest& request);
 
+// UNKNOWN_FIELD if a mutation, or a message within it, has a field of a later release.
+absl::Status CheckKnownFields(const google::protobuf::Message& request);
+// The same, but not for the messages within it.
+absl::Status CheckOwnFields(const google::protobuf::Message& request);
+
 void NormalizeId(std::string_view field, std::string& id, Violations& violations);
 // The number of resources that a page may have.
 int PageSize(int requested, Violations& violations);

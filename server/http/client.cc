@@ -60,6 +60,10 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   HttpResponse response;
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   if (request.post) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form.c_str());
+  if (!request.ca_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, request.ca_file.c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "oncepay");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);

@@ -20,6 +20,8 @@ struct HttpRequest {
   Form form;
   std::vector<std::string> headers;
   absl::Time deadline;
+  // A PEM file to trust instead of the system's roots.
+  std::string ca_file;
   // Ends the request, within a second, once it is true.
   const std::atomic<bool>* abandon = nullptr;
 };

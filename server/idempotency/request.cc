@@ -18,7 +18,6 @@ absl::StatusOr<std::unique_ptr<Message>> Parse(const google::protobuf::Descripto
       google::protobuf::MessageFactory::generated_factory()->GetPrototype(&type)->New());
   if (!message->ParseFromString(serialized))
     return absl::InternalError("a stored request is corrupt");
-  message->DiscardUnknownFields();
   return message;
 }
 
@@ -64,13 +63,16 @@ absl::Status Request::CheckEqualTo(const Used& first) const {
       differing.push_back(field->name());
     }
   }
+  if (!stored->GetReflection()->GetUnknownFields(*stored).empty())
+    differing.emplace_back("(a field of a later release)");
   if (differing.empty()) return absl::OkStatus();
   metrics::CountKeyOutcome(metrics::KeyOutcome::kReused);
   return CallerError(
       absl::StatusCode::kFailedPrecondition, "IDEMPOTENCY_KEY_REUSED",
-      absl::StrCat("This idempotency key was used for ", first.resource_id, " with a different ",
-                   absl::StrJoin(differing, ", "),
-                   ". Send the same request again, or use a new key."),
+      absl::StrCat("The first request under this idempotency key took effect, on ",
+                   first.resource_id, ". This one has a different ", absl::StrJoin(differing, ", "),
+                   " and did nothing. Read that resource before you go on: under another key, "
+                   "this request would take effect as well."),
       {{"fields", absl::StrJoin(differing, ",")}, {"resource_id", first.resource_id}});
 }
 

@@ -68,14 +68,17 @@ absl::StatusOr<std::unique_ptr<LocalPostgres>> LocalPostgres::Start(const Option
   std::vector<std::string> arguments = {
       "-D", options.data, "-k", sockets, "-p", absl::StrCat(options.port), "--listen_addresses="};
   for (const std::string& setting : options.settings) arguments.push_back("--" + setting);
-  ABSL_ASSIGN_OR_RETURN(postgres->process_, StartTool("postgres", std::move(arguments), log));
-  const absl::Time deadline = absl::Now() + absl::Minutes(2);
-  while (PQping(postgres->url().c_str()) != PQPING_OK) {
-    if (!postgres->process_->IsRunning() || absl::Now() > deadline)
+  // The server of a killed oncepay-dev may still be shutting down, and holds the data till then.
+  for (const absl::Time start = absl::Now();; absl::SleepFor(absl::Milliseconds(100))) {
+    const bool was_held = std::filesystem::exists(options.data / "postmaster.pid");
+    ABSL_ASSIGN_OR_RETURN(postgres->process_, StartTool("postgres", arguments, log));
+    while (postgres->process_->IsRunning() && absl::Now() - start < absl::Minutes(2)) {
+      if (PQping(postgres->url().c_str()) == PQPING_OK) return postgres;
+      absl::SleepFor(absl::Milliseconds(10));
+    }
+    if (!was_held || absl::Now() - start > absl::Seconds(30))
       return absl::InternalError("PostgreSQL did not start; see " + log);
-    absl::SleepFor(absl::Milliseconds(10));
   }
-  return postgres;
 }
 
 LocalPostgres::~LocalPostgres() {

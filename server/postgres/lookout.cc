@@ -34,12 +34,15 @@ void Lookout::Look() {
   if (waits_.empty()) return;
 
   std::vector<bool> changed(waits_.size());
-  const absl::Status status =
-      draining ? Draining()
-               : pool_.Run(sql_,
-                           Params().SetTable("waits", waits_, Column("user_id", &Wait::user),
-                                             Column("subject", &Wait::subject)),
-                           [&](const Row& row) { changed[row.Index(changed.size())] = true; });
+  const auto look = [&](Session& session) {
+    return session.Run(sql_,
+                       Params().SetTable("waits", waits_, Column("user_id", &Wait::user),
+                                         Column("subject", &Wait::subject)),
+                       [&](const Row& row) { changed[row.Index(changed.size())] = true; });
+  };
+  absl::Status status = draining ? Draining() : pool_.Use(look);
+  // A locked table has not changed yet.
+  if (absl::IsAborted(status)) status = absl::OkStatus();
   const absl::Time now = absl::Now();
   size_t position = 0;
   for (Wait& wait : std::exchange(waits_, {})) {

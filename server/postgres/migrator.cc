@@ -2,72 +2,171 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/crypto.h"
 #include "postgres/migrations.h"
 #include "postgres/postgres_sql.h"
+#include "telemetry/log.h"
 
 namespace oncepay {
 namespace {
 
-struct Migration {
-  std::string_view name;
-  std::string_view text;
-};
+constexpr absl::Duration kLongestRun = absl::Hours(24);
+constexpr absl::Duration kLongestLockWait = absl::Minutes(10);
+// Calls queue behind a migration that waits for a lock, so they get the time in between.
+constexpr absl::Duration kPause = absl::Milliseconds(250);
 
-absl::StatusOr<std::vector<Migration>> MissingMigrations(Session& session) {
-  std::string encoding;
-  bool migrated = false;
-  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kDescribeDatabase, {}, [&](const Row& row) {
-    encoding = row.Text("encoding");
-    migrated = row.Bool("migrated");
-  }));
-  if (encoding != "UTF8") {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the database's encoding is ", encoding, "; create it with ENCODING 'UTF8'"));
-  }
+using Migrations = std::vector<Migration>;
+
+absl::StatusOr<Migrations> Missing(Session& session, std::span<const Migration> migrations) {
+  ABSL_ASSIGN_OR_RETURN(
+      const bool migrated,
+      session.QueryOne("SELECT to_regclass('schema_migrations') IS NOT NULL AS migrated", {},
+                       [](const Row& row) { return row.Bool("migrated"); }));
   absl::flat_hash_map<std::string, std::string> checksums;
   if (migrated) {
     ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kListMigrations, {}, [&](const Row& row) {
       checksums[row.Text("name")] = row.Bytea("checksum");
     }));
   }
-  std::vector<Migration> missing;
-  for (const auto& [name, text] : migrations::kFiles) {
-    const auto checksum = checksums.find(name);
+  Migrations missing;
+  for (const Migration& migration : migrations) {
+    const auto checksum = checksums.find(migration.name);
     if (checksum == checksums.end()) {
-      missing.push_back({name, text});
-    } else if (checksum->second != Sha256(text)) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "migration ", name, " has another checksum in the database than in this build"));
+      missing.push_back(migration);
+    } else if (checksum->second != Sha256(migration.text)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("migration ", migration.name,
+                       " has another checksum in the database than in this build"));
     }
   }
   return missing;
 }
 
+absl::Status Record(Session& session, const Migration& migration) {
+  return session.Run(
+      postgres_sql::kRecordMigration,
+      Params().Set("name", migration.name).Set("checksum", Bytes{Sha256(migration.text)}));
+}
+
+// A transaction with no limit on its time, tried until it gets its locks.
+absl::Status TransactPatiently(Session& session, absl::FunctionRef<absl::Status()> body) {
+  for (const absl::Time start = absl::Now();; absl::SleepFor(kPause)) {
+    absl::Status status = session.Transact([&]() -> absl::Status {
+      ABSL_RETURN_IF_ERROR(session.RunScript("SET LOCAL statement_timeout = 0"));
+      return body();
+    });
+    if (!absl::IsAborted(status) || absl::Now() - start > kLongestLockWait) return status;
+  }
+}
+
+absl::Status ApplyInTransaction(Session& session, const Migration& migration) {
+  return TransactPatiently(session, [&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(session.RunScript(postgres_sql::kBeginMigration));
+    ABSL_RETURN_IF_ERROR(Record(session, migration));
+    ABSL_RETURN_IF_ERROR(session.RunScript(migration.text));
+    return session.RunScript(postgres_sql::kEndMigration);
+  });
+}
+
+absl::Status ApplyConcurrently(Session& session, const Database& database,
+                               const Migration& migration) {
+  const std::string script = absl::StrReplaceAll(migration.text, {{"@schema", database.schema}});
+  for (const std::string_view statement : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
+    // Such a statement waits for older transactions, but no call waits for it.
+    if (!session.IsPooled()) {
+      ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0"));
+    }
+    ABSL_RETURN_IF_ERROR(session.RunScript(statement));
+  }
+  if (!session.IsPooled()) {
+    ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = '50ms'"));
+  }
+  return TransactPatiently(session, [&] { return Record(session, migration); });
+}
+
+// Each part commits together with its cursor.
+absl::Status Backfill(Session& session, const Migration& migration) {
+  const auto read_cursor = [](const Row& row) { return row.String("cursor"); };
+  const Params name = Params().Set("name", migration.name);
+  for (bool done = false; !done;) {
+    ABSL_RETURN_IF_ERROR(TransactPatiently(session, [&]() -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(const std::string cursor,
+                            session.QueryOne(postgres_sql::kResumeBackfill, name, read_cursor));
+      ABSL_ASSIGN_OR_RETURN(
+          const std::vector<std::string> next,
+          session.Query(migration.text, Params().Set("cursor", cursor), read_cursor));
+      done = next.empty();
+      if (!done)
+        return session.Run(postgres_sql::kAdvanceBackfill, Params(name).Set("cursor", next.back()));
+      ABSL_RETURN_IF_ERROR(session.Run("DELETE FROM schema_backfills WHERE name = @name", name));
+      return Record(session, migration);
+    }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Apply(Session& session, const Database& database, const Migration& migration) {
+  if (migration.text.starts_with("-- concurrently\n"))
+    return ApplyConcurrently(session, database, migration);
+  if (migration.text.starts_with("-- backfill\n")) return Backfill(session, migration);
+  return ApplyInTransaction(session, migration);
+}
+
+// Runs `work` while `guard` keeps a transaction open with the migrators' lock, which works behind
+// a pooler too. It polls, since a waiting statement would hold up CREATE INDEX CONCURRENTLY.
+absl::Status Exclusively(Session& guard, absl::FunctionRef<absl::Status()> work) {
+  for (bool locked = false; !locked;) {
+    ABSL_RETURN_IF_ERROR(guard.Transact([&]() -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(locked,
+                            guard.QueryOne(postgres_sql::kLockMigrations, {},
+                                           [](const Row& row) { return row.Bool("locked"); }));
+      // Another statement ends the first one's portal, and with it the snapshot.
+      ABSL_RETURN_IF_ERROR(guard.RunScript("SET LOCAL idle_in_transaction_session_timeout = 0"));
+      return locked ? work() : absl::OkStatus();
+    }));
+    if (!locked) absl::SleepFor(kPause);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<int> Migrate(Pool& pool) {
-  // Finds out within seconds, rather than minutes, that the database is away.
-  ABSL_ASSIGN_OR_RETURN(std::vector<Migration> missing, pool.Use(MissingMigrations));
-  if (missing.empty()) return 0;
-  ABSL_RETURN_IF_ERROR(pool.Use(absl::Now() + absl::Minutes(10), [&](Session& session) {
-    return session.Transact([&]() -> absl::Status {
-      ABSL_RETURN_IF_ERROR(session.RunScript(postgres_sql::kBeginMigrating));
-      ABSL_ASSIGN_OR_RETURN(missing, MissingMigrations(session));
-      for (const auto& [name, text] : missing) {
-        ABSL_RETURN_IF_ERROR(session.RunScript(text));
-        ABSL_RETURN_IF_ERROR(
-            session.Run(postgres_sql::kRecordMigration,
-                        Params().Set("name", name).Set("checksum", Bytes{Sha256(text)})));
+std::vector<Migration> AllMigrations() {
+  Migrations all;
+  for (const auto& [name, text] : migrations::kFiles) all.push_back({name, text});
+  return all;
+}
+
+absl::StatusOr<int> Migrate(const Database& database, std::span<const Migration> migrations) {
+  Pool pool(database, 2);
+  const auto find_missing = [&](Session& session) { return Missing(session, migrations); };
+  // Finds out within seconds, rather than hours, that the database is away.
+  ABSL_ASSIGN_OR_RETURN(Migrations missing, pool.Insist(find_missing));
+  const absl::Time deadline = absl::Now() + kLongestRun;
+  const auto apply_missing = [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(missing, pool.Insist(find_missing));
+    for (const Migration& migration : missing) {
+      Log(Level::kInfo, "migrating", {{"migration", migration.name}});
+      const absl::Status status =
+          pool.Use(deadline, [&](Session& session) { return Apply(session, database, migration); });
+      if (!status.ok()) {
+        return {status.code(), absl::StrCat("migration ", migration.name, ": ", status.message())};
       }
-      return absl::OkStatus();
-    });
-  }));
+    }
+    return absl::OkStatus();
+  };
+  if (!missing.empty()) {
+    ABSL_RETURN_IF_ERROR(
+        pool.Use(deadline, [&](Session& guard) { return Exclusively(guard, apply_missing); }));
+  }
+  ABSL_RETURN_IF_ERROR(pool.Insist(CheckRelease));
   return static_cast<int>(missing.size());
 }
 
 absl::Status Distribute(Pool& pool) {
-  return pool.Use(absl::Now() + absl::Hours(24), [](Session& session) {
+  return pool.Use(absl::Now() + kLongestRun, [](Session& session) {
     return session.Transact([&] {
       return session.IsCitus()
                  ? session.RunScript(postgres_sql::kDistribute)
@@ -78,11 +177,25 @@ absl::Status Distribute(Pool& pool) {
 }
 
 absl::Status CheckSchema(Pool& pool) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Migration> missing, pool.Use(MissingMigrations));
-  if (missing.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("the database lacks migration ", missing.front().name,
-                   "; run `oncepayd migrate`, or serve with --migrate"));
+  return pool.Insist([](Session& session) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const Migrations missing, Missing(session, AllMigrations()));
+    if (missing.empty()) return CheckRelease(session);
+    return absl::FailedPreconditionError(
+        absl::StrCat("the database lacks migration ", missing.front().name,
+                     "; run `oncepayd migrate`, or serve with --migrate"));
+  });
+}
+
+absl::Status CheckRelease(Session& session) {
+  absl::Status verdict;
+  ABSL_RETURN_IF_ERROR(
+      session.Run(postgres_sql::kLaterRelease,
+                  Params().Set("version", std::string_view(ONCEPAY_VERSION)), [&](const Row& row) {
+                    verdict = absl::FailedPreconditionError(
+                        absl::StrCat("the database's schema needs Oncepay ", row.Text("version"),
+                                     " or later, and this is " ONCEPAY_VERSION));
+                  }));
+  return verdict;
 }
 
 }  // namespace oncepay

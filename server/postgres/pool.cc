@@ -4,14 +4,29 @@
 
 namespace oncepay {
 
-Pool::Pool(std::string url, size_t size)
-    : url_(std::move(url)),
+Pool::Pool(Database database, size_t size)
+    : database_(std::move(database)),
       size_(size),
       connector_(absl::InfiniteDuration(), [this] { ConnectIfWanted(); }),
       watchdog_(absl::Milliseconds(100), [this] { SeverOverdue(); }) {}
 
+void Pool::Refuse(absl::Status refusal) {
+  const absl::MutexLock lock(mutex_);
+  refusal_ = std::move(refusal);
+}
+
+absl::Status Pool::CheckConnected(absl::Time deadline) {
+  {
+    const absl::MutexLock lock(mutex_);
+    std::erase_if(idle_, [](const auto& session) { return !session->IsUsable(); });
+    if (!idle_.empty() || !deadlines_.empty()) return absl::OkStatus();
+  }
+  return Use(deadline, [](Session&) { return absl::OkStatus(); });
+}
+
 absl::StatusOr<std::unique_ptr<Session>> Pool::Borrow(absl::Time deadline) {
   const absl::MutexLock lock(mutex_);
+  ABSL_RETURN_IF_ERROR(refusal_);
   const int64_t failed_before = failed_connects_;
   while (absl::Now() < deadline) {
     while (!idle_.empty()) {
@@ -22,17 +37,20 @@ absl::StatusOr<std::unique_ptr<Session>> Pool::Borrow(absl::Time deadline) {
       return session;
     }
     // While sessions are out, the database may only be at its limit of connections.
-    if (failed_connects_ != failed_before && deadlines_.empty()) return connect_error_;
+    if (failed_connects_ != failed_before && !connect_error_.ok() && deadlines_.empty())
+      return connect_error_;
     ++waiting_;
     connector_.Wake();
     changed_.WaitWithDeadline(&mutex_, deadline);
     --waiting_;
   }
+  if (!connect_error_.ok()) return connect_error_;
   return absl::UnavailableError("timed out waiting for a database connection");
 }
 
 void Pool::Return(std::unique_ptr<Session> session) {
   const bool usable = session->IsUsable();
+  if (session->HasMetFullDisk()) met_full_disk_ = true;
   const absl::MutexLock lock(mutex_);
   deadlines_.erase(session.get());
   if (usable) {
@@ -50,15 +68,15 @@ void Pool::ConnectIfWanted() {
     const absl::MutexLock lock(mutex_);
     if (waiting_ <= idle_.size() || idle_.size() + deadlines_.size() >= size_) return;
   }
-  absl::StatusOr<std::unique_ptr<Session>> session = Session::Connect(url_);
+  absl::StatusOr<std::unique_ptr<Session>> session = Session::Connect(database_);
   const bool connected = session.ok();
   {
     const absl::MutexLock lock(mutex_);
+    connect_error_ = session.status();
     if (connected) {
       idle_.push_back(*std::move(session));
     } else {
       ++failed_connects_;
-      connect_error_ = session.status();
     }
     changed_.SignalAll();
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/periodic.h"
@@ -9,21 +10,28 @@
 
 namespace oncepay {
 
-// Reports whether the database takes writes: at once, then within 3 s of each change.
+// Finds out twice a second, in at most 3 s, whether calls on `serving` could commit, and if not,
+// why. It also shuts that pool while this release is too old for the schema, and warns of each
+// setting under which a confirmed payment could be lost.
 class Probe {
  public:
-  Probe(std::string url, std::function<void(bool up)> on_change);
+  Probe(Pool& serving, std::function<void(const absl::Status&)> report);
 
  private:
-  void Check();
+  void Run();
+  absl::Status Check(Session& session);
+  absl::Status WarnOfUnsafeSettings(Session& session);
+  absl::Status CheckTables(Session& session);
+  absl::Status CheckDisk(Session& session);
 
+  Pool& serving_;
   Pool pool_;  // Its own, so that a busy server does not look like an absent database.
-  const std::function<void(bool)> on_change_;
-  std::optional<bool> up_;
+  const std::string replica_id_;
+  const std::function<void(const absl::Status&)> report_;
+  std::optional<absl::Status> last_;
+  std::set<std::string> unsafe_settings_;
+  bool disk_was_full_ = false;
   Periodic thread_;
 };
-
-// Logs a warning for each setting under which a confirmed payment could be lost.
-absl::Status WarnOfUnsafeSettings(Pool& pool);
 
 }  // namespace oncepay

@@ -27,7 +27,7 @@ class Readers {
                      read = std::move(read), reply = std::move(reply)]() mutable {
       --queued_;
       if (absl::Now() >= deadline) return reply(DeadlinePassed());
-      reply(pool_.Use(give_up, read));
+      reply(pool_.Insist(give_up, read));
     });
   }
 

@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <pqxx/pqxx>
 
 #include "absl/container/flat_hash_map.h"
@@ -14,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "postgres/connect.h"
 #include "postgres/postgres_sql.h"
 
 namespace oncepay {
@@ -24,9 +24,7 @@ std::string_view FirstLine(std::string_view message) {
   return message.substr(0, message.find('\n'));
 }
 
-std::string Settings(bool local) {
-  return absl::StrReplaceAll(postgres_sql::kSettings, {{"$local", local ? "true" : "false"}});
-}
+constexpr std::string_view kDiskFull = "53100";
 
 absl::StatusCode CodeFor(std::string_view sqlstate) {
   // Lock timeout, deadlock, serialization failure, and losing a race for a unique value.
@@ -37,6 +35,8 @@ absl::StatusCode CodeFor(std::string_view sqlstate) {
   for (const std::string_view away : {"08", "25006", "25P03", "40003", "53", "57", "58"}) {
     if (sqlstate.starts_with(away)) return absl::StatusCode::kUnavailable;
   }
+  // A prepared statement is gone, or no longer fits its table. A new session will do.
+  if (sqlstate == "26000" || sqlstate == "0A000") return absl::StatusCode::kUnavailable;
   return sqlstate.empty() ? absl::StatusCode::kUnavailable : absl::StatusCode::kInternal;
 }
 
@@ -64,43 +64,25 @@ struct Session::State {
   // A duplicate, because libpq closes its own on an error and the number may then be reused.
   int socket;
   absl::flat_hash_map<std::string, std::string> prepared_names;
-  std::optional<bool> pooled;
+  bool pooled = false;
+  std::string settings;
   bool citus = false;
   bool in_transaction = false;
-  absl::Time planned_at = absl::Now();
+  absl::Time refreshed_at = absl::InfinitePast();
   bool broken = false;
+  bool met_full_disk = false;
   bool standby_wait_cancelled = false;
 };
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const std::string& url) {
-  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
-  // libpq's own message would quote the string, and with it the password.
-  if (parsed == nullptr) {
-    return absl::InvalidArgumentError(
-        "the database URL is not a libpq connection string such as postgresql://user@host/name");
-  }
-  PQconninfoFree(parsed);
-
-  // What comes before `dbname` is a default that the URL may override.
-  const std::array<const char*, 10> names = {"fallback_application_name",
-                                             "target_session_attrs",
-                                             "connect_timeout",
-                                             "keepalives_idle",
-                                             "keepalives_interval",
-                                             "keepalives_count",
-                                             "tcp_user_timeout",
-                                             "dbname",
-                                             "client_encoding"};
-  const std::array<const char*, 10> values = {"oncepay", "read-write", "2",         "5",   "1",
-                                              "3",       "5000",       url.c_str(), "UTF8"};
-  PGconn* raw = PQconnectdbParams(names.data(), values.data(), /*expand_dbname=*/1);
-  if (PQstatus(raw) != CONNECTION_OK) {
-    absl::Status failure = absl::UnavailableError(
-        absl::StrCat("cannot reach the database: ", FirstLine(PQerrorMessage(raw))));
-    PQfinish(raw);
-    return failure;
-  }
+absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const Database& database) {
+  ABSL_ASSIGN_OR_RETURN(Connection connection, ConnectToPrimary(database.url));
+  PGconn* raw = connection.raw.release();
   auto state = std::make_unique<State>(raw);
+  state->pooled = connection.pooled;
+  state->settings = absl::StrReplaceAll(
+      postgres_sql::kSettings,
+      {{"$local", state->pooled ? "true" : "false"},
+       {"$schema", database.schema.empty() ? "NULL" : state->connection.quote(database.schema)}});
   // A commit whose wait for the standby was cancelled reports success, with only a warning. The
   // verbose form names the function that raised it, whatever the server's language.
   state->connection.set_verbosity(pqxx::error_verbosity::verbose);
@@ -119,21 +101,27 @@ Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Session::~Session() = default;
 
-// Here rather than in Connect, so that it falls under the pool's deadline.
-void Session::Refresh() {
-  pqxx::nontransaction direct(state_->connection);
-  if (!state_->pooled) {
-    // A pooler makes up the process id that it gives its clients.
-    const bool pooled =
-        direct.query_value<int>("SELECT pg_backend_pid()") != state_->connection.backendpid();
-    state_->citus = direct.query_value<bool>("SELECT to_regclass('pg_dist_partition') IS NOT NULL");
-    if (!pooled) direct.exec(Settings(/*local=*/false));
-    state_->pooled = pooled;
-  } else if (!*state_->pooled && absl::Now() - state_->planned_at > absl::Seconds(1)) {
-    // A plan that scans a table was right while that was small, and nothing else would end it.
-    direct.exec("DISCARD PLANS");
-    state_->planned_at = absl::Now();
+// Once a second, since a DBA may have changed anything. A plan that scans a table was right while
+// that was small, and nothing else would end it.
+absl::Status Session::Refresh() {
+  if (absl::AbsDuration(absl::Now() - state_->refreshed_at) < absl::Seconds(1))
+    return absl::OkStatus();
+  const std::string script = absl::StrCat(
+      state_->pooled ? "" : "DISCARD PLANS; RESET synchronous_commit;\n" + state_->settings + ";",
+      postgres_sql::kDescribeSession);
+  bool writable = false;
+  ABSL_RETURN_IF_ERROR(Guard([&] {
+    ReadRows(pqxx::nontransaction(state_->connection).exec(script), [&](const Row& row) {
+      state_->citus = row.Bool("citus");
+      writable = row.Bool("writable");
+    });
+  }));
+  if (!writable) {
+    state_->broken = true;  // Another of the URL's hosts may be the primary now.
+    return absl::UnavailableError("the database is read-only");
   }
+  state_->refreshed_at = absl::Now();
+  return absl::OkStatus();
 }
 
 absl::Status Session::Guard(absl::FunctionRef<void()> action) {
@@ -142,6 +130,7 @@ absl::Status Session::Guard(absl::FunctionRef<void()> action) {
     action();
   } catch (const pqxx::failure& failure) {
     status = absl::Status(CodeFor(failure.sqlstate()), FirstLine(failure.what()));
+    state_->met_full_disk |= failure.sqlstate() == kDiskFull;
   } catch (const UnreadableRow& failure) {
     status = absl::InternalError(failure.what());
   }
@@ -158,7 +147,7 @@ absl::Status Session::Run(std::string_view sql, const Params& params,
   const auto execute = [&] {
     pqxx::params values;
     for (const Params::Param& param : params.all()) values.append(pqxx::binary_cast(param.value));
-    if (state_->pooled == true) {
+    if (state_->pooled) {
       result = pqxx::nontransaction(state_->connection).exec(params.Expand(sql), values);
       return;
     }
@@ -171,9 +160,9 @@ absl::Status Session::Run(std::string_view sql, const Params& params,
     result = pqxx::nontransaction(state_->connection).exec(pqxx::prepped(prepared->second), values);
   };
   if (!state_->in_transaction) {
-    ABSL_RETURN_IF_ERROR(Guard([&] { Refresh(); }));
+    ABSL_RETURN_IF_ERROR(Refresh());
   }
-  const bool needs_settings = state_->pooled == true && !state_->in_transaction;
+  const bool needs_settings = state_->pooled && !state_->in_transaction;
   ABSL_RETURN_IF_ERROR(needs_settings ? Transact([&] { return Guard(execute); }) : Guard(execute));
   return Guard([&] { ReadRows(result, each); });
 }
@@ -183,10 +172,9 @@ absl::Status Session::RunScript(std::string_view sql) {
 }
 
 absl::Status Session::Transact(absl::FunctionRef<absl::Status()> body) {
-  static const std::string begin_pooled =
-      "BEGIN ISOLATION LEVEL READ COMMITTED;\n" + Settings(/*local=*/true);
-  absl::Status status = Guard([&] { Refresh(); });
-  if (status.ok()) status = RunScript(state_->pooled == true ? begin_pooled : "BEGIN");
+  ABSL_RETURN_IF_ERROR(Refresh());
+  absl::Status status = RunScript(
+      state_->pooled ? "BEGIN ISOLATION LEVEL READ COMMITTED;\n" + state_->settings : "BEGIN");
   state_->in_transaction = true;
   if (status.ok()) status = body();
   state_->in_transaction = false;
@@ -196,9 +184,13 @@ absl::Status Session::Transact(absl::FunctionRef<absl::Status()> body) {
 }
 
 bool Session::IsCitus() {
-  if (!state_->pooled) Guard([&] { Refresh(); }).IgnoreError();
+  if (!state_->in_transaction) Refresh().IgnoreError();
   return state_->citus;
 }
+
+bool Session::IsPooled() const { return state_->pooled; }
+
+bool Session::HasMetFullDisk() const { return state_->met_full_disk; }
 
 void Session::Sever() { shutdown(state_->socket, SHUT_RDWR); }
 

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
+#include "postgres/database.h"
 #include "postgres/params.h"
 #include "postgres/row.h"
 
@@ -21,8 +22,8 @@ namespace oncepay {
 // Their messages are for operators, and may name hosts and tables.
 class Session {
  public:
-  // Blocks for up to 2 s for each host in `url`, unless that sets connect_timeout.
-  static absl::StatusOr<std::unique_ptr<Session>> Connect(const std::string& url);
+  // Blocks as ConnectToPrimary does. With an empty schema, the search path is left as it is.
+  static absl::StatusOr<std::unique_ptr<Session>> Connect(const Database& database);
   ~Session();
 
   // Runs one statement, preparing it on first use. Outside Transact it commits by itself.
@@ -45,13 +46,16 @@ class Session {
     return T(std::move(all.front()));
   }
 
-  // Runs any number of statements that have no parameters.
+  // Runs any number of statements that have no parameters. Behind a pooler it has the session's
+  // settings only inside Transact.
   absl::Status RunScript(std::string_view sql);
   // Commits what `body` did if it returns OK, else rolls it back.
   absl::Status Transact(absl::FunctionRef<absl::Status()> body);
 
   // Whether the database has the Citus extension. False if it cannot be asked.
   bool IsCitus();
+  bool IsPooled() const;
+  bool HasMetFullDisk() const;
 
   // Makes the statement under way, and all later ones, fail. Safe from any thread.
   void Sever();
@@ -61,7 +65,7 @@ class Session {
  private:
   struct State;
   explicit Session(std::unique_ptr<State> state);
-  void Refresh();
+  absl::Status Refresh();
   absl::Status Guard(absl::FunctionRef<void()> action);
 
   std::unique_ptr<State> state_;

@@ -2,6 +2,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "oncepay/currency.h"
+#include "payments/queries.h"
 #include "processor/operations.h"
 #include "processor/processor_sql.h"
 #include "telemetry/log.h"
@@ -20,7 +22,51 @@ absl::StatusOr<Operation> FindIdle(Pool& pool, const std::string& id) {
   if (id.empty() || found.empty())
     return absl::NotFoundError("no work is owed under that id; see `oncepayd operations list`");
   if (found.front().being_sent) return BeingSent();
+  const std::optional<OperationKind> kind = OperationKindNamed(found.front().kind);
+  if (!kind)
+    return absl::FailedPreconditionError("a later release owes this work; use its oncepayd");
+  found.front().operation.kind = *kind;
   return std::move(found.front().operation);
+}
+
+absl::Status CheckOutcome(const Operation& operation, const Outcome& outcome,
+                          bool partial_is_confirmed) {
+  using State = Outcome::State;
+  const auto refuse = [](const auto&... parts) {
+    return absl::InvalidArgumentError(absl::StrCat(parts...));
+  };
+  if (!CanEndAs(operation.kind, outcome.state))
+    return refuse("a ", NameOf(operation.kind), " cannot end that way");
+  const bool is_charged = outcome.state == State::kSucceeded || outcome.state == State::kAuthorized;
+  if (operation.kind == OperationKind::kCharge && is_charged && outcome.processor_reference.empty())
+    return refuse("give --processor-reference: without it, this can never be captured or refunded");
+  const int64_t captured = outcome.captured_amount;
+  if (captured == 0) return absl::OkStatus();
+  if (outcome.state != State::kSucceeded || operation.kind == OperationKind::kRefund)
+    return refuse("--captured-amount is only for a payment that has succeeded");
+  const std::string& currency = operation.payment.currency();
+  const std::string reading = absl::StrCat("--captured-amount is in minor units, so ", captured,
+                                           " is ", FormatMoney(captured, currency), ", of ",
+                                           FormatMoney(operation.amount, currency));
+  if (captured > operation.amount) return refuse(reading, "; it cannot be more");
+  if (captured < operation.amount && !partial_is_confirmed)
+    return refuse(reading, "; if only that much was taken, add --confirm-partial");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Describe(Session& session, const Operation& operation) {
+  const std::string& currency = operation.payment.currency();
+  if (operation.kind == OperationKind::kRefund) {
+    ABSL_ASSIGN_OR_RETURN(const pb::Refund refund,
+                          GetRefund(session, operation.user, operation.resource_id));
+    return absl::StrCat(refund.id(), " of ", FormatMoney(refund.amount(), currency), " is now ",
+                        NameOf(refund.status()), ".");
+  }
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment,
+                        GetPayment(session, operation.user, operation.resource_id));
+  return absl::StrCat(payment.id(), " of ", FormatMoney(payment.amount(), currency), " is now ",
+                      NameOf(payment.status()), ", with ",
+                      FormatMoney(payment.captured_amount(), currency), " captured.");
 }
 
 }  // namespace
@@ -28,20 +74,17 @@ absl::StatusOr<Operation> FindIdle(Pool& pool, const std::string& id) {
 absl::StatusOr<std::vector<OwedWork>> ListOwedWork(Pool& pool, absl::Duration older_than,
                                                    const std::string& id) {
   std::vector<OwedWork> works;
-  bool all_known = true;
   ABSL_RETURN_IF_ERROR(pool.Run(
       processor_sql::kList,
       Params().Set("id", id).Set("older_than", older_than).Set("count", kMostListedOperations),
       [&](const Row& row) {
-        std::optional<Operation> operation = ReadOperation(row);
-        all_known &= operation.has_value();
-        if (!operation) return;
-        operation->payment.set_id(row.Text("payment_id"));
-        works.push_back({*std::move(operation), row.String("processor"), row.Time("created_at"),
-                         row.Time("due_at"), row.String("last_error"), row.Bool("being_sent")});
+        Operation operation = ReadOperation(row);
+        operation.payment.set_id(row.Text("payment_id"));
+        operation.payment.set_currency(row.Text("currency"));
+        works.push_back({std::move(operation), row.String("kind"), row.String("processor"),
+                         row.Time("created_at"), row.Time("due_at"), row.String("last_error"),
+                         row.Bool("being_sent")});
       }));
-  if (!all_known)
-    return absl::FailedPreconditionError("a later release has written owed work; use its oncepayd");
   return works;
 }
 
@@ -53,20 +96,18 @@ absl::Status RetryNow(Pool& pool, const std::string& id) {
                                              .Set("lease", operation.lease));
 }
 
-absl::Status Resolve(Pool& pool, const std::string& id, Outcome outcome) {
+absl::StatusOr<std::string> Resolve(Pool& pool, const std::string& id, Outcome outcome,
+                                    bool partial_is_confirmed) {
   ABSL_ASSIGN_OR_RETURN(Operation operation, FindIdle(pool, id));
-  if (!CanEndAs(operation.kind, outcome.state))
-    return absl::InvalidArgumentError(
-        absl::StrCat("a ", NameOf(operation.kind), " cannot end that way"));
-  if (outcome.captured_amount > operation.amount)
-    return absl::InvalidArgumentError(
-        absl::StrCat("--captured-amount must be at most ", operation.amount));
-  if (outcome.captured_amount == 0) outcome.captured_amount = operation.amount;
   if (outcome.processor_reference.empty()) outcome.processor_reference = operation.reference;
+  ABSL_RETURN_IF_ERROR(CheckOutcome(operation, outcome, partial_is_confirmed));
+  if (outcome.captured_amount == 0) outcome.captured_amount = operation.amount;
   const Attempted attempt{std::move(operation), std::move(outcome)};
-  ABSL_ASSIGN_OR_RETURN(const size_t counted,
-                        pool.Use([&](Session& session) { return Record(session, {&attempt, 1}); }));
-  return counted == 1 ? absl::OkStatus() : BeingSent();
+  ABSL_ASSIGN_OR_RETURN(const size_t counted, pool.Insist([&](Session& session) {
+    return Record(session, {&attempt, 1});
+  }));
+  if (counted != 1) return BeingSent();
+  return pool.Insist([&](Session& session) { return Describe(session, attempt.operation); });
 }
 
 BacklogMonitor::BacklogMonitor(Pool& pool)

@@ -11,8 +11,10 @@
 namespace oncepay {
 
 struct OwedWork {
-  // Of its payment, only the id is set.
+  // Without its kind. Of its payment, only the id and the currency are set.
   Operation operation;
+  // As stored, which may be by a later release.
+  std::string kind;
   std::string processor;
   absl::Time create_time;
   absl::Time due_time;
@@ -28,8 +30,10 @@ absl::StatusOr<std::vector<OwedWork>> ListOwedWork(Pool& pool, absl::Duration ol
 
 // Both refuse while an attempt is under way.
 absl::Status RetryNow(Pool& pool, const std::string& id);
-// Records what an operator has found out. A captured amount of 0 stands for the operation's own.
-absl::Status Resolve(Pool& pool, const std::string& id, Outcome outcome);
+// Records what an operator has found out, and says what was recorded. A captured amount of 0 stands
+// for the operation's own; a smaller one must be confirmed.
+absl::StatusOr<std::string> Resolve(Pool& pool, const std::string& id, Outcome outcome,
+                                    bool partial_is_confirmed);
 
 // Publishes the age of the oldest work owed to any processor, and warns when it is too old.
 class BacklogMonitor {

@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/random/random.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "payments/unit_of_work.h"
 #include "processor/processor_sql.h"
@@ -96,12 +97,9 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
 
 }  // namespace
 
-std::optional<Operation> ReadOperation(const Row& row) {
-  const std::optional<OperationKind> kind = OperationKindNamed(row.Text("kind"));
-  if (!kind) return std::nullopt;
+Operation ReadOperation(const Row& row) {
   return Operation{.user = row.String("user_id"),
                    .id = row.String("operation_id"),
-                   .kind = *kind,
                    .resource_id = row.String("resource_id"),
                    .amount = row.Int("operation_amount"),
                    .lease = row.Int("lease"),
@@ -114,18 +112,20 @@ absl::StatusOr<std::vector<Operation>> Lease(Session& session, std::string_view 
   // Citus cannot lock across shards. The guard on the update is enough; the lock only avoids waits.
   static const std::string on_citus =
       absl::StrReplaceAll(processor_sql::kLease, {{"FOR UPDATE SKIP LOCKED", ""}});
-  std::vector<Operation> operations;
-  ABSL_RETURN_IF_ERROR(session.Run(session.IsCitus() ? on_citus : processor_sql::kLease,
-                                   Params()
-                                       .Set("processor", processor)
-                                       .Set("count", static_cast<int64_t>(count))
-                                       .Set("duration", duration),
-                                   [&](const Row& row) {
-                                     if (std::optional<Operation> operation = ReadOperation(row))
-                                       operations.emplace_back(*std::move(operation)).payment =
-                                           ReadPayment(row);
-                                   }));
-  return operations;
+  static const std::string kinds = absl::StrJoin(
+      kOperationKinds, ",", [](std::string* out, OperationKind kind) { *out += NameOf(kind); });
+  return session.Query(session.IsCitus() ? on_citus : processor_sql::kLease,
+                       Params()
+                           .Set("processor", processor)
+                           .Set("kinds", kinds)
+                           .Set("count", static_cast<int64_t>(count))
+                           .Set("duration", duration),
+                       [](const Row& row) {
+                         Operation operation = ReadOperation(row);
+                         operation.kind = OperationKindNamed(row.Text("kind")).value();
+                         operation.payment = ReadPayment(row);
+                         return operation;
+                       });
 }
 
 absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attempts) {

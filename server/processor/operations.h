@@ -16,9 +16,9 @@ struct Attempted {
   Report report;
 };
 
-// Reads {{processor/operation_columns}}, which leave out the payment. Nothing for a kind that a
-// later release has added.
-std::optional<Operation> ReadOperation(const Row& row);
+// Reads {{processor/operation_columns}}, which leave out the payment. The kind is left out too,
+// since it may be one that a later release has added.
+Operation ReadOperation(const Row& row);
 
 // Takes up to `count` due operations for `duration`. They may be sent only if this returns them,
 // that is, once the lease, and with it the request, is as durable as any answer.

@@ -10,7 +10,8 @@ namespace {
 
 class HttpAdminServer final : public AdminServer {
  public:
-  HttpAdminServer(Address address, std::function<bool()> ready) : address_(std::move(address)) {
+  HttpAdminServer(Address address, std::function<absl::Status()> ready)
+      : address_(std::move(address)) {
     http_.new_task_queue = [] { return new httplib::ThreadPool(4, /*max_n=*/4, /*mqr=*/64); };
     http_.set_keep_alive_max_count(1)
         .set_keep_alive_timeout(2)
@@ -29,9 +30,11 @@ class HttpAdminServer final : public AdminServer {
     });
     http_.Get("/readyz",
               [ready = std::move(ready)](const httplib::Request&, httplib::Response& response) {
-                const bool is_ready = ready();
-                response.status = is_ready ? 200 : 503;
-                response.set_content(is_ready ? "ready\n" : "not ready\n", "text/plain");
+                const absl::Status status = ready();
+                response.status = status.ok() ? 200 : 503;
+                response.set_content(
+                    status.ok() ? "ready\n" : absl::StrCat("not ready: ", status.message(), "\n"),
+                    "text/plain");
               });
   }
 
@@ -59,8 +62,8 @@ class HttpAdminServer final : public AdminServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<AdminServer>> AdminServer::Start(Address address,
-                                                                std::function<bool()> ready) {
+absl::StatusOr<std::unique_ptr<AdminServer>> AdminServer::Start(
+    Address address, std::function<absl::Status()> ready) {
   const std::string name = address.ToString();
   auto server = std::make_unique<HttpAdminServer>(std::move(address), std::move(ready));
   if (server->Listen()) return server;

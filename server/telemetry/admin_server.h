@@ -13,7 +13,7 @@ namespace oncepay {
 class AdminServer {
  public:
   static absl::StatusOr<std::unique_ptr<AdminServer>> Start(Address address,
-                                                            std::function<bool()> ready);
+                                                            std::function<absl::Status()> ready);
   virtual ~AdminServer() = default;
 
   // With the port that was bound.

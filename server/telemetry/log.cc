@@ -3,7 +3,6 @@
 #include <spdlog/async.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <array>
 #include <atomic>
 #include <nlohmann/json.hpp>
 
@@ -24,6 +23,20 @@ spdlog::logger& Logger() {
   return *logger;
 }
 
+std::string_view NameOf(Level level) {
+  switch (level) {
+    case Level::kDebug:
+      return "debug";
+    case Level::kInfo:
+      return "info";
+    case Level::kWarning:
+      return "warning";
+    case Level::kError:
+      return "error";
+  }
+  std::abort();
+}
+
 }  // namespace
 
 void SetLogLevel(Level least) { least_level = least; }
@@ -32,10 +45,8 @@ bool IsLogged(Level level) { return level >= least_level; }
 
 void Log(Level level, std::string_view message, LogFields fields) {
   if (!IsLogged(level)) return;
-  constexpr std::array kNames = {"debug", "info", "warning", "error"};
-  nlohmann::ordered_json line = {{"time", ToRfc3339(absl::Now())},
-                                 {"level", kNames.at(static_cast<size_t>(level))},
-                                 {"message", message}};
+  nlohmann::ordered_json line = {
+      {"time", ToRfc3339(absl::Now())}, {"level", NameOf(level)}, {"message", message}};
   for (const auto& [name, value] : fields) {
     if (!value.empty()) line[std::string(name)] = value;
   }

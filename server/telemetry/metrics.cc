@@ -6,8 +6,6 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include <array>
-
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 
@@ -32,9 +30,9 @@ struct Metrics {
   Family<Counter>& calls = Define<Counter>("calls_total", "Finished calls.");
   Family<Histogram>& latency = Define<Histogram>("call_duration_seconds", "Time to answer a call.");
   Family<Counter>& keys = Define<Counter>("mutations_total", "Mutations by what their key led to.");
-  std::array<Counter*, 3> key_outcomes = {&keys.Add({{"outcome", "created"}}),
-                                          &keys.Add({{"outcome", "replayed"}}),
-                                          &keys.Add({{"outcome", "reused"}})};
+  Counter& created = keys.Add({{"outcome", "created"}});
+  Counter& replayed = keys.Add({{"outcome", "replayed"}});
+  Counter& reused = keys.Add({{"outcome", "reused"}});
   Histogram& batch_size = Define<Histogram>("batch_size", "Mutations sent in one commit.")
                               .Add({}, Histogram::BucketBoundaries{1, 4, 16, 64, 256, 1000});
   Counter& swept = Define<Counter>("swept_keys_total", "Expired keys deleted.").Add({});
@@ -78,7 +76,14 @@ void CountCall(std::string_view method, absl::StatusCode code, absl::Duration la
 }
 
 void CountKeyOutcome(KeyOutcome outcome) {
-  All().key_outcomes.at(static_cast<size_t>(outcome))->Increment();
+  switch (outcome) {
+    case KeyOutcome::kCreated:
+      return All().created.Increment();
+    case KeyOutcome::kReplayed:
+      return All().replayed.Increment();
+    case KeyOutcome::kReused:
+      return All().reused.Increment();
+  }
 }
 
 void CountBatch(size_t calls) { All().batch_size.Observe(static_cast<double>(calls)); }

@@ -3,6 +3,7 @@
 #include <opentelemetry/exporters/otlp/otlp_http_exporter_factory.h>
 #include <opentelemetry/exporters/otlp/otlp_http_exporter_options.h>
 #include <opentelemetry/sdk/common/global_log_handler.h>
+#include <opentelemetry/sdk/resource/resource_detector.h>
 #include <opentelemetry/sdk/trace/batch_span_processor_factory.h>
 #include <opentelemetry/sdk/trace/batch_span_processor_options.h>
 #include <opentelemetry/sdk/trace/samplers/parent_factory.h>
@@ -52,6 +53,20 @@ class JsonLogHandler final : public sdk_log::LogHandler {
   }
 };
 
+// OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES come first.
+otel::sdk::resource::Resource ThisService() {
+  auto attributes = otel::sdk::resource::OTELResourceDetector().Detect().GetAttributes();
+  attributes.emplace("service.name", std::string("oncepay"));
+  return otel::sdk::resource::Resource::Create(attributes);
+}
+
+// The codes that OpenTelemetry's conventions count against a gRPC server.
+bool IsServerError(absl::StatusCode code) {
+  using enum absl::StatusCode;
+  return code == kUnknown || code == kDeadlineExceeded || code == kUnimplemented ||
+         code == kInternal || code == kUnavailable || code == kDataLoss;
+}
+
 }  // namespace
 
 TraceExporter::TraceExporter(std::string_view endpoint, double ratio) {
@@ -68,7 +83,7 @@ TraceExporter::TraceExporter(std::string_view endpoint, double ratio) {
   provider = std::make_unique<sdk::TracerProvider>(
       sdk::BatchSpanProcessorFactory::Create(
           otel::exporter::otlp::OtlpHttpExporterFactory::Create(options), batching),
-      otel::sdk::resource::Resource::Create({{"service.name", "oncepay"}}),
+      ThisService(),
       sdk::ParentBasedSamplerFactory::Create(sdk::TraceIdRatioBasedSamplerFactory::Create(ratio)));
   tracer = provider->GetTracer("oncepay");
 }
@@ -93,7 +108,10 @@ Span::Span(std::string_view method, const Headers& headers) {
   otel::trace::StartSpanOptions options;
   options.parent = state_->span->GetContext();
   options.kind = otel::trace::SpanKind::kServer;
-  state_->span = tracer->StartSpan(View(method.substr(1)), {{"rpc.system", "grpc"}}, options);
+  // rpc.system and rpc.grpc.status_code are the conventions' older names, which dashboards use.
+  const auto name = View(method.substr(1));
+  state_->span = tracer->StartSpan(
+      name, {{"rpc.system.name", "grpc"}, {"rpc.system", "grpc"}, {"rpc.method", name}}, options);
 }
 
 Span::~Span() = default;
@@ -102,8 +120,12 @@ void Span::End(absl::StatusCode code, bool replayed) {
   if (state_ == nullptr) return;
   state_->span->SetAttribute("rpc.grpc.status_code", static_cast<int>(code));
   state_->span->SetAttribute("oncepay.replayed", replayed);
-  if (code == absl::StatusCode::kInternal || code == absl::StatusCode::kUnavailable)
+  const std::string code_name = absl::StatusCodeToString(code);
+  state_->span->SetAttribute("rpc.response.status_code", code_name);
+  if (IsServerError(code)) {
+    state_->span->SetAttribute("error.type", code_name);
     state_->span->SetStatus(otel::trace::StatusCode::kError);
+  }
   state_->span->End();
 }
 

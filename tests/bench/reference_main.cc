@@ -39,20 +39,18 @@ class Textbook final : public pb::PaymentService::CallbackService {
                                           pb::CreatePaymentResponse* response) override {
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     threads_.Submit([=, this] {
-      thread_local const std::unique_ptr<Session> session = [&] {
-        auto connected = Session::Connect(url_).value();
-        connected->Run("SELECT 1").IgnoreError();
-        connected->RunScript("RESET lock_timeout").IgnoreError();
-        return connected;
-      }();
+      thread_local const std::unique_ptr<Session> session = Session::Connect({url_}).value();
       const auto header = [&](const char* name) {
         const grpc::string_ref value = context->client_metadata().find(name)->second;
         return std::string(value.begin(), value.end());
       };
       const std::string user = header("x-user-id");
       const std::string hash = Sha256(header("idempotency-key"));
-      const absl::Status status =
-          session->Transact([&] { return Create(*session, user, {hash}, *request, *response); });
+      absl::Status status;
+      do {
+        status =
+            session->Transact([&] { return Create(*session, user, {hash}, *request, *response); });
+      } while (absl::IsAborted(status));
       reactor->Finish(status.ok() ? grpc::Status::OK
                                   : grpc::Status(grpc::INTERNAL, status.ToString()));
     });

@@ -33,8 +33,8 @@ std::string CreateDatabase(const Postgres& postgres, const std::string& name) {
 
 Rig::Rig(const Postgres& postgres, const std::string& name, absl::Duration duration)
     : postgres_(postgres), duration_(duration), url_(CreateDatabase(postgres, name)), sql_(url_) {
-  Pool pool(url_, 1);
-  Must(Migrate(pool));
+  Pool pool(Must(FindDatabase(url_)), 1);
+  Must(Migrate(pool.database()));
   for (int i = 0; i < 100; ++i) {
     const std::string user = absl::StrCat("user-", i);
     users_.push_back(

@@ -92,6 +92,21 @@ TEST_F(Auth, XfccTrustsOnlyTheLastElement) {
   EXPECT_EQ(with("URI=a").With("x-forwarded-client-cert", "URI=b").List().outcome(), kInvalid);
 }
 
+TEST_F(Auth, AnAllowListKeepsAGatewaysCallersOutAndItsAbsenceIsWarnedOf) {
+  const Api api = Start({"--auth=xfcc", "--allowed-users=spiffe://c/ns/shop/*, spiffe://c/a",
+                         "--allowed-users=spiffe://c/b"});
+  const auto from = [&](const std::string& uri) {
+    return api.With("x-forwarded-client-cert", "URI=spiffe://c/a,URI=" + uri).List().outcome();
+  };
+  for (const char* listed : {"spiffe://c/ns/shop/sa/web", "spiffe://c/a", "spiffe://c/b"})
+    EXPECT_EQ(from(listed), "OK");
+  for (const char* other : {"spiffe://c/ns/istio-system/sa/gateway", "spiffe://c/ab"})
+    EXPECT_EQ(from(other), kInvalid);
+  Start({"--auth=xfcc"});
+  EXPECT_THAT(servers_[0].program().output(), Not(HasSubstr("ingress gateway")));
+  EXPECT_THAT(servers_[1].program().output(), HasSubstr("ingress gateway"));
+}
+
 TEST_F(Auth, MutualTlsNamesTheUserByTheUriSan) {
   const Certificate authority = NewAuthority();
   const Certificate own = Issue(authority, "IP:127.0.0.1");
@@ -117,7 +132,7 @@ TEST_F(Auth, MutualTlsNamesTheUserByTheUriSan) {
   EXPECT_EQ(sql_.Value("SELECT string_agg(user_id, ' ') FROM payments"), "spiffe://shop/web");
 }
 
-TEST_F(Auth, ANewCertificateIsServedWithoutARestart) {
+TEST_F(Auth, ANewCertificateIsServedWithoutARestartOnceItsKeyMatches) {
   const Certificate old_authority = NewAuthority();
   const Certificate served = Issue(old_authority, "IP:127.0.0.1");
   Start({"--tls-cert", served.cert, "--tls-key", served.key});
@@ -125,6 +140,10 @@ TEST_F(Auth, ANewCertificateIsServedWithoutARestart) {
   const Certificate new_authority = NewAuthority();
   const Certificate renewed = Issue(new_authority, "IP:127.0.0.1");
   WriteFile(served.key, ReadFile(renewed.key));
+  servers_[0].program().AwaitOutput("the key does not match the certificate");
+  EXPECT_EQ(OverTls(servers_[0], old_authority).Create("K").outcome(), "REPLAY");
+  EXPECT_THAT(Oncepayd({"serve", "--tls-cert", served.cert, "--tls-key", served.key}).err,
+              HasSubstr("the key does not match the certificate"));
   WriteFile(served.cert, ReadFile(renewed.cert));
   Await("the reload",
         [&] { return OverTls(servers_[0], new_authority).Create("K").outcome() == "REPLAY"; });

@@ -45,6 +45,8 @@ TEST_F(ClientLibrary, AnUnknownOutcomeHandsBackTheKey) {
   proxy_.HoldAnswers(true);
   const absl::Status status = client.CreatePayment(request_).status();
   EXPECT_EQ(api_.Create(UnknownOutcomeKey(status).value()).outcome(), "REPLAY");
+  EXPECT_LE(UnknownOutcome(status).value().first_sent,
+            ToTime(api_.List()->payments(0).create_time()));
   EXPECT_EQ(sql_.Count("payments"), 1);
 }
 
@@ -62,15 +64,29 @@ TEST_F(ClientLibrary, ARefusalIsFinalAndKeepsItsDetails) {
       "IDEMPOTENCY_KEY_EXPIRED");
 }
 
+TEST_F(ClientLibrary, ABatchThatIsResentLateSaysWhenItWasFirstSent) {
+  const Given<pb::BatchCreatePaymentsRequest> batch =
+      "items { idempotency_key: 'K' request { amount: 1 } }";
+  const auto results =
+      Client(options_).BatchCreatePayments(batch.message, absl::Now() - absl::Hours(25));
+  EXPECT_EQ(ErrorReason(results.at(0).status()), "IDEMPOTENCY_KEY_EXPIRED");
+  EXPECT_EQ(sql_.Count("payments"), 0);
+}
+
 TEST_F(ClientLibrary, PushbackIsHonouredAndOneUserDoesNotStarveAnother) {
   ASSERT_TRUE(api_.Create("first").ok());
-  Sql holder = Holding("SELECT 1 FROM feeds WHERE user_id = 'alice' FOR UPDATE");
-  auto blocked = std::async([&] { return api_.Create("blocked"); });
+  Sql holder = Holding("SELECT 1 FROM idempotency_keys WHERE user_id = 'alice' FOR UPDATE");
+  auto blocked = std::async([&] { return api_.Create("first"); });
   AwaitQueued(servers_[0], 1);
   const auto shed = api_.Create("shed");
   EXPECT_EQ(shed.outcome(), "RESOURCE_EXHAUSTED TOO_MANY_CALLS");
   EXPECT_TRUE(shed.HasRetryInfo());
-  EXPECT_EQ(shed.trailers.find("grpc-retry-pushback-ms")->second, "250");
+  const auto pushback = [](const Ending& ending) {
+    return std::stoi(ending.trailers.find("grpc-retry-pushback-ms")->second);
+  };
+  EXPECT_THAT(pushback(shed), AllOf(::testing::Ge(250), ::testing::Le(500)));
+  for (int i = 0; i < 10; ++i) api_.Create("shed");
+  EXPECT_GT(pushback(api_.Create("shed")), 1000);
   EXPECT_EQ(api_.As("bob").Create("K").outcome(), "OK");
 
   std::vector<absl::Duration> pauses;
@@ -81,7 +97,7 @@ TEST_F(ClientLibrary, PushbackIsHonouredAndOneUserDoesNotStarveAnother) {
   };
   EXPECT_TRUE(Client(options_).CreatePayment(request_).ok());
   EXPECT_THAT(pauses, ElementsAre(::testing::Ge(absl::Milliseconds(250))));
-  EXPECT_EQ(sql_.Count("payments"), 4);
+  EXPECT_EQ(sql_.Count("payments"), 3);
 }
 
 TEST_F(ClientLibrary, AWatchResumesAfterACut) {

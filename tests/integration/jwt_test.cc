@@ -31,16 +31,18 @@ class SigningKey {
   }
 
   // A good token, with `changes` merged into its claims.
-  std::string Sign(const Json& changes = Json::object(), const std::string& algorithm = "") const {
+  std::string Sign(const Json& changes = Json::object(), const std::string& algorithm = "",
+                   const Json& more_headers = Json::object()) const {
     Json claims = {{"iss", "https://issuer.example"},
                    {"aud", {"other", "oncepay"}},
                    {"sub", "dave"},
                    {"exp", absl::ToUnixSeconds(absl::Now()) + 600}};
     claims.merge_patch(changes);
-    const Json header = {{"alg", !algorithm.empty() ? algorithm
-                                 : rsa_             ? "RS256"
-                                                    : "ES256"},
-                         {"kid", id_}};
+    Json header = {{"alg", !algorithm.empty() ? algorithm
+                           : rsa_             ? "RS256"
+                                              : "ES256"},
+                   {"kid", id_}};
+    header.merge_patch(more_headers);
     const std::string text =
         absl::WebSafeBase64Escape(header.dump()) + "." + absl::WebSafeBase64Escape(claims.dump());
     const std::string pem = ReadFile(path_);
@@ -98,6 +100,7 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
   const std::string unsigned_token = rsa_.Sign(Json::object(), "none");
   for (const std::string& token :
        Strings{"x", "a.b.c", unsigned_token.substr(0, unsigned_token.rfind('.') + 1),
+               rsa_.Sign(Json::object(), "", {{"crit", {"b64"}}, {"b64", true}}),
                rsa_.Sign(Json::object(), "HS256"), SigningKey("two", false).Sign(),
                SigningKey("three", false).Sign()}) {
     EXPECT_EQ(As(token).Create("K").outcome(), kInvalid) << token;
@@ -106,6 +109,39 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
             kInvalid);
   EXPECT_EQ(Api(servers_[0].address()).List().outcome(), "UNAUTHENTICATED CREDENTIAL_MISSING");
   EXPECT_EQ(sql_.Value("SELECT string_agg(user_id, ' ') FROM payments"), "dave");
+}
+
+TEST_F(Jwt, ASetMayHaveSpiffeKeysUnusableKeysAndRepeatedIds) {
+  const SigningKey twin("two", false);
+  Json spiffe = rsa_.Jwk();
+  spiffe["use"] = "jwt-svid";
+  Publish({{{"kty", "EC"}, {"kid", "bad"}, {"crv", "P-256"}, {"x", "AA"}, {"y", "AA"}},
+           {{"kty", "RSA"}, {"kid", 7}},
+           "text",
+           spiffe,
+           ec_.Jwk(),
+           twin.Jwk()});
+  StartWith(jwks_);
+  for (const SigningKey* key : {&rsa_, &ec_, &twin})
+    EXPECT_EQ(As(key->Sign()).List().outcome(), "OK");
+  EXPECT_EQ(As(twin.Sign({{"iss", "other"}})).List().outcome(), kInvalid);
+}
+
+TEST_F(Jwt, KeysComeFromBehindAPrivateAuthorityOnlyIfThatIsNamed) {
+  Publish(Json::array({rsa_.Jwk()}));
+  const Certificate authority = NewAuthority();
+  const Certificate served = Issue(authority, "IP:127.0.0.1");
+  const int port = FreePort();
+  const std::filesystem::path file = jwks_;
+  const Background issuer(
+      {"sh", "-c", R"(cd "$1" && exec "$2" s_server -WWW -accept "$3" -cert "$4" -key "$5")", "sh",
+       file.parent_path(), Program("openssl"), absl::StrCat("127.0.0.1:", port), served.cert,
+       served.key});
+  Await("the issuer", [&] { return IsListening(port); });
+  const std::string url = absl::StrCat("https://127.0.0.1:", port, "/", file.filename().string());
+  EXPECT_THROW(StartWith(url), std::runtime_error);
+  StartWith(url, {"--jwt-jwks-ca", authority.cert});
+  EXPECT_EQ(As(rsa_.Sign()).List().outcome(), "OK");
 }
 
 TEST_F(Jwt, KeysFromAUrlRotateAndOutlastItsFailure) {

@@ -152,15 +152,38 @@ TEST_F(Lifecycle, AnUnknownOutcomeStaysUntilAnOperatorResolvesIt) {
         [&] { return sql_.Count("operations WHERE attempts = 31 AND NOT leased") == 1; });
 
   auto waiting = std::async([&] { return api.Wait(id); });
-  EXPECT_EQ(
-      Oncepayd({"operations", "resolve", id, "--as=succeeded", "--captured-amount=1001"}).exit_code,
-      2);
+  park();
+  EXPECT_EQ(Oncepayd({"operations", "resolve", id, "--as=succeeded", "--processor-reference=ch_1",
+                      "--captured-amount=1001"})
+                .exit_code,
+            2);
   EXPECT_EQ(Oncepayd({"operations", "resolve", id, "--as=Succeeded", "--processor-reference=ch_1"})
                 .exit_code,
             0);
   EXPECT_EQ(Summary(*waiting.get()), "SUCCEEDED 1000");
   EXPECT_EQ(Oncepayd({"operations", "resolve", id, "--as=failed"}).exit_code, 1);
   EXPECT_EQ(api.Events()->events(1).payment().processor_reference(), "ch_1");
+}
+
+using Resolving = ServerTest;
+
+TEST_F(Resolving, APartialAmountIsSpeltOutAndMustBeConfirmed) {
+  const std::string id =
+      Start()
+          .Create("K", "amount: 4200 currency: 'EUR' payment_method: 'pm_sandbox_unknown'")
+          ->payment()
+          .id();
+  ASSERT_EQ(servers_[0].Terminate(), 0);
+  const Strings resolve = {"operations", "resolve", id, "--as=succeeded"};
+  EXPECT_THAT(Oncepayd(resolve).err, HasSubstr("--processor-reference"));
+  const Strings partial = resolve + Strings{"--processor-reference=ch_1", "--captured-amount=42"};
+  EXPECT_THAT(Oncepayd(partial).err, HasSubstr("in minor units, so 42 is 0.42 EUR, of 42.00 EUR"));
+  EXPECT_EQ(
+      Oncepayd({"operations", "resolve", id, "--as=failed", "--captured-amount=4200"}).exit_code,
+      2);
+  EXPECT_EQ(sql_.Count("operations"), 1);
+  EXPECT_EQ(Oncepayd(partial + Strings{"--confirm-partial"}).out,
+            id + " of 42.00 EUR is now SUCCEEDED, with 0.42 EUR captured.\n");
 }
 
 }  // namespace

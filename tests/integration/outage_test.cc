@@ -12,11 +12,6 @@ namespace {
 
 class Outage : public ::testing::Test {
  protected:
-  static void AwaitReady(const Server& server, bool ready) {
-    Await("readiness to follow the database",
-          [&] { return server.Admin("/readyz").status == (ready ? 200 : 503); });
-  }
-
   // The caller's deadline is a minute, so an UNAVAILABLE is the server's own bound at work.
   static void ExpectAway(const Server& server) {
     const Api api(server.address());
@@ -32,7 +27,7 @@ class Outage : public ::testing::Test {
       EXPECT_THAT(ending.status.error_message() + ending.status.error_details(),
                   Not(::testing::ContainsRegex("127\\.0|INSERT|/tmp|idempotency_keys|port")));
     }
-    AwaitReady(server, false);
+    server.AwaitUnready();
     EXPECT_THAT(
         RunProgram({"grpcurl", "-plaintext", server.address(), "grpc.health.v1.Health/Check"}).out,
         HasSubstr("NOT_SERVING"));
@@ -51,7 +46,7 @@ class Outage : public ::testing::Test {
     fail();
     ExpectAway(server);
     recover();
-    AwaitReady(server, true);
+    server.AwaitReady();
     Await("a call to succeed", [&] { return api.Create("during").ok(); });
     EXPECT_EQ(api.Create("before").outcome(), "REPLAY");
     EXPECT_EQ(Sql(postgres_.url()).Count("payments"), 2);
@@ -161,10 +156,12 @@ TEST_F(Outage, ARestoredDumpReplaysOldKeysContinuesTheFeedAndHoldsNoSecret) {
   EXPECT_EQ(event.payment().id(), second);
 }
 
-TEST_F(Outage, SettingsThatVoidThePromiseAreWarnedOfAtStart) {
-  EXPECT_THAT(Server(postgres_.url()).program().output(), Not(HasSubstr("warning")));
-  postgres_.Set("fsync", "off");
-  EXPECT_THAT(Server(postgres_.url()).program().output(), HasSubstr(R"("setting":"fsync")"));
+TEST_F(Outage, EveryHostsCauseIsReported) {
+  const int closed = FreePort();
+  const Ran ran = RunProgram({"oncepayd", "serve", "--database-url",
+                              Postgres::UrlFor({closed, postgres_.port()}) + " user=nobody"});
+  EXPECT_THAT(ran.err, AllOf(HasSubstr(absl::StrCat("port ", closed, " failed")),
+                             HasSubstr(R"(role "nobody" does not exist)")));
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <future>
 #include <regex>
 
+#include "absl/strings/str_split.h"
 #include "integration/fixture.h"
+#include "support/stripe_fake.h"
 
 namespace oncepay::test {
 namespace {
@@ -20,7 +22,9 @@ TEST_F(Programs, ServingNeedsTheMigrationsOfThisBuild) {
   for (const Ran& ran : AtOnce(6, [&](int) { return run({"migrate"}); }))
     EXPECT_EQ(ran.exit_code, 0) << ran.err;
   Sql sql(empty.url());
-  EXPECT_EQ(sql.Count("schema_migrations"), 1);
+  EXPECT_EQ(
+      sql.Count("schema_migrations"),
+      std::ranges::distance(std::filesystem::directory_iterator(ONCEPAY_SOURCE_DIR "/migrations")));
   sql.Run("INSERT INTO schema_migrations VALUES ('9999_of_a_later_release', '')");
   EXPECT_EQ(run({"keys", "list"}).exit_code, 0);
   sql.Run("UPDATE schema_migrations SET checksum = ''");
@@ -63,6 +67,7 @@ TEST_F(Programs, BadSettingsAreRefusedWithTheirCause) {
       {{"--listen=50051"}, "HOST:PORT"},
       {{"--auth=trusted-header", "--listen=0.0.0.0:0"}, "--behind-proxy"},
       {{"--auth=xfcc", "--listen=:0"}, "--behind-proxy"},
+      {{"--allowed-users", " "}, "--allowed-users"},
       {{"--auth=mtls"}, "--tls-client-ca"},
       {{"--auth=jwt"}, "--jwt-jwks"},
       {{"--auth=none"}, "--auth"},
@@ -163,6 +168,58 @@ TEST_F(Programs, DevPrintsALineThatCreatesThenReplaysEvenAfterARestart) {
     EXPECT_EQ(dev.process().Wait(), 0);
     EXPECT_FALSE(std::filesystem::exists(command[2] + "/postgres/postmaster.pid"));
   }
+}
+
+TEST_F(Programs, DevStartsAtOnceAfterItWasKilled) {
+  const std::string data = ScratchPath("dev");
+  const Strings command = {"oncepay-dev", "--data-dir", data, "--listen=127.0.0.1:0"};
+  Background killed(command);
+  killed.AwaitOutput("CreatePayment\n");
+  // Its PostgreSQL is held up, as by a long checkpoint, until the next one has failed to start.
+  const int postmaster = std::stoi(ReadFile(data + "/postgres/postmaster.pid"));
+  Sql sql(absl::StrCat(
+      "user=oncepay dbname=postgres host=",
+      Strings(absl::StrSplit(ReadFile(data + "/postgres/postmaster.pid"), '\n')).at(4)));
+  const int backend = std::stoi(sql.Value("SELECT pg_backend_pid()"));
+  kill(backend, SIGSTOP);
+  killed.process().Signal(SIGKILL);
+  killed.process().Wait();
+  Background next(command);
+  Await("a failed start", [&] {
+    return absl::StrContains(ReadFile(data + "/postgres.log"),
+                             absl::StrCat("(PID ", postmaster, ")"));
+  });
+  kill(backend, SIGCONT);
+  next.AwaitOutput("CreatePayment\n");
+  next.process().Signal(SIGINT);
+  EXPECT_EQ(next.process().Wait(), 0);
+}
+
+TEST_F(Programs, LoopbackIsNeverSentToAProxy) {
+  std::atomic<int> proxied = 0;
+  const HttpServer proxy([&](const HttpServer::Request&) {
+    ++proxied;
+    return HttpServer::Response{502};
+  });
+  std::atomic<bool> exported = false;
+  const HttpServer collector([&](const HttpServer::Request&) {
+    exported = true;
+    return HttpServer::Response();
+  });
+  StripeFake stripe;
+  const Strings variables = {"http_proxy=" + proxy.url(), "https_proxy=" + proxy.url(),
+                             "no_proxy=", "NO_PROXY="};
+  const Server server(
+      schema_.url(),
+      stripe.Flags() + Strings{"--otlp-endpoint", collector.url(), "--trace-ratio=1"}, variables);
+  EXPECT_EQ(Summary(Api(server.address()).Pay("pm_card_visa")), "SUCCEEDED 1000");
+  Await("the export", [&] { return exported.load(); });
+  EXPECT_EQ(RunProgram({"oncepay", "--address", server.address(), "-H", "x-user-id: a", "payments",
+                        "list"},
+                       variables)
+                .exit_code,
+            0);
+  EXPECT_EQ(proxied, 0);
 }
 
 }  // namespace

@@ -65,13 +65,24 @@ TEST_F(Telemetry, SpansContinueTheCallersTrace) {
     WriteFile(exported, request.path + request.body);
     return HttpServer::Response();
   });
-  ASSERT_TRUE(Traced(Start({"--otlp-endpoint", collector.url()})).Create("a-raw-key").ok());
+  servers_.emplace_back(schema_.url(), Strings{"--otlp-endpoint", collector.url()},
+                        Strings{"OTEL_SERVICE_NAME=till"});
+  ASSERT_TRUE(Traced(Api(servers_[0].address())).Create("a-raw-key").ok());
   Await("the export", [&] { return std::filesystem::exists(exported); });
   EXPECT_THAT(absl::BytesToHexString(ReadFile(exported)),
               AllOf(HasSubstr(kTraceId), HasSubstr(kParentId)));
   EXPECT_THAT(ReadFile(exported),
               AllOf(StartsWith("/v1/traces"), HasSubstr("payments.v1.PaymentService/CreatePayment"),
                     Not(HasSubstr("a-raw-key"))));
+  // An attribute's name, four bytes of framing, and its value.
+  for (const auto& [name, value] : std::map<std::string, std::string>{
+           {"service.name", "till"},
+           {"rpc.system.name", "grpc"},
+           {"rpc.response.status_code", "OK"},
+           {"rpc.method", "payments.v1.PaymentService/CreatePayment"}}) {
+    const std::string spans = ReadFile(exported);
+    EXPECT_THAT(spans.substr(spans.find(name) + name.size() + 4), StartsWith(value));
+  }
   EXPECT_EQ(servers_[0].Terminate(), 0);
 }
 

@@ -40,10 +40,11 @@ std::filesystem::path NewDataDirectory() {
 }  // namespace
 
 Postgres::Postgres(const Strings& settings)
-    : Postgres(LocalPostgres::Options{
-          NewDataDirectory(), FreePort(),
-          Strings{"listen_addresses=127.0.0.1", "max_connections=200", "wal_keep_size=1GB"} +
-              settings}) {}
+    : Postgres(
+          LocalPostgres::Options{NewDataDirectory(), FreePort(),
+                                 Strings{"listen_addresses=127.0.0.1", "max_connections=200",
+                                         "wal_keep_size=1GB", "max_standby_streaming_delay=-1"} +
+                                     settings}) {}
 
 Postgres::Postgres(LocalPostgres::Options options) : options_(std::move(options)) { Start(); }
 
@@ -87,7 +88,10 @@ void Postgres::AwaitSynchronousStandby() const {
 
 void Postgres::Promote() {
   Set("synchronous_standby_names", "");
-  Sql(url()).Run("SELECT pg_promote()");
+  // Not pg_promote's own wait, whose snapshot would hold up the last of the recovery.
+  Sql sql(url());
+  sql.Run("SELECT pg_promote(wait => false)");
+  Await("the promotion", [&] { return sql.Value("SELECT pg_is_in_recovery()") == "f"; });
 }
 
 void Postgres::Set(const std::string& name, const std::string& value) const {

@@ -1,5 +1,6 @@
 #include "support/server.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 
@@ -13,16 +14,18 @@ double NumberAfter(const std::string& text, const std::string& label) {
 
 }  // namespace
 
-Server::Server(std::string database_url, const Strings& flags)
-    : arguments_(Strings{"oncepayd", "serve", "--database-url", std::move(database_url), "--listen",
+Server::Server(std::string database_url, const Strings& flags, Strings environment,
+               const std::string& program)
+    : arguments_(Strings{program, "serve", "--database-url", std::move(database_url), "--listen",
                          address(), "--admin-listen", absl::StrCat("127.0.0.1:", admin_port_),
                          "--migrate", "--auth=trusted-header", "--processor=sandbox"} +
-                 flags) {
+                 flags),
+      environment_(std::move(environment)) {
   Start();
 }
 
 void Server::Start() {
-  program_ = std::make_unique<Background>(arguments_);
+  program_ = std::make_unique<Background>(arguments_, environment_);
   program_->AwaitOutput(R"("message":"serving")");
 }
 
@@ -34,6 +37,17 @@ int Server::Terminate() {
 HttpResponse Server::Admin(std::string_view path) const {
   return Must(Fetch({.url = absl::StrCat("http://127.0.0.1:", admin_port_, path),
                      .deadline = absl::Now() + absl::Seconds(30)}));
+}
+
+void Server::AwaitReady() const {
+  Await("readiness", [&] { return Admin("/readyz").status == 200; });
+}
+
+void Server::AwaitUnready(std::string_view cause) const {
+  Await(absl::StrCat("unreadiness: ", cause), [&] {
+    const HttpResponse response = Admin("/readyz");
+    return response.status == 503 && absl::StrContains(response.body, cause);
+  });
 }
 
 double Server::Metric(std::string_view series) const {

@@ -15,7 +15,11 @@ inline const bool kMemoryIsMeasurable = std::getenv("ONCEPAY_TEST_SANITIZED") ==
 // uses the sandbox.
 class Server {
  public:
-  explicit Server(std::string database_url, const Strings& flags = {});
+  explicit Server(std::string database_url, const Strings& flags = {}, Strings environment = {},
+                  const std::string& program = "oncepayd");
+
+  // For the next start.
+  void SetProgram(const std::string& program) { arguments_.front() = program; }
 
   // On the same ports. Returns once it serves.
   void Start();
@@ -29,6 +33,9 @@ class Server {
   int admin_port() const { return admin_port_; }
   Background& program() { return *program_; }
   HttpResponse Admin(std::string_view path) const;
+  // Each returns once /readyz says so.
+  void AwaitReady() const;
+  void AwaitUnready(std::string_view cause = "") const;
   // The value of a series such as `oncepay_queue_depth`, or -1.
   double Metric(std::string_view series) const;
   int64_t PeakMemoryBytes() const;
@@ -37,6 +44,7 @@ class Server {
   const int port_ = FreePort();
   const int admin_port_ = FreePort();
   Strings arguments_;
+  Strings environment_;
   std::unique_ptr<Background> program_;
 };
 

@@ -22,3 +22,4 @@ BEGIN
     FOREIGN KEY (user_id, payment_id) REFERENCES payments (user_id, id);
 END
 $$;
+{{postgres/distribute_new_tables}}

@@ -1,4 +1,7 @@
-SELECT name, setting FROM pg_settings
-WHERE (name IN ('fsync', 'full_page_writes') AND setting = 'off')
-   OR (name = 'synchronous_commit' AND setting IN ('local', 'remote_write')
-       AND current_setting('synchronous_standby_names') <> '')
+SELECT name, current_setting(name) AS setting FROM unnest(ARRAY['fsync', 'full_page_writes']) AS name
+WHERE current_setting(name) = 'off'
+UNION ALL
+SELECT relname, 'UNLOGGED' FROM pg_class
+WHERE relpersistence = 'u' AND oid IN (
+  SELECT to_regclass(name)::oid
+  FROM unnest('{idempotency_keys,key_lifetimes,payments,refunds,orders,operations,feeds,events}'::text[]) AS name)

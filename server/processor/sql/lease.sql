@@ -1,6 +1,7 @@
 WITH due AS (
   SELECT user_id, resource_id FROM operations
-  WHERE processor = @processor AND due_at <= now()
+  -- A later release's kinds are left to it.
+  WHERE processor = @processor AND due_at <= now() AND kind = ANY (string_to_array(@kinds, ','))
   ORDER BY due_at LIMIT @count FOR UPDATE SKIP LOCKED
 ),
 leased AS (

@@ -1,0 +1,1 @@
+UPDATE schema_backfills SET cursor = @cursor WHERE name = @name

@@ -1,2 +1,0 @@
-SELECT to_regclass('schema_migrations') IS NOT NULL AS migrated,
-       current_setting('server_encoding') AS encoding
