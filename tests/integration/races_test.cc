@@ -77,23 +77,28 @@ TEST_F(Races, AReferenceHasOnePaymentEvenAfterItsKeyExpires) {
   EXPECT_EQ(sql_.Count("payments"), kRounds);
 }
 
-TEST_F(Races, KeysInOppositeOrdersDoNotDeadlock) {
+// The lock time-out hides a deadlock from callers, so this watches what rules one out.
+TEST_F(Races, KeysAreTakenInOneOrderWhateverOrderTheyCameIn) {
+  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) GTEST_SKIP() << "needs a trigger";
   StartTwo();
-  const auto tallies = AtOnce(32, [&](int caller) {
-    std::vector<Ending> endings;
+  sql_.Run(R"(CREATE TABLE taken (turn serial, user_id text, key_hash bytea);
+              CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+                INSERT INTO taken (user_id, key_hash) VALUES (NEW.user_id, NEW.key_hash);
+                RETURN NEW; END$$;
+              CREATE TRIGGER note BEFORE INSERT ON idempotency_keys FOR EACH ROW
+              EXECUTE FUNCTION note())");
+  for (const int replica : {0, 1}) {
+    std::string items;
     for (int i = 0; i < 40; ++i)
-      endings.push_back(Replica(caller)
-                            .As(Key(i % 5))
-                            .Create(Key(((caller % 2 == 0 ? i : 200 - i) + (5 * caller)) % 40)));
-    return TallyOf(endings);
-  });
-  int created = 0;
-  for (Tally tally : tallies) {
-    EXPECT_EQ(tally["OK"] + tally["REPLAY"], 40);
-    created += tally["OK"];
+      absl::StrAppend(&items, "items { idempotency_key: '", Key(replica == 0 ? i : 39 - i),
+                      "' request { amount: 1 } }");
+    sql_.Run("TRUNCATE taken");
+    ASSERT_TRUE(Replica(replica).Batch(items).ok());
+    EXPECT_EQ(sql_.Value("SELECT count(*) || ' ' || (array_agg(key_hash ORDER BY turn) = "
+                         "array_agg(key_hash ORDER BY key_hash)) FROM taken"),
+              "40 true");
   }
-  EXPECT_EQ(sql_.Count("payments"), created);
-  EXPECT_EQ(sql_.Count("idempotency_keys"), created);
+  EXPECT_EQ(sql_.Count("payments"), 40);
 }
 
 TEST_F(Races, ABusySweeperNeverDeletesARenewedKey) {
@@ -116,12 +121,19 @@ TEST_F(Races, ABusySweeperNeverDeletesARenewedKey) {
   EXPECT_EQ(sql_.Count("payments"), 32);
 }
 
-TEST_F(Races, ABadCallDoesNotFailItsNeighbours) {
+TEST_F(Races, ARowThatTheDatabaseRefusesDoesNotFailTheRestOfItsBatch) {
   StartTwo();
-  const auto answers = AtOnce(32, [&](int i) {
-    return Replica(0).Create(Key(i), i == 7 ? R"(amount: 1 description: 'a\0b')" : "amount: 1");
-  });
-  EXPECT_EQ(TallyOf(answers), (Tally{{"OK", 31}, {kInvalidField, 1}}));
+  sql_.Run("ALTER TABLE payments ADD CHECK (amount <> 13)");
+  // The items of one request always enter one batch.
+  std::string items;
+  for (int i = 1; i <= 32; ++i)
+    absl::StrAppend(&items, "items { idempotency_key: '", Key(i), "' request { amount: ", i,
+                    " } }");
+  const auto answer = *Replica(0).Batch(items);
+  for (int i = 1; i <= 32; ++i)
+    EXPECT_EQ(EndingOf(answer.results(i - 1).error()).outcome(),
+              i == 13 ? "INTERNAL INTERNAL" : "OK");
+  EXPECT_GT(servers_[0].Metric("oncepay_batch_size_sum"), 32);
   EXPECT_EQ(sql_.Count("payments"), 31);
 }
 

@@ -1,0 +1,69 @@
+#include "idempotency/write_queue.h"
+
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_join.h"
+#include "base/limits.h"
+
+namespace oncepay::test {
+namespace {
+
+struct Idle final : Mutation {
+  using Mutation::Mutation;
+  void Conclude(absl::StatusOr<Committed> /*outcome*/) override {}
+};
+
+class WriteQueues : public ::testing::Test {
+ protected:
+  // Each name is a user's initial and a key.
+  bool Push(const std::vector<std::string>& names) {
+    Mutations mutations;
+    for (const std::string& name : names)
+      mutations.push_back(std::make_unique<Idle>(Caller{name.substr(0, 1)}, Key{name}));
+    return queue_.Push(lane_, mutations);
+  }
+  static std::string Names(const Mutations& mutations) {
+    return absl::StrJoin(mutations, " ",
+                         [](std::string* out, const auto& one) { *out += one->key->hash; });
+  }
+  WriteQueue::Batch TakeAndRelease() {
+    WriteQueue::Batch batch = queue_.TryTake().value();
+    queue_.Release(batch);
+    return batch;
+  }
+
+  WriteQueue queue_;
+  const size_t lane_ = queue_.AddLane();
+};
+
+TEST_F(WriteQueues, DuplicatesWaitBehindTheFirstAndShareItsSuccess) {
+  Push({"a1", "a1", "a2", "a1"});
+  const auto batch = TakeAndRelease();
+  EXPECT_EQ(Names(batch.mutations), "a1 a2");
+  EXPECT_FALSE(queue_.TryTake());
+  EXPECT_EQ(Names(queue_.Finish(batch, *batch.mutations[0], /*shared=*/true)), "a1 a1");
+  EXPECT_FALSE(queue_.TryTake());
+}
+
+TEST_F(WriteQueues, AfterARefusalTheNextDuplicateHasItsOwnTurn) {
+  Push({"a1", "a1", "a1"});
+  const auto batch = TakeAndRelease();
+  EXPECT_EQ(Names(queue_.Finish(batch, *batch.mutations[0], /*shared=*/false)), "");
+  EXPECT_EQ(Names(TakeAndRelease().mutations), "a1");
+}
+
+TEST_F(WriteQueues, ABlockedBatchIsSplitAndDoesNotHoldUpItsLane) {
+  Push({"a1", "b1"});
+  queue_.SetAside(TakeAndRelease());
+  Push({"c1"});
+  for (const char* expected : {"c1", "a1", "b1"})
+    EXPECT_EQ(Names(TakeAndRelease().mutations), expected);
+}
+
+TEST_F(WriteQueues, TakeNoMoreThanTheirBound) {
+  EXPECT_TRUE(Push(std::vector<std::string>(limits::kQueuedWrites, "a1")));
+  EXPECT_FALSE(Push({"b1"}));
+}
+
+}  // namespace
+}  // namespace oncepay::test
