@@ -2,6 +2,12 @@
 groups:
   - name: oncepay
     rules:
+      - alert: OncepayDown
+        # With no replica to scrape, none of the other rules has anything to go on.
+        expr: absent(oncepay_database_up)
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: No replica is running. }
       - alert: OncepayDatabaseDown
         expr: oncepay_database_up == 0
         for: 1m

@@ -6,11 +6,13 @@
 
 namespace oncepay::test {
 
-Cluster::Cluster(uint64_t seed) : random_(seed) {
-  const std::string url = Postgres::UrlFor(
+Cluster::Cluster(uint64_t seed, const std::string& old_release)
+    : random_(seed), upgrade_steps_left_(old_release.empty() ? 0 : 3) {
+  url_ = Postgres::UrlFor(
       {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
   for (int i = 0; i < 3; ++i)
-    servers_.emplace_back(url, stripe_.Flags() + Strings{"--processor-timeout=2s"});
+    servers_.emplace_back(url_, stripe_.Flags() + Strings{"--processor-timeout=2s"}, Strings{},
+                          old_release.empty() ? "oncepayd" : old_release);
 }
 
 std::vector<Api> Cluster::Connect() const {
@@ -19,7 +21,21 @@ std::vector<Api> Cluster::Connect() const {
   return replicas;
 }
 
+std::string_view Cluster::TakeUpgradeStep() {
+  if (--upgrade_steps_left_ == 2) {
+    const Ran ran = RunProgram({"oncepayd", "migrate", "--database-url", url_});
+    if (ran.exit_code != 0) throw std::runtime_error(ran.err);
+    return "migration";
+  }
+  Server& server = servers_[upgrade_steps_left_];
+  server.Terminate();
+  server.SetProgram("oncepayd");
+  server.Start();
+  return "upgrade of a replica";
+}
+
 std::string_view Cluster::Strike() {
+  if (upgrade_steps_left_ > 0) return TakeUpgradeStep();
   static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 8> kFaults = {
       {{"kill -9 of a server", &Cluster::KillServer},
        {"immediate stop of PostgreSQL", &Cluster::CrashPrimary},

@@ -14,7 +14,9 @@ namespace oncepay::test {
 // Three replicas, a primary with a synchronous standby, Stripe's stand-in, and ways to break them.
 class Cluster {
  public:
-  explicit Cluster(uint64_t seed);
+  // With an `old_release`, the path of its oncepayd, the cluster starts as that. The first strikes
+  // then migrate and upgrade two replicas, and the faults hit the mixture.
+  Cluster(uint64_t seed, const std::string& old_release);
 
   std::vector<Api> Connect() const;
   // Strikes with the next kind of fault, mends it, and returns its name. Every kind comes once
@@ -23,6 +25,7 @@ class Cluster {
   StripeFake& stripe() { return stripe_; }
 
  private:
+  std::string_view TakeUpgradeStep();
   void Linger();
   void KillServer();
   void CrashPrimary();
@@ -36,6 +39,8 @@ class Cluster {
 
   std::mt19937_64 random_;
   std::vector<size_t> deck_;
+  int upgrade_steps_left_;
+  std::string url_;
   StripeFake stripe_;
   std::unique_ptr<Postgres> primary_ = std::make_unique<Postgres>();
   std::unique_ptr<Postgres> standby_ = primary_->AddSynchronousStandby();

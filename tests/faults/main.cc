@@ -17,9 +17,10 @@ void Print(std::string_view title, const Tally& tally) {
     std::cout << std::setw(10) << count << "  " << name << '\n';
 }
 
-int Run(uint64_t seed, int64_t calls, int faults) {
+int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release) {
   const absl::Time start = absl::Now();
-  Cluster cluster(seed);
+  Cluster cluster(seed, old_release);
+  if (!old_release.empty()) faults += 3;
   History history;
   Tally struck;
   {
@@ -69,8 +70,11 @@ int main(int argc, char** argv) try {
   app.add_option("--seed", seed, "Chooses the stories and the faults; timing still varies");
   app.add_option("--calls", calls, "At least this many")->check(CLI::Range(1000, 10'000'000));
   app.add_option("--faults", faults)->check(CLI::Range(0, 2000));
+  std::string old_release;
+  app.add_option("--upgrade-from", old_release, "An older oncepayd; scripts/compat sets it")
+      ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
-  return oncepay::test::Run(seed, calls, faults);
+  return oncepay::test::Run(seed, calls, faults, old_release);
 } catch (const std::exception& error) {
   std::cerr << "The run could not finish: " << error.what() << '\n';
   return 2;

@@ -1,0 +1,25 @@
+# For `promtool test rules`, which scripts/lint runs.
+rule_files: [../packaging/alerts.yml]
+tests:
+  - name: Only the loss of the last replica pages
+    interval: 1m
+    input_series:
+      - { series: 'oncepay_database_up{instance="a"}', values: 1 1 stale }
+      - { series: 'oncepay_database_up{instance="b"}', values: 1 1 1 1 1 1 stale }
+    alert_rule_test:
+      - { eval_time: 5m, alertname: OncepayDown }
+      - eval_time: 8m
+        alertname: OncepayDown
+        exp_alerts:
+          - { exp_labels: { severity: page }, exp_annotations: { summary: No replica is running. } }
+  - name: A replica that cannot write pages after a minute
+    interval: 1m
+    input_series:
+      - { series: 'oncepay_database_up{instance="a"}', values: 1 0 0 0 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: OncepayDatabaseDown }
+      - eval_time: 3m
+        alertname: OncepayDatabaseDown
+        exp_alerts:
+          - exp_labels: { severity: page, instance: a }
+            exp_annotations: { summary: A replica cannot write to PostgreSQL. }

@@ -1,0 +1,154 @@
+// Databases of earlier releases, and requests and schemas of later ones.
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "integration/fixture.h"
+
+namespace oncepay::test {
+namespace {
+
+using Json = nlohmann::json;
+using Upgrades = ServerTest;
+
+constexpr const char* kUnknownField = "FAILED_PRECONDITION UNKNOWN_FIELD";
+
+// tests/releases/record writes each release's directory.
+class Released : public ::testing::TestWithParam<const char*> {
+ protected:
+  Released() {
+    sql_.Run(File("dump.sql"));
+    if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0)
+      RunProgram({"oncepayd", "migrate", "--citus", "--database-url", schema_.url()});
+  }
+
+  static std::string File(std::string_view name) {
+    return ReadFile(absl::StrCat(ONCEPAY_SOURCE_DIR "/tests/releases/", GetParam(), "/", name));
+  }
+
+  const Schema schema_;
+  Sql sql_{schema_.url()};
+  const std::string bearer_ =
+      absl::StrCat("Bearer ", absl::StripAsciiWhitespace(File("api-key.txt")));
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, Released, ::testing::Values("0.1.0"));
+
+TEST_P(Released, EveryCallGetsTheAnswerThatItGotThen) {
+  const Server server(schema_.url(), {"--auth=api-key", "--processor=none"});
+  const int payments = sql_.Count("payments");
+  const Strings lines = absl::StrSplit(File("calls.jsonl"), '\n', absl::SkipEmpty());
+  ASSERT_THAT(lines, SizeIs(::testing::Gt(20)));
+  for (const std::string& line : lines) {
+    const Json call = Json::parse(line);
+    const Ran ran = RunProgram(
+        {"grpcurl", "-plaintext", "-format-error", "-H", "authorization: " + bearer_, "-H",
+         "idempotency-key: " + call["key"].get<std::string>(), "-d", call["request"].dump(),
+         server.address(), "payments.v1." + call["method"].get<std::string>()});
+    const Json now = Json::parse(ran.out + ran.err);
+    // Fields may be added, but neither changed nor removed; and lists keep their length.
+    for (const Json& change : Json::diff(call["answer"], now)) {
+      EXPECT_TRUE(change["op"] == "add" && !change["path"].get<std::string>().ends_with("/-"))
+          << call["key"] << ": " << change;
+    }
+    if (call["key"] != "-" && call["key"] != "voided") {
+      EXPECT_EQ(now["replayed"], true) << line;
+    }
+  }
+  EXPECT_EQ(sql_.Count("payments"), payments);
+}
+
+TEST_P(Released, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
+  ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM payments) s"), 6);
+  ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM refunds) s"), 3);
+  ASSERT_EQ(sql_.Count("operations"), 3);
+  const int last = sql_.Count("events");
+  sql_.Run("UPDATE operations SET due_at = now()");
+  const Server server(schema_.url(), {"--auth=api-key"});
+  const Api api = Api(server.address()).With("authorization", bearer_);
+
+  const auto watch = api.WatchFrom(last);
+  const std::array events = {watch->Next().value(), watch->Next().value()};
+  EXPECT_EQ(events[1].sequence(), last + 2);
+  EXPECT_THAT((Strings{events[0].type(), events[1].type()}),
+              ::testing::UnorderedElementsAre("payment.succeeded", "refund.succeeded"));
+  EXPECT_EQ(api.Create("new", "amount: 1 reference: 'order-1'").outcome(),
+            "ALREADY_EXISTS REFERENCE_ALREADY_USED");
+  const std::string held = api.List("status: PAYMENT_STATUS_AUTHORIZED")->payments(0).id();
+  EXPECT_EQ(Summary(*api.Wait(api.Capture("new", held)->payment().id())), "SUCCEEDED 5000");
+}
+
+template <typename Message>
+Message WithUnknownField(Given<Message> given) {
+  given.message.GetReflection()->MutableUnknownFields(&given.message)->AddVarint(999, 1);
+  return given.message;
+}
+
+TEST_F(Upgrades, NoMutationIsCarriedOutWithoutAFieldThatItHolds) {
+  const Api api = Start();
+  const auto create = WithUnknownField<pb::CreatePaymentRequest>("amount: 999");
+  const auto refused = api.Create("K", create);
+  EXPECT_EQ(refused.outcome(), kUnknownField);
+  EXPECT_EQ(refused.ErrorMetadata("field_number"), "999");
+  EXPECT_EQ(
+      api.Order("K", WithUnknownField<pb::CreateOrderRequest>("item: 'a' quantity: 1")).outcome(),
+      kUnknownField);
+  EXPECT_EQ(
+      api.Void("K", WithUnknownField<pb::VoidKeyRequest>("method: 'CreatePayment'")).outcome(),
+      kUnknownField);
+  const char* items =
+      "items { idempotency_key: 'a' } items { idempotency_key: 'b' request { amount: 1 } }";
+  EXPECT_EQ(api.Batch(WithUnknownField<pb::BatchCreatePaymentsRequest>(items)).outcome(),
+            kUnknownField);
+  EXPECT_EQ(sql_.Count("idempotency_keys"), 0);
+
+  pb::BatchCreatePaymentsRequest batch = Given<pb::BatchCreatePaymentsRequest>(items).message;
+  *batch.mutable_items(0)->mutable_request() = create;
+  const auto results = *api.Batch(batch);
+  EXPECT_EQ(EndingOf(results.results(0).error()).outcome(), kUnknownField);
+  EXPECT_TRUE(results.results(1).has_response());
+  EXPECT_THAT(api.List(WithUnknownField<pb::ListPaymentsRequest>(""))->payments(), SizeIs(1));
+}
+
+TEST_F(Upgrades, ARequestThatALaterReleaseStoredIsNotTakenForOneWithoutItsField) {
+  const Api api = Start();
+  const std::string id = api.Create("K")->payment().id();
+  sql_.Run(R"(UPDATE idempotency_keys SET request = request || '\xb83e01'::bytea)");
+  const auto reused = api.Create("K");
+  EXPECT_EQ(reused.outcome(), kReused);
+  EXPECT_THAT(reused.status.error_message(),
+              AllOf(HasSubstr("took effect, on " + id), Not(HasSubstr("new key"))));
+}
+
+TEST_F(Upgrades, AReplicaThatIsTooOldForTheSchemaStopsServing) {
+  const Api api = Start();
+  ASSERT_TRUE(api.Create("K").ok());
+  sql_.Run("UPDATE oldest_release SET version = '0.10.0'");
+  servers_[0].AwaitUnready("needs Oncepay 0.10.0 or later");
+  EXPECT_EQ(api.Create("new").outcome(), kDatabaseAway);
+  EXPECT_EQ(api.List().outcome(), kDatabaseAway);
+  for (const Strings& command :
+       std::vector<Strings>{{"serve"}, {"serve", "--migrate"}, {"keys", "list"}})
+    EXPECT_THAT(Oncepayd(command).err, HasSubstr("needs Oncepay 0.10.0 or later"));
+  sql_.Run("UPDATE oldest_release SET version = '0.1.0'");
+  servers_[0].AwaitReady();
+  EXPECT_EQ(api.Create("K").outcome(), "REPLAY");
+}
+
+TEST_F(Upgrades, AnOperationOfAnUnknownKindIsLeftAloneAndListed) {
+  const Api api = Start();
+  const std::string id = api.Create("K")->payment().id();
+  sql_.Run(
+      absl::StrCat("INSERT INTO operations (created_at, due_at, amount, user_id, resource_id, "
+                   "payment_id, id, kind, processor) VALUES (now(), now(), 999, 'alice', '",
+                   id, "', '", id, "', 'op_1', 'teleport', 'sandbox')"));
+  EXPECT_EQ(Summary(api.Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  EXPECT_EQ(sql_.Value("SELECT lease FROM operations"), "0");
+  EXPECT_THAT(Oncepayd({"operations", "list"}).out, HasSubstr("op_1\tteleport"));
+  EXPECT_THAT(Oncepayd({"operations", "resolve", id, "--as=failed"}).err,
+              HasSubstr("later release"));
+}
+
+}  // namespace
+}  // namespace oncepay::test
