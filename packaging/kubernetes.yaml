@@ -22,6 +22,8 @@ spec:
             - --migrate
             - --auth=xfcc
             - --behind-proxy
+            # Never an ingress gateway: all who come through one would be a single user.
+            - --allowed-users=spiffe://cluster.local/ns/shop/sa/checkout
             - --drain-delay=5s
             - --processor=stripe
             - --database-url-file=/secrets/database-url
@@ -49,6 +51,18 @@ metadata: { name: oncepay }
 spec:
   selector: { matchLabels: { app: oncepay } }
   mtls: { mode: STRICT }
+---
+# The mesh enforces the same list. Name your own workloads in both places.
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: { name: oncepay }
+spec:
+  selector: { matchLabels: { app: oncepay } }
+  action: ALLOW
+  rules:
+    - from: [{ source: { principals: [cluster.local/ns/shop/sa/checkout] } }]
+      to: [{ operation: { ports: ["50051"] } }]
+    - to: [{ operation: { ports: ["9090"] } }]
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService

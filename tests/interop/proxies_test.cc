@@ -6,7 +6,24 @@
 namespace oncepay::test {
 namespace {
 
-using Proxies = DebianTest;
+class Proxies : public DebianTest {
+ protected:
+  // Returns its port.
+  int StartPgBouncer(const Postgres& postgres) {
+    const int port = FreePort();
+    const std::string config = WriteFile(
+        ScratchPath("pgbouncer.ini"),
+        absl::StrCat("[databases]\npostgres = host=127.0.0.1 user=oncepay port=", postgres.port(),
+                     "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ", port,
+                     "\nunix_socket_dir =\nauth_type = any\npool_mode = "
+                     "transaction\ndefault_pool_size = 3\nserver_login_retry = 1\n"));
+    poolers_.emplace_back(Strings{Debian("pgbouncer"), config}, Strings{}, /*unprivileged=*/true);
+    Await("PgBouncer", [&] { return IsListening(port); });
+    return port;
+  }
+
+  std::deque<Background> poolers_;
+};
 
 TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
   Start({"--drain-delay=2s"});
@@ -28,6 +45,10 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
   };
   std::atomic<int> sent = 0;
   Await("haproxy to connect", [&] { return api.Create(Key(sent++)).ok() && created() > 0; });
+  EXPECT_THAT(RunProgram({"grpcurl", "-plaintext", "-max-time=30", absl::StrCat("127.0.0.1:", port),
+                          "list"})
+                  .out,
+              HasSubstr("payments.v1.PaymentService"));
   // With no call in flight, so that answers are lost whole: no proxy can retry half of one.
   link.HoldAnswers(true);
   std::atomic<int> replays = 0;
@@ -67,16 +88,7 @@ TEST_F(Proxies, HaproxyDuplicatesCallsThroughARestartAndNothingIsPaidTwice) {
 
 TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
   const Postgres postgres;
-  const int port = FreePort();
-  const std::string config = WriteFile(
-      ScratchPath("pgbouncer.ini"),
-      absl::StrCat("[databases]\npostgres = host=127.0.0.1 user=oncepay port=", postgres.port(),
-                   "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ", port,
-                   "\nunix_socket_dir =\nauth_type = any\npool_mode = "
-                   "transaction\ndefault_pool_size = 3\n"));
-  const Background pgbouncer({Debian("pgbouncer"), config}, {}, /*unprivileged=*/true);
-  Await("PgBouncer", [&] { return IsListening(port); });
-  const std::string url = Postgres::UrlFor({port});
+  const std::string url = Postgres::UrlFor({StartPgBouncer(postgres)});
   const Server first(url, {"--sweep-interval=10ms"});
   const Server second(url);
   const std::vector<Api> replicas = {Api(first.address()), Api(second.address())};
@@ -100,6 +112,36 @@ TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
   sql.Run("COMMIT; UPDATE idempotency_keys SET expires_at = now()");
   EXPECT_EQ(RunProgram({"psql", "-Atc", "SHOW lock_timeout", url}).out, "0\n");
   Await("the sweep", [&] { return sql.Count("idempotency_keys") == 0; });
+}
+
+TEST_F(Proxies, APromotionIsFoundBehindPoolersThatStillReportAStandby) {
+  Postgres primary;
+  const auto standby = primary.AddSynchronousStandby();
+  // The standby's comes first, so that it has been asked before the promotion.
+  const Server server(Postgres::UrlFor({StartPgBouncer(*standby), StartPgBouncer(primary)}));
+  const Api api(server.address());
+  ASSERT_EQ(api.Create("before").outcome(), "OK");
+  primary.Crash();
+  standby->Promote();
+  Await("the failover", [&] { return api.Create("after").ok(); });
+  EXPECT_EQ(api.Create("before").outcome(), "REPLAY");
+  EXPECT_EQ(Sql(standby->url()).Count("payments"), 2);
+}
+
+TEST_F(Proxies, ASwitchoverIsFoundBehindAPoolerThatStillReportsAPrimary) {
+  Postgres primary;
+  const auto standby = primary.AddSynchronousStandby();
+  const Server server(Postgres::UrlFor({StartPgBouncer(primary), StartPgBouncer(*standby)}));
+  const Api api(server.address());
+  ASSERT_EQ(api.Create("before").outcome(), "OK");
+  const std::string data = Sql(primary.url()).Value("SHOW data_directory");
+  primary.Stop();
+  WriteFile(data + "/standby.signal", "");
+  primary.Start();
+  standby->Promote();
+  Await("the switchover", [&] { return api.Create("after").ok(); });
+  EXPECT_EQ(api.Create("before").outcome(), "REPLAY");
+  EXPECT_EQ(Sql(standby->url()).Count("payments"), 2);
 }
 
 }  // namespace

@@ -47,6 +47,9 @@ const options = {
     join(import.meta.dirname, "../../service_config.json"),
     "utf8",
   ),
+  // Without pings, a watch on a connection that has gone silent waits for ever.
+  "grpc.keepalive_time_ms": 10_000,
+  "grpc.keepalive_timeout_ms": 5_000,
 };
 const address = process.env.ONCEPAY_ADDRESS ?? "127.0.0.1:50051";
 const payments = new v1.PaymentService(address, grpc.credentials.createInsecure(), options);
@@ -75,7 +78,7 @@ for (let i = 0; i < 2; i++) {
 
 await create(2000).catch((error: grpc.ServiceError) => console.log("refused", reasonOf(error)));
 
-const stream = events.watchEvents({ afterSequence: 0 }, user, { deadline: Date.now() + 30_000 });
+const stream = events.watchEvents({ afterSequence: 0 }, user);
 for await (const event of stream as AsyncIterable<Event>) {
   if (event.payment?.id !== id) continue;
   console.log("event", event.type);

@@ -28,7 +28,14 @@ def main() -> None:
     # With the service config, gRPC itself retries UNAVAILABLE, under the same key.
     channel = grpc.insecure_channel(
         os.environ.get("ONCEPAY_ADDRESS", "127.0.0.1:50051"),
-        options=[("grpc.service_config", SERVICE_CONFIG.read_text())],
+        options=[
+            ("grpc.service_config", SERVICE_CONFIG.read_text()),
+            # Without pings, a watch on a connection that has gone silent waits for ever.
+            ("grpc.keepalive_time_ms", 10_000),
+            ("grpc.keepalive_timeout_ms", 5_000),
+            ("grpc.http2.ping_timeout_ms", 5_000),
+            ("grpc.http2.max_pings_without_data", 0),
+        ],
     )
     payments = payment_service_pb2_grpc.PaymentServiceStub(channel)
     user = [("authorization", f"Bearer {os.environ['ONCEPAY_API_KEY']}")]
@@ -49,7 +56,7 @@ def main() -> None:
 
     events = event_service_pb2_grpc.EventServiceStub(channel)
     start = event_service_pb2.WatchEventsRequest(after_sequence=0)
-    for event in events.WatchEvents(start, metadata=user, timeout=30):
+    for event in events.WatchEvents(start, metadata=user):
         if event.payment.id == answer.payment.id:
             print("event", event.type)
             if event.type == "payment.succeeded":
