@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "interop/peers.h"
+#include "support/tcp_proxy.h"
 
 namespace oncepay::test {
 namespace {
@@ -38,6 +39,20 @@ class Examples : public ServerTest {
             "\nrefused IDEMPOTENCY_KEY_REUSED\nevent payment.created\nevent payment.succeeded\n"));
   }
 
+  // The examples' watch has no deadline, so only a keepalive can end it.
+  void ExpectASilentConnectionToBeNoticed(const Strings& command) {
+    sql_.Run(R"(CREATE FUNCTION skip() RETURNS trigger AS 'BEGIN RETURN NULL; END' LANGUAGE plpgsql;
+                CREATE TRIGGER never_sent BEFORE UPDATE ON operations FOR EACH ROW
+                EXECUTE FUNCTION skip())");
+    TcpProxy link(servers_[0].port());
+    Background example(command, {absl::StrCat("ONCEPAY_ADDRESS=127.0.0.1:", link.port()),
+                                 "ONCEPAY_API_KEY=" + secret_, "PYTHONUNBUFFERED=1"});
+    example.AwaitOutput("event payment.created");
+    link.Stall(true);
+    example.AwaitOutput("UNAVAILABLE");
+    EXPECT_NE(example.process().Wait(), 0);
+  }
+
   std::string secret_;
 };
 
@@ -51,6 +66,16 @@ TEST_F(Examples, Node) {
       {Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/example.ts"});
 }
 
+TEST_F(Examples, PythonNoticesASilentConnection) {
+  ExpectASilentConnectionToBeNoticed(
+      {Interop("python"), ONCEPAY_SOURCE_DIR "/client/examples/python/example.py"});
+}
+
+TEST_F(Examples, NodeNoticesASilentConnection) {
+  ExpectASilentConnectionToBeNoticed(
+      {Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/example.ts"});
+}
+
 TEST_F(Examples, Cpp) {
   const Ran ran = RunClient({"oncepay_example", servers_[0].address(), secret_});
   EXPECT_EQ(ran.out, "created " + sql_.Value("SELECT id FROM payments") + "\n");
@@ -61,15 +86,26 @@ TEST_F(Examples, TheCheckoutWalkThroughRunsAsWritten) {
   std::string script;
   for (size_t at = 0; (at = page.find("```sh\n", at)) != std::string::npos;) {
     at += 6;
+    if (at > page.find("## A retry after the key has expired"))
+      script +=
+          "psql '" + schema_.url() + "' -c 'UPDATE idempotency_keys SET expires_at = now()'\n";
     script += page.substr(at, page.find("```", at) - at);
   }
   const Ran ran = RunClient({"bash", "-euo", "pipefail", "-c", script});
   ASSERT_EQ(ran.exit_code, 0) << ran.err;
-  EXPECT_THAT(ran.out, ::testing::ContainsRegex("AUTHORIZED.*SUCCEEDED.*Replayed.*USED.*VOIDED"));
+  EXPECT_THAT(ran.out,
+              ::testing::ContainsRegex("card_declined.*exit code 1.*Ship order.*Ship the rest"
+                                       ".*Replayed.*USED.*VOIDED.*Already refunded"));
+  EXPECT_THAT(ran.err,
+              HasSubstr(sql_.Value("SELECT id FROM refunds") + ". (REFERENCE_ALREADY_USED)"));
   Await("the refund", [&] { return sql_.Count("operations") == 0; });
-  EXPECT_EQ(sql_.Value("SELECT string_agg(concat_ws(' ', amount, captured_amount, "
-                       "refunded_amount), ',') FROM payments"),
-            "5000 4200 1000");
+  EXPECT_EQ(sql_.Value("SELECT string_agg(concat_ws(' ', status, amount, captured_amount, "
+                       "refunded_amount), ', ' ORDER BY created_at) FROM payments"),
+            "FAILED 5000 0 0, SUCCEEDED 5000 4200 1000, CANCELED 2000 0 0, SUCCEEDED 800 800 0");
+  // One capture, two refused ones and a cancel reached the processor.
+  const auto events =
+      *Api(servers_[0].address()).With("authorization", "Bearer " + secret_).Events();
+  EXPECT_EQ(std::ranges::count(events.events(), "payment.processing", &pb::Event::type), 4);
 }
 
 }  // namespace
