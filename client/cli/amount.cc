@@ -80,9 +80,11 @@ absl::StatusOr<std::string_view> WithoutSymbols(std::string_view text, std::stri
   const size_t last = text.find_last_of("0123456789");
   if (last == std::string_view::npos) return text;
   // The point of "kr. 50" is not a decimal mark.
-  const bool abbreviated = first > 0 && absl::ascii_isalpha(text[first - 1]) && text[first] == '.';
+  const bool abbreviated =
+      first > 0 && text[first - 1] != '$' && text[first - 1] != ' ' && text[first] == '.';
   const size_t start = first + (abbreviated ? 1 : 0);
-  if (abbreviated && text[start] != ' ') return text;
+  if (abbreviated && text[start] != ' ')
+    return Refuse("the amount ", text, " is ambiguous; leave out the symbol");
   for (const std::string_view side :
        {text.substr(0, first), absl::StripSuffix(text.substr(last + 1), ".")}) {
     for (const std::string_view symbol : absl::StrSplit(side, ' ', absl::SkipEmpty())) {
@@ -125,7 +127,7 @@ absl::StatusOr<size_t> FindDecimalMark(std::string_view number, size_t decimals)
                   or_decimals.empty() ? "" : ", or " + or_decimals + " for decimals");
   }
   // 7,0000 is seventy thousand in Japan and China, and a slip of the finger anywhere.
-  if (after.size() >= 4 && after.size() > decimals && (!is_point || decimals == 0)) {
+  if (after.size() > std::max<size_t>(decimals, 2) && (!is_point || decimals == 0)) {
     return Refuse("the amount ", number,
                   " is ambiguous; write it with no separator of thousands, and at most ", decimals,
                   " decimals");

@@ -17,13 +17,36 @@ namespace {
 
 constexpr int kMostTitleRows = 20;
 
+// Such a row may have been paid before, under the very key that is now refused.
+constexpr std::string_view kLookFirst =
+    ". Before you change it, see whether an earlier run paid it: oncepay payments list --reference";
+
+// A sheet that was sorted together with its header has payments above that.
+absl::Status CheckTitles(const std::vector<CsvRow>& titles, const CsvRow& header,
+                         const std::string& currency) {
+  ABSL_ASSIGN_OR_RETURN(const Columns columns, Columns::Read(header, currency));
+  for (const CsvRow& title : titles) {
+    if (!columns.ToItem(title).ok()) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", title.line,
+                     " looks like a payment, but the header is below it, on line ", header.line));
+  }
+  return absl::OkStatus();
+}
+
 // The header also tells the delimiter, so a `sep=;` line is just another title. Returns a reader of
 // the rows below it.
-absl::StatusOr<CsvReader> FindHeader(std::string_view text, CsvRow& header) {
+absl::StatusOr<CsvReader> FindHeader(std::string_view text, const std::string& currency,
+                                     CsvRow& header) {
   for (const char delimiter : {',', ';', '\t', '|'}) {
     CsvReader reader(text, delimiter);
-    for (int i = 0; i <= kMostTitleRows && reader.Next(header).value_or(false); ++i) {
-      if (Columns::LooksLikeHeader(header)) return reader;
+    std::vector<CsvRow> titles;
+    while (titles.size() <= kMostTitleRows && reader.Next(header).value_or(false)) {
+      if (Columns::LooksLikeHeader(header)) {
+        ABSL_RETURN_IF_ERROR(CheckTitles(titles, header, currency));
+        return reader;
+      }
+      titles.push_back(header);
     }
   }
   // The first row then shows what is wrong.
@@ -41,7 +64,7 @@ absl::StatusOr<PaymentFile> PaymentFile::Open(std::string_view text, const std::
     return absl::InvalidArgumentError("the file is not UTF-8; save it as \"CSV UTF-8\"");
   CsvRow header;
   ABSL_ASSIGN_OR_RETURN(const CsvReader reader,
-                        FindHeader(absl::StripPrefix(text, "\xEF\xBB\xBF"), header));
+                        FindHeader(absl::StripPrefix(text, "\xEF\xBB\xBF"), currency, header));
   ABSL_ASSIGN_OR_RETURN(Columns columns, Columns::Read(header, currency));
   PaymentFile file(reader, std::move(columns));
   ABSL_RETURN_IF_ERROR(file.Survey(file.keys_));
@@ -87,7 +110,8 @@ absl::Status PaymentFile::Check(const Identifiers& identifiers, const CsvRow& ro
     return absl::InvalidArgumentError(absl::StrCat(
         "the ", identifiers.name, " ", identifier,
         " looks like a number that a spreadsheet has rounded or rewritten, and could pay again; "
-        "export the column as text"));
+        "export the column as text",
+        kLookFirst));
   }
   // Nobody can say which of the two was meant, and the second would look like a rerun.
   const auto repeat = identifiers.repeats.find(absl::HashOf(identifier));
@@ -95,7 +119,7 @@ absl::Status PaymentFile::Check(const Identifiers& identifiers, const CsvRow& ro
   const auto [first, second] = repeat->second;
   return absl::InvalidArgumentError(absl::StrCat("line ", row.line == first ? second : first,
                                                  " has the same ", identifiers.name,
-                                                 ", so neither is paid"));
+                                                 ", so neither is sent", kLookFirst));
 }
 
 bool PaymentFile::SumsUp(const CsvRow& row) {
@@ -114,9 +138,14 @@ std::variant<Item, Total, absl::Status> PaymentFile::Judge(const CsvRow& row) {
   const bool is_labelled = IsTotalLabel(columns_.Key(row));
   if (is_labelled && SumsUp(row)) return Total{};
   if (is_labelled) {
-    return absl::InvalidArgumentError(
-        "its key names a total, though it is not the sum of the rows above; remove the row, or "
-        "give it another key if it is a payment");
+    return absl::InvalidArgumentError(absl::StrCat(
+        "its key names a total, though it is not the sum of the rows above", kLookFirst));
+  }
+  // Unless the keys are all of that pattern.
+  const bool hints = HintsAtTotal(columns_.Key(row));
+  if (!std::exchange(last_hinted_at_total_, hints) && hints && SumsUp(row)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "its key and its amount suggest a total of the rows above; if so, remove it", kLookFirst));
   }
   // Anywhere but at the end of several rows, it could as well be a payment that has lost its key.
   if (columns_.Key(row).empty() && rows_read_ == rows_ && rows_ > 2 && SumsUp(row)) return Total{};

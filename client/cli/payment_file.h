@@ -60,6 +60,7 @@ class PaymentFile {
   std::map<std::string, Sum> sums_;  // By currency.
   int rows_ = 0;
   int rows_read_ = 0;
+  bool last_hinted_at_total_ = false;
 };
 
 }  // namespace oncepay::cli

@@ -62,6 +62,14 @@ bool IsTotalLabel(std::string_view key) {
   return false;
 }
 
+bool HintsAtTotal(std::string_view key) {
+  std::string words = absl::AsciiStrToLower(key);
+  std::ranges::replace_if(
+      words, [](char next) { return absl::ascii_ispunct(next) || absl::ascii_isdigit(next); }, ' ');
+  return IsTotalLabel(words) || absl::StrContains(words, "total") ||
+         absl::StrContains(words, "gesamt");
+}
+
 bool IsRewritten(std::string_view identifier) {
   if (identifier.starts_with('#')) {
     return identifier.ends_with('!') || identifier == "#N/A" || identifier == "#NAME?" ||

@@ -10,6 +10,9 @@ namespace oncepay::cli {
 // Such as "Total", "March subtotal:" or "合計".
 bool IsTotalLabel(std::string_view key);
 
+// Such as "TOTAL-USD" or "Gesamtbetrag", which could also be a payment's key.
+bool HintsAtTotal(std::string_view key);
+
 // Such as 7.7E+11, 1001.0 or #REF!, which took the place of what was typed.
 bool IsRewritten(std::string_view identifier);
 

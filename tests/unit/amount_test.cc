@@ -46,6 +46,8 @@ TEST(Amounts, AreRefusedRatherThanGuessedOrRounded) {
       {"7,0000", "JPY", "ambiguous"},
       {"7.0000", "JPY", "ambiguous"},
       {"7.000", "JPY", "ambiguous"},
+      {"1000,000", "JPY", "ambiguous"},
+      {"₹.50", "INR", "ambiguous"},
       {"12,500", "KWD", "or 12.500 for decimals"},
       {"€5.00", "USD", "symbol € and the currency USD disagree"},
       {"5.00 eur", "USD", "disagree"},

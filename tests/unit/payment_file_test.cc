@@ -44,8 +44,11 @@ TEST(PaymentFiles, NeverPayATotal) {
   for (const char* total :
        {"Total,30.00,USD", "GRAND TOTAL:,30,", "March total,$30.00", "合計,30,USD", ",30.00,USD"})
     EXPECT_THAT(Read(two + total), ElementsAre("1000", "2000", "total")) << total;
-  for (const char* payment : {"t-3,30.00,USD", "total-3,30.00,USD"})
+  for (const char* payment : {"t-3,30.00,USD", "summer-3,30.00,USD"})
     EXPECT_THAT(Read(two + payment), ElementsAre("1000", "2000", "3000"));
+  for (const char* doubtful : {"TOTAL-USD,30,USD", "[Sum],30,USD", "Gesamtbetrag,30,USD"})
+    EXPECT_THAT(Read(two + doubtful), ElementsAre("1000", "2000", HasSubstr("suggest a total")));
+  EXPECT_THAT(Read("total-1,1,USD\ntotal-2,1,USD"), ElementsAre("100", "100"));
   EXPECT_THAT(Read(two + "Total,31,USD"), ElementsAre("1000", "2000", HasSubstr("names a total")));
   EXPECT_THAT(Read(two + "Subtotal,30,USD\nt-3,5,USD\nSubtotal,5,USD\nTotal,35,USD"),
               ElementsAre("1000", "2000", "total", "500", "total", "total"));
@@ -55,7 +58,10 @@ TEST(PaymentFiles, RefuseEveryRowOfARepeatedKeyOrReference) {
   EXPECT_THAT(Read("#4001,10.00,EUR\nb,1,EUR\n#4001,49.90,EUR"),
               ElementsAre(HasSubstr("line 4 has the same key"), "100",
                           HasSubstr("line 2 has the same key")));
-  EXPECT_THAT(Read("a,1,EUR\na,unreadable,EUR"), ::testing::Each(HasSubstr("same key")));
+  EXPECT_THAT(
+      Read("a,1,EUR\na,unreadable,EUR"),
+      ::testing::Each(HasSubstr(
+          "same key, so neither is sent. Before you change it, see whether an earlier run paid")));
   EXPECT_THAT(Read("a,1,\nb,2,a", "key,amount_minor,reference\n"),
               ::testing::Each(HasSubstr("same reference")));
 }
@@ -65,6 +71,8 @@ TEST(PaymentFiles, HaveTheirHeaderFoundBelowTitles) {
        {"sep=;\r\n", "\xEF\xBB\xBF\"sep=;\"\n", "Invoices, March 2026\n;;\nAmount;in EUR\n\n"})
     EXPECT_THAT(Read("a;1,50;EUR", absl::StrCat(above, "Key;Amount;Currency\n")),
                 ElementsAre("150"));
+  EXPECT_THAT(Read("z,1,USD", "a,1,USD\nkey,amount,currency\n"),
+              ElementsAre(HasSubstr("line 1 looks like a payment")));
   EXPECT_THAT(Read("a,1,x", "Title\nkey,amount,paymnet_method\n"),
               ElementsAre(HasSubstr("paymnet_method")));
 }
