@@ -65,7 +65,8 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
                         absl::FunctionRef<void(const Address&)> on_serving) {
   ABSL_ASSIGN_OR_RETURN(const auto server, ApiServer::Start(settings.transport, backend));
   Readiness readiness(*server);
-  const Probe probe(pool, [&](const absl::Status& status) { readiness.SetDatabase(status); });
+  const Probe probe(pool, settings.auth == Auth::kApiKey,
+                    [&](const absl::Status& status) { readiness.SetDatabase(status); });
   std::unique_ptr<AdminServer> admin;
   if (settings.admin_listen) {
     ABSL_ASSIGN_OR_RETURN(

@@ -21,9 +21,10 @@ absl::Status Explained(const absl::Status& status, std::string_view explanation)
 
 }  // namespace
 
-Probe::Probe(Pool& serving, std::function<void(const absl::Status&)> report)
+Probe::Probe(Pool& serving, bool needs_api_keys, std::function<void(const absl::Status&)> report)
     : serving_(serving),
       pool_(serving.database(), 1),
+      needs_api_keys_(needs_api_keys),
       replica_id_(RandomHex(8)),
       report_(std::move(report)),
       thread_(absl::Milliseconds(500), [this] { Run(); }) {}
@@ -71,13 +72,17 @@ absl::Status Probe::WarnOfUnsafeSettings(Session& session) {
 
 absl::Status Probe::CheckTables(Session& session) {
   absl::Status verdict;
-  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kUnusableTables, {}, [&](const Row& row) {
-    verdict = absl::FailedPreconditionError(
-        absl::StrCat("the table ", row.Text("name"), " ", row.Text("problem")));
-  }));
+  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kUnusableTables,
+                                   Params().Set("needs_api_keys", needs_api_keys_),
+                                   [&](const Row& row) {
+                                     verdict = absl::FailedPreconditionError(absl::StrCat(
+                                         "the table ", row.Text("name"), " ", row.Text("problem")));
+                                   }));
   // On Citus the lock would go to every worker, and one that is away fails only its own users.
   if (!verdict.ok() || session.IsCitus()) return verdict;
-  return Explained(session.Transact([&] { return session.RunScript(postgres_sql::kLockTables); }),
+  const std::string script = absl::StrCat(
+      postgres_sql::kLockTables, needs_api_keys_ ? "; LOCK api_keys IN ACCESS SHARE MODE" : "");
+  return Explained(session.Transact([&] { return session.RunScript(script); }),
                    "a table stays locked");
 }
 

@@ -15,7 +15,7 @@ namespace oncepay {
 // setting under which a confirmed payment could be lost.
 class Probe {
  public:
-  Probe(Pool& serving, std::function<void(const absl::Status&)> report);
+  Probe(Pool& serving, bool needs_api_keys, std::function<void(const absl::Status&)> report);
 
  private:
   void Run();
@@ -26,6 +26,7 @@ class Probe {
 
   Pool& serving_;
   Pool pool_;  // Its own, so that a busy server does not look like an absent database.
+  const bool needs_api_keys_;
   const std::string replica_id_;
   const std::function<void(const absl::Status&)> report_;
   std::optional<absl::Status> last_;

@@ -93,6 +93,14 @@ TEST(Readiness, FollowsWhatIsDoneToTheTablesAndTheRole) {
   }
 }
 
+TEST(Readiness, FollowsTheApiKeysOnlyWhereTheyAreUsed) {
+  const Schema schema;
+  const Server with_keys(schema.url(), {"--auth=api-key"});
+  Sql(schema.url()).Run("ALTER TABLE api_keys RENAME TO old");
+  with_keys.AwaitUnready("api_keys is gone");
+  EXPECT_EQ(Server(schema.url()).Admin("/readyz").status, 200);
+}
+
 TEST(Readiness, EndsWhenTheCertificateExpires) {
   const Schema schema;
   ASSERT_EQ(RunProgram({"oncepayd", "migrate", "--database-url", schema.url()}).exit_code, 0);

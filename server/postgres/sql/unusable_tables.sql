@@ -4,7 +4,7 @@ SELECT name, CASE WHEN to_regclass(name) IS NULL THEN 'is gone'
 FROM (VALUES ('idempotency_keys', 'SELECT,INSERT,UPDATE,DELETE'),
              ('key_lifetimes', 'SELECT,INSERT,UPDATE'), ('payments', 'SELECT,INSERT,UPDATE'),
              ('operations', 'SELECT,INSERT,UPDATE,DELETE'), ('feeds', 'SELECT,INSERT,UPDATE'),
-             ('events', 'SELECT,INSERT')) AS needed (name, privileges),
+             ('events', 'SELECT,INSERT'), ('api_keys', CASE WHEN @needs_api_keys THEN 'SELECT' END)) AS needed (name, privileges),
      unnest(string_to_array(privileges, ',')) AS privilege
 WHERE CASE WHEN to_regclass(name) IS NULL THEN true
            ELSE row_security_active(name) OR NOT has_table_privilege(name, privilege) END
