@@ -30,7 +30,7 @@ def main() -> None:
         os.environ.get("ONCEPAY_ADDRESS", "127.0.0.1:50051"),
         options=[
             ("grpc.service_config", SERVICE_CONFIG.read_text()),
-            # Without pings, a watch on a connection that has gone silent waits for ever.
+            # Without pings, a watch on a silent connection waits for ever.
             ("grpc.keepalive_time_ms", 10_000),
             ("grpc.keepalive_timeout_ms", 5_000),
             ("grpc.http2.ping_timeout_ms", 5_000),
