@@ -53,10 +53,10 @@ add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreS
 target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
 add_module(idempotency USES base telemetry postgres)
-add_module(events USES base domain postgres)
+add_module(events USES base domain telemetry postgres)
 add_module(payments USES base domain postgres idempotency events LINKS nlohmann_json::nlohmann_json)
 add_module(orders USES base domain postgres idempotency)
-add_module(processor USES base domain telemetry http postgres payments
+add_module(processor USES base domain telemetry http postgres events payments
   LINKS nlohmann_json::nlohmann_json)
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)

@@ -21,13 +21,23 @@ void Subtract(const Load& load, Load& sum) {
   sum = {sum.calls - load.calls, sum.waits - load.waits, sum.bytes - load.bytes};
 }
 
+constexpr Load kForAll{limits::kCalls, limits::kWaits, limits::kCallBytes};
+// A quarter more is kept for users who have no more than this, so that busy ones cannot shut them
+// out.
+constexpr Load kModest{limits::kModestCalls, limits::kModestCalls, limits::kModestCallBytes};
+constexpr Load kWithReserve{kForAll.calls * 5 / 4, kForAll.waits * 5 / 4, kForAll.bytes * 5 / 4};
+
+// Whether `sum` is past `most` in a way that `load` adds to.
+bool Exceeds(const Load& sum, const Load& most, const Load& load) {
+  return (load.calls > 0 && sum.calls > most.calls) || (load.waits > 0 && sum.waits > most.waits) ||
+         sum.bytes > most.bytes;
+}
+
 }  // namespace
 
 absl::Status Admission::Enter(const Load& load) {
   const absl::MutexLock lock(mutex_);
-  return AddWithin(load, {limits::kCalls, limits::kWaits, limits::kCallBytes}, total_)
-             ? absl::OkStatus()
-             : Overloaded();
+  return AddWithin(load, kWithReserve, total_) ? absl::OkStatus() : Overloaded();
 }
 
 absl::Status Admission::EnterAs(const std::string& user, const Load& load) {
@@ -35,8 +45,13 @@ absl::Status Admission::EnterAs(const std::string& user, const Load& load) {
   {
     const absl::MutexLock lock(mutex_);
     Share& share = users_[user];
-    if (AddWithin(load, {calls_per_user_, calls_per_user_, limits::kCallBytes / 2}, share.load))
-      return absl::OkStatus();
+    if (AddWithin(load, {calls_per_user_, calls_per_user_, limits::kCallBytes / 2}, share.load)) {
+      if (!Exceeds(total_, kForAll, load) || !Exceeds(share.load, kModest, load))
+        return absl::OkStatus();
+      Subtract(load, share.load);
+      if (share.load.calls + share.load.waits == 0) users_.erase(user);
+      return Overloaded();
+    }
     delay = share.pushback.Next(absl::Now());
   }
   return WithRetryDelay(

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "api/admission.h"
+#include "api/connections.h"
 #include "auth/authenticator.h"
+#include "events/feed.h"
 #include "idempotency/key_state.h"
 #include "orders/orders.h"
 #include "payments/changer.h"
@@ -13,15 +15,18 @@ namespace oncepay {
 
 // Everything that handlers use. It outlives them.
 struct Backend {
+  Connections& connections;
   Admission& admission;
   Authenticator& authenticator;
   Readers& readers;
+  // For reads whose time grows with the data.
+  Readers& slow_readers;
   KeyVoider& key_voider;
   PaymentCreator& payment_creator;
   PaymentChanger& payment_changer;
   OrderCreator& order_creator;
   Lookout& payment_lookout;
-  Lookout& feed_lookout;
+  Feed& feed;
   absl::Duration key_ttl;
   bool key_required;
 };

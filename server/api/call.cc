@@ -63,6 +63,7 @@ void Call::Begin(Admission::Load load, Reply<std::string> reply) {
     if (const absl::Status room = backend_.admission.EnterAs(*user, load); !room.ok())
       return reply(room);
     user_ = *user;
+    backend_.connections.NoteAuthenticated(context_.peer());
     reply(std::move(user));
   });
 }
@@ -97,18 +98,18 @@ grpc::Status Call::End(const absl::Status& status) {
   metrics::CountCall(name, shown.code(), latency);
   span_.End(shown.code(), replayed_);
   if (const Level level = LevelFor(shown); IsLogged(level)) {
-    // Trailing metadata only: a call that has had a response header can no longer be retried.
     const std::string request_id = NewId("req_");
-    context_.AddTrailingMetadata("x-request-id", request_id);
-    Log(level, "call",
-        {{"method", name},
-         {"code", absl::StatusCodeToString(shown.code())},
-         {"reason", ReasonOf(shown)},
-         {"user", user_},
-         {"request_id", request_id},
-         {"trace_id", span_.TraceId()},
-         {"duration", absl::FormatDuration(latency)},
-         {"cause", shown == status ? "" : status.message()}});
+    const bool logged = Log(level, "call",
+                            {{"method", name},
+                             {"code", absl::StatusCodeToString(shown.code())},
+                             {"reason", ReasonOf(shown)},
+                             {"user", user_},
+                             {"request_id", request_id},
+                             {"trace_id", span_.TraceId()},
+                             {"duration", absl::FormatDuration(latency)},
+                             {"cause", shown == status ? "" : status.message()}});
+    // Trailing metadata only: a call that has had a response header can no longer be retried.
+    if (logged) context_.AddTrailingMetadata("x-request-id", request_id);
   }
   if (shown.ok()) return grpc::Status::OK;
   if (absl::IsResourceExhausted(shown))

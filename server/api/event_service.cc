@@ -53,18 +53,18 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
   void IfStillAllowed(void (Watcher::*next)()) {
     if (absl::Now() < check_at_) return (this->*next)();
     check_at_ = NextCheck();
+    // So that a connection with a watch does not count as idle.
+    call_.backend().connections.NoteAuthenticated(call_.context().peer());
     call_.Authenticate([this, next](const absl::StatusOr<std::string>& user) {
       user.ok() ? (this->*next)() : End(user.status());
     });
   }
 
   void Read() {
-    const Caller caller = call_.CallerFrom(absl::Now());
-    call_.backend().readers.Submit<pb::ListEventsResponse>(
-        caller,
-        [this, user = caller.user](Session& session) {
-          return ReadEvents(session, user, cursor_, page_size_, limits::kWatchBufferBytes);
-        },
+    // At first, the cursor may lie among events that have no number yet.
+    const auto list = started_ || cursor_ == 0 ? &Feed::ListNumbered : &Feed::List;
+    (call_.backend().feed.*list)(
+        call_.CallerFrom(absl::Now()), {cursor_, page_size_, limits::kWatchBufferBytes},
         [this](absl::StatusOr<pb::ListEventsResponse> page) {
           if (!page.ok()) return End(page.status());
           page_ = *std::move(page);
@@ -76,19 +76,20 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
 
   void WriteNext() {
     if (written_ == page_.events_size())
-      return IfStillAllowed(page_.events().empty() ? &Watcher::Wait : &Watcher::Read);
+      return IfStillAllowed(cursor_ == page_.last_sequence() ? &Watcher::Wait : &Watcher::Read);
     const pb::Event& event = page_.events(written_++);
     cursor_ = event.sequence();
     StartWrite(&event);
   }
 
   void Wait() {
-    call_.backend().feed_lookout.Add({call_.caller().user, absl::StrCat(cursor_), check_at_,
-                                      [this] { return call_.context().IsCancelled(); },
-                                      [this](const absl::StatusOr<bool>& advanced) {
-                                        if (!advanced.ok()) return End(advanced.status());
-                                        IfStillAllowed(*advanced ? &Watcher::Read : &Watcher::Wait);
-                                      }});
+    call_.backend().feed.lookout().Add({call_.caller().user, absl::StrCat(cursor_), check_at_,
+                                        [this] { return call_.context().IsCancelled(); },
+                                        [this](const absl::StatusOr<bool>& advanced) {
+                                          if (!advanced.ok()) return End(advanced.status());
+                                          IfStillAllowed(*advanced ? &Watcher::Read
+                                                                   : &Watcher::Wait);
+                                        }});
   }
 
   Call call_;
@@ -107,13 +108,14 @@ class EventService final : public pb::EventService::CallbackService {
   Reactor* ListEvents(Context* context, const pb::ListEventsRequest* request,
                       pb::ListEventsResponse* response) override {
     pb::ListEventsRequest normalized = *request;
-    const Violations violations = NormalizeCursor(normalized);
-    return ServeQuery(
-        backend_, context, "/payments.v1.EventService/ListEvents", violations, normalized, response,
-        [](Session& session, const std::string& user, const pb::ListEventsRequest& page) {
-          return ReadEvents(session, user, page.after_sequence(), page.page_size(),
-                            limits::kPageBytes);
-        });
+    const absl::Status refusal = NormalizeCursor(normalized).ToStatus();
+    const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes};
+    return Serve(backend_, context, "/payments.v1.EventService/ListEvents", {.calls = 1},
+                 [=, this](OwnedCall call) {
+                   if (!refusal.ok()) return Finish(std::move(call), refusal);
+                   const Caller caller = call->caller();
+                   backend_.feed.List(caller, page, FinishWith(std::move(call), response));
+                 });
   }
 
   grpc::ServerWriteReactor<pb::Event>* WatchEvents(Context* context,

@@ -96,7 +96,7 @@ class PaymentService final : public pb::PaymentService::CallbackService {
   Reactor* ListPayments(Context* context, const pb::ListPaymentsRequest* request,
                         pb::ListPaymentsResponse* response) override {
     return ServeList(context, "/payments.v1.PaymentService/ListPayments", *request, response,
-                     oncepay::ListPayments);
+                     oncepay::ListPayments, /*is_slow=*/request->include_total_size());
   }
 
   Reactor* ListRefunds(Context* context, const pb::ListRefundsRequest* request,
@@ -120,9 +120,10 @@ class PaymentService final : public pb::PaymentService::CallbackService {
  private:
   template <typename Request, typename Response, typename Query>
   Reactor* ServeList(Context* context, std::string_view method, Request request, Response* response,
-                     Query query) {
+                     Query query, bool is_slow = false) {
     const Violations violations = Normalize(request);
-    return ServeQuery(backend_, context, method, violations, std::move(request), response, query);
+    return ServeQuery(backend_, context, method, violations, std::move(request), response, query,
+                      is_slow);
   }
 
   const Backend& backend_;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/services.h"
 #include "base/limits.h"
+#include "telemetry/log.h"
 
 namespace oncepay {
 namespace {
@@ -22,20 +23,22 @@ void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   set_time(GRPC_ARG_MAX_CONNECTION_AGE_MS, options.max_connection_age);
   set_time(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, limits::kLongestPaymentWait + absl::Seconds(10));
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
-  // Otherwise a second server would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Between these two, gRPC refuses at random.
   builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, limits::kHeaderBytes);
   builder.AddChannelArgument(GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, limits::kHeaderBytes);
   // Admission sees a call only once gRPC has read all of it, so gRPC needs bounds of its own.
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kStreamsOnAConnection);
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits::kTransportBytes));
+  builder.SetResourceQuota(grpc::ResourceQuota()
+                               .Resize(limits::kTransportBytes)
+                               .SetMaxThreads(limits::kReflectionThreads));
   builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
 }
 
 class GrpcServer final : public ApiServer {
  public:
+  explicit GrpcServer(Connections& connections) : connections_(connections) {}
   ~GrpcServer() override {
+    connections_.StopListening();
     if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(6)));
   }
 
@@ -49,20 +52,19 @@ class GrpcServer final : public ApiServer {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     Tune(options, builder);
-    address_ = options.listen;
-    builder.AddListeningPort(options.listen.ToString(), credentials, &address_.port);
+    ABSL_ASSIGN_OR_RETURN(address_, connections_.Listen(options.listen));
+    builder.experimental().AddPassiveListener(credentials, listener_);
     for (const auto make :
          {NewPaymentService, NewOrderService, NewIdempotencyService, NewEventService}) {
       builder.RegisterService(services_.emplace_back(make(backend)).get());
     }
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "cannot listen on ", options.listen.ToString(),
-          ": the port is in use or the address is not this machine's; change --listen"));
-    }
+    if (server_ == nullptr) return absl::InternalError("gRPC did not start");
     SetReady(false);
     server_->GetHealthCheckService()->SetServingStatus("liveness", true);
+    connections_.Start([this](int socket) {
+      LogIfFailed("accept a connection", listener_->AcceptConnectedFd(socket));
+    });
     return absl::OkStatus();
   }
 
@@ -80,17 +82,19 @@ class GrpcServer final : public ApiServer {
   }
 
  private:
+  Connections& connections_;
   Address address_;
   std::unique_ptr<Tls> tls_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::PassiveListener> listener_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ApiServer>> ApiServer::Start(const TransportOptions& options,
                                                             const Backend& backend) {
-  auto server = std::make_unique<GrpcServer>();
+  auto server = std::make_unique<GrpcServer>(backend.connections);
   ABSL_RETURN_IF_ERROR(server->Listen(options, backend));
   return server;
 }

@@ -48,35 +48,43 @@ inline Admission::Load LoadOf(const google::protobuf::Message& request) {
   return {.calls = 1, .bytes = request.ByteSizeLong()};
 }
 
+template <typename Response>
+Reply<Response> FinishWith(OwnedCall call, Response* response) {
+  return [call = std::move(call), response](absl::StatusOr<Response> result) mutable {
+    if (result.ok()) response->Swap(&*result);
+    Finish(std::move(call), result.status());
+  };
+}
+
 // Finishes with `read(Session&, user)`, a StatusOr<Response>.
 template <typename Response, typename Read>
-void FinishWithRead(OwnedCall call, const Caller& caller, Response* response, Read read) {
-  Readers& readers = call->backend().readers;
+void FinishWithRead(OwnedCall call, const Caller& caller, Response* response, Read read,
+                    bool is_slow = false) {
+  Readers& readers = is_slow ? call->backend().slow_readers : call->backend().readers;
   readers.Submit<Response>(
       caller,
       [user = caller.user, read = std::move(read)](Session& session) {
         return read(session, user);
       },
-      [call = std::move(call), response](absl::StatusOr<Response> result) mutable {
-        if (result.ok()) response->Swap(&*result);
-        Finish(std::move(call), result.status());
-      });
+      FinishWith(std::move(call), response));
 }
 
 // Serves `query(Session&, user, argument)`, unless there are violations.
 template <typename Argument, typename Response, typename Query>
 Reactor* ServeQuery(const Backend& backend, Context* context, std::string_view method,
                     const Violations& violations, Argument argument, Response* response,
-                    Query query) {
+                    Query query, bool is_slow = false) {
   if (!violations.empty()) argument = {};
   return Serve(backend, context, method, {.calls = 1},
                [=, refusal = violations.ToStatus()](OwnedCall call) {
                  if (!refusal.ok()) return Finish(std::move(call), refusal);
                  const Caller caller = call->caller();
-                 FinishWithRead(std::move(call), caller, response,
-                                [=](Session& session, const std::string& user) {
-                                  return query(session, user, argument);
-                                });
+                 FinishWithRead(
+                     std::move(call), caller, response,
+                     [=](Session& session, const std::string& user) {
+                       return query(session, user, argument);
+                     },
+                     is_slow);
                });
 }
 

@@ -177,6 +177,10 @@ void Flags::AddServerFlags(CLI::App& command) {
   AddChoice(command, "--processor", s.processor, kProcessorNames, "Who moves the money");
   AddDuration(command, "--processor-timeout", s.processor_timeout, Milliseconds(100), Seconds(300),
               "The longest that one attempt may take");
+  command
+      .add_option("--processor-rate", s.processor_rate,
+                  "Requests a second to a real processor, from all replicas together")
+      ->check(CLI::Range(1, 1'000'000));
   command.add_option("--stripe-api-key", s.stripe.api_key, "Stripe's secret key");
   command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
   command.add_option("--stripe-url", s.stripe.url, "The base URL of Stripe's API");
@@ -192,7 +196,8 @@ void Flags::AddServerFlags(CLI::App& command) {
       .add_option("--trace-ratio", s.trace_ratio,
                   "The share to trace of calls that have no traceparent")
       ->check(CLI::Range(0.0, 1.0));
-  for (const char* name : {"--database-connections", "--max-user-calls", "--max-amount"})
+  for (const char* name :
+       {"--database-connections", "--max-user-calls", "--max-amount", "--processor-rate"})
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);

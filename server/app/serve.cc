@@ -15,6 +15,7 @@
 #include "postgres/probe.h"
 #include "processor/backlog.h"
 #include "processor/sandbox/sandbox.h"
+#include "processor/shared_rate.h"
 #include "processor/worker.h"
 #include "telemetry/admin_server.h"
 #include "telemetry/log.h"
@@ -24,6 +25,10 @@ namespace oncepay {
 namespace {
 
 constexpr int kReaderThreads = 4;
+constexpr int kSlowReaderThreads = 2;
+
+// Reads and background work keep the rest of the connections.
+int WritersFor(int connections) { return std::max(4, connections * 5 / 8); }
 
 absl::StatusOr<std::unique_ptr<Authenticator>> NewAuthenticator(const Settings& settings,
                                                                 Pool& pool) {
@@ -48,14 +53,16 @@ absl::StatusOr<std::unique_ptr<Authenticator>> NewAuthenticator(const Settings& 
 }
 
 // Null for none.
-std::unique_ptr<Processor> NewProcessor(const Settings& settings) {
+std::unique_ptr<Processor> NewProcessor(const Settings& settings, Pool& pool,
+                                        std::optional<SharedRate>& rate) {
   switch (settings.processor) {
     case ProcessorKind::kNone:
       return nullptr;
     case ProcessorKind::kSandbox:
       return NewSandbox();
     case ProcessorKind::kStripe:
-      return NewStripe(settings.stripe);
+      rate.emplace(pool, NameIn(kProcessorNames, settings.processor), settings.processor_rate);
+      return NewStripe(settings.stripe, rate->throttle());
   }
   std::abort();
 }
@@ -86,7 +93,7 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   readiness.Drain();
   absl::SleepFor(settings.drain_delay);
   backend.payment_lookout.Drain();
-  backend.feed_lookout.Drain();
+  backend.feed.lookout().Drain();
   return absl::OkStatus();
 }
 
@@ -105,10 +112,13 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
 
   Readers readers(pool, kReaderThreads);
   Lookout payment_lookout(pool, PaymentSettledSql());
-  Lookout feed_lookout(pool, FeedAdvancedSql());
+  Readers slow_readers(pool, kSlowReaderThreads);
+  Feed feed(pool, readers);
+  Lookout& feed_lookout = feed.lookout();
+  std::optional<SharedRate> rate;
   std::string processor;
   std::optional<Worker> worker;
-  if (std::unique_ptr<Processor> adapter = NewProcessor(settings)) {
+  if (std::unique_ptr<Processor> adapter = NewProcessor(settings, pool, rate)) {
     processor = NameIn(kProcessorNames, settings.processor);
     worker.emplace(pool, processor, std::move(adapter), settings.processor_timeout, [&] {
       payment_lookout.Wake();
@@ -119,7 +129,7 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
     if (worker && may_owe_work) worker->Wake();
     feed_lookout.Wake();
   };
-  Engine engine(pool, settings.key_ttl);
+  Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
   PaymentCreator payment_creator(
       engine, {settings.default_currency, settings.max_amount, processor}, on_commit);
   PaymentChanger payment_changer(engine, processor, [&] { on_commit(true); });
@@ -127,10 +137,11 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
   KeyVoider key_voider(engine);
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
+  Connections connections;
   Admission admission(settings.max_user_calls);
   return RunServers(settings, pool,
-                    {admission, *authenticator, readers, key_voider, payment_creator,
-                     payment_changer, order_creator, payment_lookout, feed_lookout,
+                    {connections, admission, *authenticator, readers, slow_readers, key_voider,
+                     payment_creator, payment_changer, order_creator, payment_lookout, feed,
                      settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
                     stop, on_serving);
 }

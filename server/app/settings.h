@@ -60,6 +60,7 @@ struct Settings {
 
   ProcessorKind processor = ProcessorKind::kNone;
   absl::Duration processor_timeout = absl::Seconds(20);
+  int processor_rate = 100;
   StripeOptions stripe;
 
   Level log_level = Level::kInfo;

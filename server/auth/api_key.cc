@@ -37,6 +37,10 @@ class ApiKeyAuthenticator final : public Authenticator {
     absl::ReleasableMutexLock lock(mutex_);
     const auto known = known_.find(hash);
     if (known == known_.end() || !known->second.IsTrusted(now)) {
+      if (known == known_.end() && ++unproven_calls_ > limits::kUnprovenCalls) {
+        lock.Release();
+        return reply(Overloaded());
+      }
       wanted_[hash].push_back(std::move(reply));
       return thread_.Wake();
     }
@@ -64,7 +68,7 @@ class ApiKeyAuthenticator final : public Authenticator {
     {
       const absl::MutexLock lock(mutex_);
       wanted.swap(wanted_);
-      absl::erase_if(known_, [&](const auto& entry) { return !entry.second.IsTrusted(now); });
+      unproven_calls_ = 0;
     }
     if (wanted.empty()) return;
     absl::flat_hash_map<std::string, std::string> users;
@@ -93,6 +97,7 @@ class ApiKeyAuthenticator final : public Authenticator {
   // Both by hash. Only real keys are ever known, and admission bounds the calls that wait.
   absl::flat_hash_map<std::string, Known> known_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, std::vector<Reply<std::string>>> wanted_ ABSL_GUARDED_BY(mutex_);
+  size_t unproven_calls_ ABSL_GUARDED_BY(mutex_) = 0;
   Periodic thread_;
 };
 

@@ -33,8 +33,19 @@ inline constexpr size_t kResponseBytes = size_t{4} << 20;
 inline constexpr size_t kCalls = 2048;
 inline constexpr size_t kCallBytes = size_t{12} << 20;
 inline constexpr size_t kWaits = 2048;
+// What a user may have in flight even when those are taken.
+inline constexpr size_t kModestCalls = 16;
+inline constexpr size_t kModestCallBytes = size_t{128} << 10;
+// Calls that wait for the database to judge an API key which this replica has never accepted.
+inline constexpr size_t kUnprovenCalls = 1024;
 // gRPC's buffers, and its state for each call. Past this it resets streams by itself.
 inline constexpr size_t kTransportBytes = size_t{84} << 20;
+inline constexpr size_t kConnections = 1024;
+// Calls whose headers have come, but not yet all of their request; and for how long.
+inline constexpr size_t kArrivingCalls = 2304;
+inline constexpr absl::Duration kLongestArrival = absl::Seconds(30);
+// For reflection, which takes a thread for each stream.
+inline constexpr int kReflectionThreads = 32;
 // Enough for one user's calls and waits, and for refusing a few more.
 inline constexpr int kStreamsOnAConnection = 2304;
 

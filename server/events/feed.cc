@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/crypto.h"
 #include "base/errors.h"
 #include "base/limits.h"
 #include "events/events_sql.h"
@@ -10,10 +12,37 @@
 namespace oncepay {
 namespace {
 
-absl::Status CursorTooOld() {
-  return CallerError(
-      absl::StatusCode::kOutOfRange, "CURSOR_TOO_OLD",
-      "The events after this cursor are no longer kept. List your payments instead.");
+struct Head {
+  int64_t first;
+  int64_t last;
+  // The serial of the newest event that has no number yet.
+  std::optional<int64_t> pending_through;
+};
+
+absl::StatusOr<Head> ReadHead(Session& session, const std::string& user) {
+  return session.QueryOne(events_sql::kHead, Params().Set("user_id", user), [](const Row& row) {
+    const int64_t last = row.Int("last");
+    return Head{row.IntOrNull("first").value_or(last + 1), last, row.IntOrNull("pending_through")};
+  });
+}
+
+absl::Status CursorTooOld(Session& session, const std::string& user, int64_t cursor, int64_t last) {
+  ABSL_ASSIGN_OR_RETURN(
+      const int64_t first,
+      session.QueryOne(events_sql::kFirstAfter, Params().Set("user_id", user).Set("after", cursor),
+                       [&](const Row& row) { return row.IntOrNull("first").value_or(last + 1); }));
+  return CallerError(absl::StatusCode::kOutOfRange, "CURSOR_TOO_OLD",
+                     absl::StrCat("The events after this cursor are kept only from ", first,
+                                  " on. List your payments instead."),
+                     {{"first_sequence", absl::StrCat(first)}});
+}
+
+// No resource has two events of one type in one transaction, so this needs no column and no number.
+// Callers store these ids: it can never change.
+std::string IdOf(const pb::Event& event, absl::Time time) {
+  const std::string identity = absl::StrCat(event.payment().id(), event.refund().id(), " ",
+                                            event.type(), " ", absl::ToUnixMicros(time));
+  return "evt_" + absl::BytesToHexString(Sha256(identity).substr(0, 16));
 }
 
 pb::Event ReadEvent(const Row& row) {
@@ -22,34 +51,31 @@ pb::Event ReadEvent(const Row& row) {
   event.set_type(row.Text("type"));
   const absl::Time time = row.Time("created_at");
   *event.mutable_create_time() = ToTimestamp(time);
-  const absl::Status restored =
-      event.type().starts_with("refund.")
-          ? Restore(row.Bytea("resource"), time, *event.mutable_refund())
-          : Restore(row.Bytea("resource"), time, *event.mutable_payment());
+  absl::Status restored = event.type().starts_with("refund.")
+                              ? Restore(row.Bytea("resource"), time, *event.mutable_refund())
+                              : Restore(row.Bytea("resource"), time, *event.mutable_payment());
+  if (row.TextOrNull("related_payment"))
+    restored.Update(Restore(row.Bytea("related_payment"), time, *event.mutable_related_payment()));
   if (!restored.ok()) throw UnreadableRow("resource", "is corrupt");
+  event.set_id(IdOf(event, time));
   return event;
 }
 
-}  // namespace
-
-std::string_view FeedAdvancedSql() { return events_sql::kAdvanced; }
-
-absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::string& user,
-                                                  int64_t after_sequence, int count, size_t bytes) {
-  // Read first, so that every event up to it is visible to the statements that follow.
-  int64_t last = 0;
-  ABSL_RETURN_IF_ERROR(session.Run(events_sql::kHead, Params().Set("user_id", user),
-                                   [&](const Row& row) { last = row.Int("last_sequence"); }));
-  if (after_sequence > last) {
+// The head was read first, so every event up to it is visible here.
+absl::StatusOr<pb::ListEventsResponse> ReadPage(Session& session, const std::string& user,
+                                                const Head& head, const Feed::Page& wanted) {
+  if (wanted.after_sequence > head.last) {
     return CallerError(
         absl::StatusCode::kOutOfRange, "CURSOR_AHEAD_OF_FEED",
-        absl::StrCat("after_sequence is ahead of your feed, which ends at ", last, "."),
-        {{"last_sequence", absl::StrCat(last)}});
+        absl::StrCat("after_sequence is ahead of your feed, which ends at ", head.last, "."),
+        {{"last_sequence", absl::StrCat(head.last)}});
   }
   pb::ListEventsResponse page;
-  const int64_t end = std::min(last, after_sequence + count);
+  page.set_first_sequence(head.first);
+  page.set_last_sequence(head.last);
+  const int64_t end = std::min(head.last, wanted.after_sequence + wanted.count);
   size_t used = 0;
-  for (int64_t cursor = after_sequence; cursor < end;) {
+  for (int64_t cursor = wanted.after_sequence; cursor < end;) {
     ABSL_ASSIGN_OR_RETURN(
         std::vector<pb::Event> events,
         session.Query(events_sql::kRead,
@@ -57,17 +83,50 @@ absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::s
                           .Set("user_id", user)
                           .Set("after", cursor)
                           .Set("count", std::min(end - cursor, limits::kRowsAtOnce))
-                          .Set("bytes", static_cast<int64_t>(bytes - used)),
+                          .Set("bytes", static_cast<int64_t>(wanted.bytes - used)),
                       ReadEvent));
-    if (events.empty()) return CursorTooOld();
+    if (events.empty()) return CursorTooOld(session, user, cursor, head.last);
     for (pb::Event& event : events) {
-      if (event.sequence() != ++cursor) return CursorTooOld();
+      if (event.sequence() != cursor + 1) return CursorTooOld(session, user, cursor, head.last);
+      ++cursor;
       used += event.ByteSizeLong();
       *page.add_events() = std::move(event);
-      if (used >= bytes) return page;
+      if (used >= wanted.bytes) return page;
     }
   }
   return page;
+}
+
+}  // namespace
+
+Feed::Feed(Pool& pool, Readers& readers)
+    : readers_(readers),
+      sequencer_(pool, [this] { lookout_.Wake(); }),
+      lookout_(pool, events_sql::kAdvanced, [this](const Row& row) {
+        sequencer_.Hurry(row.String("user_with_pending_events"));
+      }) {}
+
+void Feed::List(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply) {
+  auto read_after_numbering = [this, caller, page,
+                               reply = std::move(reply)](const absl::Status& numbered) mutable {
+    numbered.ok() ? ListNumbered(caller, page, std::move(reply)) : reply(numbered);
+  };
+  readers_.Submit<Head>(
+      caller, [user = caller.user](Session& session) { return ReadHead(session, user); },
+      [this, caller, next = std::move(read_after_numbering)](absl::StatusOr<Head> head) mutable {
+        if (!head.ok() || !head->pending_through) return next(head.status());
+        sequencer_.Await(caller, *head->pending_through, std::move(next));
+      });
+}
+
+void Feed::ListNumbered(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply) {
+  readers_.Submit<pb::ListEventsResponse>(
+      caller,
+      [user = caller.user, page](Session& session) -> absl::StatusOr<pb::ListEventsResponse> {
+        ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
+        return ReadPage(session, user, head, page);
+      },
+      std::move(reply));
 }
 
 }  // namespace oncepay

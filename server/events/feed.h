@@ -1,20 +1,37 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "domain/resources.h"
+#include "events/sequencer.h"
 #include "payments/v1/event_service.pb.h"
-#include "postgres/session.h"
+#include "postgres/lookout.h"
+#include "postgres/readers.h"
 
 namespace oncepay {
 
-// For a Lookout whose subjects are cursors: it reports those that are no longer at their feed's
-// end.
-std::string_view FeedAdvancedSql();
+// Reads users' feeds. Thread-safe, and does not block.
+class Feed {
+ public:
+  // Up to `count` events after a cursor. It ends early once it holds `bytes`.
+  struct Page {
+    int64_t after_sequence;
+    int count;
+    size_t bytes;
+  };
 
-// Up to `count` events after a cursor. The page ends early once it holds `bytes`.
-absl::StatusOr<pb::ListEventsResponse> ReadEvents(Session& session, const std::string& user,
-                                                  int64_t after_sequence, int count, size_t bytes);
+  Feed(Pool& pool, Readers& readers);
+  ~Feed() { sequencer_.Stop(); }
+
+  // Takes in every change that has committed by now.
+  void List(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply);
+  // Leaves out what is not numbered yet, for a watch that will come back for that.
+  void ListNumbered(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply);
+  // Its subjects are cursors, and a wait is over once the feed ends elsewhere.
+  Lookout& lookout() { return lookout_; }
+
+ private:
+  Readers& readers_;
+  Sequencer sequencer_;
+  Lookout lookout_;
+};
 
 }  // namespace oncepay

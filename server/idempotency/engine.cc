@@ -7,26 +7,18 @@
 #include "telemetry/metrics.h"
 
 namespace oncepay {
-namespace {
 
-// Enough for every lane and for what is set aside, while some are busy answering.
-constexpr int kWriters = 12;
-// A batch must end when its oldest call gives up, so a call with less left would doom the rest.
-constexpr absl::Duration kLeastTimeToCommit = absl::Milliseconds(500);
-
-}  // namespace
-
-Engine::Engine(Pool& pool, absl::Duration ttl) : pool_(pool), lifetime_(ttl) {
-  for (int i = 0; i < kWriters; ++i) {
+Engine::Engine(Pool& pool, absl::Duration ttl, int writers) : pool_(pool), lifetime_(pool, ttl) {
+  for (int i = 0; i < writers; ++i) {
     writers_.emplace_back([this] {
       while (std::optional<Batch> batch = queue_.Take()) Write(*std::move(batch));
     });
   }
 }
 
-size_t Engine::AddLane(CommitBatch<Mutation> commit) {
+size_t Engine::AddLane(CommitBatch<Mutation> commit, int most_batches) {
   lanes_.push_back(std::move(commit));
-  return queue_.AddLane();
+  return queue_.AddLane(most_batches);
 }
 
 void Engine::Submit(size_t lane, Mutations mutations) {
@@ -69,7 +61,7 @@ void Engine::AnswerOverdue(Batch& batch) {
   for (std::unique_ptr<Mutation>& mutation : std::exchange(batch.mutations, {})) {
     if (now >= mutation->caller.deadline) {
       Answer(batch, *mutation, DeadlinePassed());
-    } else if (now + kLeastTimeToCommit >= mutation->caller.give_up) {
+    } else if (WriteQueue::IsOverdue(*mutation, now)) {
       Answer(batch, *mutation,
              batch.set_aside ? absl::AbortedError("timed out waiting for a lock")
                              : absl::UnavailableError("timed out in the write queue"));

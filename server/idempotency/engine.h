@@ -22,7 +22,7 @@ using CommitBatch = std::function<absl::StatusOr<Verdicts>(Session& session, abs
 // needed for correctness, which the database alone referees. Thread-safe.
 class Engine {
  public:
-  Engine(Pool& pool, absl::Duration ttl);
+  Engine(Pool& pool, absl::Duration ttl, int writers);
   // Answers all that was submitted first.
   ~Engine() { queue_.Close(); }
 
@@ -33,7 +33,7 @@ class Engine {
   friend class Lane;
   using Batch = WriteQueue::Batch;
 
-  size_t AddLane(CommitBatch<Mutation> commit);
+  size_t AddLane(CommitBatch<Mutation> commit, int most_batches);
   void Submit(size_t lane, Mutations mutations);
 
   void Write(Batch batch);
@@ -52,15 +52,18 @@ class Engine {
 template <typename Call>
 class Lane {
  public:
-  Lane(Engine& engine, CommitBatch<Call> commit)
+  // Up to `most_batches` of its commits may be under way at once.
+  Lane(Engine& engine, CommitBatch<Call> commit, int most_batches = 6)
       : engine_(engine),
-        number_(engine.AddLane([commit = std::move(commit)](Session& session, absl::Duration ttl,
-                                                            const std::vector<Mutation*>& batch) {
-          std::vector<Call*> calls;
-          calls.reserve(batch.size());
-          for (Mutation* mutation : batch) calls.push_back(static_cast<Call*>(mutation));
-          return commit(session, ttl, calls);
-        })) {}
+        number_(engine.AddLane(
+            [commit = std::move(commit)](Session& session, absl::Duration ttl,
+                                         const std::vector<Mutation*>& batch) {
+              std::vector<Call*> calls;
+              calls.reserve(batch.size());
+              for (Mutation* mutation : batch) calls.push_back(static_cast<Call*>(mutation));
+              return commit(session, ttl, calls);
+            },
+            most_batches)) {}
 
   void SubmitAll(std::vector<std::unique_ptr<Call>> calls) {
     engine_.Submit(number_, {std::move_iterator(calls.begin()), std::move_iterator(calls.end())});

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "absl/synchronization/mutex.h"
-#include "postgres/session.h"
+#include "base/periodic.h"
+#include "postgres/pool.h"
 
 namespace oncepay {
 
@@ -9,7 +10,7 @@ namespace oncepay {
 // is judged by the shortest lifetime that its key could have had.
 class KeyLifetime {
  public:
-  explicit KeyLifetime(absl::Duration ttl) : ttl_(ttl) {}
+  KeyLifetime(Pool& pool, absl::Duration ttl);
 
   absl::Duration ttl() const { return ttl_; }
 
@@ -17,9 +18,13 @@ class KeyLifetime {
   absl::Status Announce(Session& session);
 
  private:
+  absl::Status Record(Session& session);
   const absl::Duration ttl_;
   absl::Mutex mutex_;
   absl::Time announced_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
+  bool is_due_ ABSL_GUARDED_BY(mutex_) = false;
+  // Renews the note ahead of a steady stream of calls, since all replicas share its row.
+  Periodic renewer_;
 };
 
 }  // namespace oncepay

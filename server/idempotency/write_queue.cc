@@ -1,8 +1,10 @@
 #include "idempotency/write_queue.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/log/absl_check.h"
+#include "absl/time/clock.h"
 #include "base/limits.h"
 #include "telemetry/metrics.h"
 
@@ -10,6 +12,27 @@ namespace oncepay {
 namespace {
 
 constexpr size_t kPartsPerSplit = 8;
+constexpr absl::Duration kKeepApart = absl::Seconds(2);
+
+const std::string& UserOf(const std::unique_ptr<Mutation>& mutation) {
+  return mutation->caller.user;
+}
+
+// Between users if there are several, and else anywhere.
+std::vector<Mutations> Split(Mutations mutations) {
+  std::ranges::stable_sort(mutations, {}, UserOf);
+  const bool by_user = UserOf(mutations.front()) != UserOf(mutations.back());
+  std::vector<Mutations> units;
+  for (std::unique_ptr<Mutation>& mutation : mutations) {
+    if (units.empty() || !by_user || UserOf(units.back().back()) != UserOf(mutation))
+      units.emplace_back();
+    units.back().push_back(std::move(mutation));
+  }
+  std::vector<Mutations> parts(std::min(kPartsPerSplit, units.size()));
+  for (size_t i = 0; i < units.size(); ++i)
+    std::ranges::move(units[i], std::back_inserter(parts[i * parts.size() / units.size()]));
+  return parts;
+}
 
 std::string ScopedKey(const Mutation& mutation) {
   return mutation.key->hash + mutation.caller.user;
@@ -17,15 +40,24 @@ std::string ScopedKey(const Mutation& mutation) {
 
 }  // namespace
 
-bool WriteQueue::Lane::IsReady() const {
-  return under_way < kBatchesOfALane &&
-         waiting.size() >= (under_way == 0 ? 1 : limits::kBatchCalls);
+absl::Time WriteQueue::Line::ReadyAt() const {
+  if (waiting.empty() || under_way >= most_batches) return absl::InfiniteFuture();
+  if (under_way == 0 || waiting.size() >= limits::kBatchCalls) return absl::InfinitePast();
+  return last_start + std::clamp(last_commit_time / most_batches, kLeastSpacing, kLeastSpacing * 8);
 }
 
-size_t WriteQueue::AddLane() {
+size_t WriteQueue::AddLane(int most_batches) {
   const absl::MutexLock lock(mutex_);
-  lanes_.emplace_back();
-  return lanes_.size() - 1;
+  const size_t lane = lines_.size() / 2;
+  lines_.emplace_back(lane, most_batches);
+  lines_.emplace_back(lane, 1);
+  return lane;
+}
+
+void WriteQueue::Enqueue(size_t lane, std::unique_ptr<Mutation> mutation) {
+  const auto apart = kept_apart_until_.find(mutation->caller.user);
+  const bool is_apart = apart != kept_apart_until_.end() && absl::Now() < apart->second;
+  lines_.at((lane * 2) + (is_apart ? 1 : 0)).waiting.push_back(std::move(mutation));
 }
 
 bool WriteQueue::Push(size_t lane, Mutations& mutations) {
@@ -40,78 +72,108 @@ bool WriteQueue::Push(size_t lane, Mutations& mutations) {
         continue;
       }
     }
-    lanes_.at(lane).waiting.push_back(std::move(mutation));
+    Enqueue(lane, std::move(mutation));
   }
   mutations.clear();
-  WakeIfReady();
+  WakeIfSooner();
   return true;
 }
 
-std::optional<WriteQueue::Batch> WriteQueue::TryTake() {
+std::optional<WriteQueue::Batch> WriteQueue::TryTake(absl::Time now) {
   const absl::MutexLock lock(mutex_);
-  return Next();
+  return Next(now);
 }
 
 std::optional<WriteQueue::Batch> WriteQueue::Take() {
   const absl::MutexLock lock(mutex_);
-  for (; !closed_; ready_.Wait(&mutex_)) {
-    if (std::optional<Batch> batch = Next()) {
-      WakeIfReady();
+  while (!closed_) {
+    if (std::optional<Batch> batch = Next(absl::Now())) {
+      WakeIfSooner();
       return batch;
     }
+    const absl::Time ready_at = NextReadyAt();
+    const bool is_first = ready_at < next_look_;
+    if (is_first) next_look_ = ready_at;
+    ready_.WaitWithDeadline(&mutex_, is_first ? ready_at : absl::InfiniteFuture());
+    next_look_ = absl::InfiniteFuture();
   }
   return std::nullopt;
 }
 
-std::optional<WriteQueue::Batch> WriteQueue::Next() {
-  if (const auto lane = std::ranges::find_if(lanes_, &Lane::IsReady); lane != lanes_.end()) {
-    Batch batch{.lane = static_cast<size_t>(lane - lanes_.begin())};
-    for (size_t bytes = 0; !lane->waiting.empty() && batch.mutations.size() < limits::kBatchCalls &&
-                           bytes < limits::kBatchBytes;
-         lane->waiting.pop_front()) {
-      bytes += batch.mutations.emplace_back(std::move(lane->waiting.front()))->bytes();
-    }
-    ++lane->under_way;
-    return batch;
+std::optional<WriteQueue::Batch> WriteQueue::Next(absl::Time now) {
+  // The line whose first call has waited longest.
+  Line* line = nullptr;
+  for (Line& other : lines_) {
+    if (other.ReadyAt() <= now && (line == nullptr || other.waiting.front()->caller.give_up <
+                                                          line->waiting.front()->caller.give_up))
+      line = &other;
   }
-  if (set_aside_.empty() || set_aside_under_way_ == kBatchesSetAside) return std::nullopt;
-  ++set_aside_under_way_;
-  Batch batch = std::move(set_aside_.front());
-  set_aside_.pop_front();
+  if (line == nullptr) return NextSetAside(now);
+  Batch batch{.lane = line->lane, .under_way = &line->under_way, .started = now};
+  for (size_t bytes = 0; !line->waiting.empty() && batch.mutations.size() < limits::kBatchCalls &&
+                         bytes < limits::kBatchBytes;
+       line->waiting.pop_front()) {
+    bytes += batch.mutations.emplace_back(std::move(line->waiting.front()))->bytes();
+  }
+  ++line->under_way;
+  line->last_start = now;
   return batch;
 }
 
-void WriteQueue::WakeIfReady() {
-  if (std::ranges::any_of(lanes_, &Lane::IsReady) ||
-      (!set_aside_.empty() && set_aside_under_way_ < kBatchesSetAside))
-    ready_.Signal();
+std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
+  // One that is only to be answered needs no turn.
+  auto next = std::ranges::find_if(
+      set_aside_, [&](const Batch& batch) { return IsOverdue(*batch.mutations.front(), now); });
+  if (next == set_aside_.end() && set_aside_under_way_ < kBatchesSetAside)
+    next = set_aside_.begin();
+  if (next == set_aside_.end()) return std::nullopt;
+  Batch batch = std::move(*next);
+  set_aside_.erase(next);
+  ++*(batch.under_way = &set_aside_under_way_);
+  return batch;
+}
+
+absl::Time WriteQueue::NextReadyAt() const {
+  if (!set_aside_.empty() && set_aside_under_way_ < kBatchesSetAside) return absl::InfinitePast();
+  absl::Time first =
+      set_aside_.empty() ? absl::InfiniteFuture() : absl::Now() + absl::Milliseconds(50);
+  for (const Line& line : lines_) first = std::min(first, line.ReadyAt());
+  return first;
+}
+
+void WriteQueue::WakeIfSooner() {
+  if (NextReadyAt() < next_look_) ready_.Signal();
 }
 
 void WriteQueue::Release(const Batch& batch) {
   const absl::MutexLock lock(mutex_);
-  --(batch.set_aside ? set_aside_under_way_ : lanes_.at(batch.lane).under_way);
-  WakeIfReady();
+  --*batch.under_way;
+  if (!batch.set_aside) lines_.at(batch.lane * 2).last_commit_time = absl::Now() - batch.started;
+  WakeIfSooner();
 }
 
 void WriteQueue::PushAgain(size_t lane, std::unique_ptr<Mutation> mutation) {
   const absl::MutexLock lock(mutex_);
-  lanes_.at(lane).waiting.push_back(std::move(mutation));
-  WakeIfReady();
+  Enqueue(lane, std::move(mutation));
+  WakeIfSooner();
 }
 
 void WriteQueue::SetAside(Batch batch) {
-  const size_t size = batch.mutations.size();
+  std::vector<Mutations> parts = Split(std::move(batch.mutations));
+  const absl::Time now = absl::Now();
   const absl::MutexLock lock(mutex_);
-  if (size == 1) {
-    set_aside_.push_back({batch.lane, std::move(batch.mutations), /*set_aside=*/true});
+  if (UserOf(parts.front().front()) == UserOf(parts.back().back())) {
+    absl::erase_if(kept_apart_until_, [&](const auto& entry) { return entry.second < now; });
+    kept_apart_until_[UserOf(parts.front().front())] = now + kKeepApart;
+  }
+  if (parts.size() == 1) {
+    set_aside_.push_back({batch.lane, std::move(parts.front()), /*set_aside=*/true});
   } else {
     // The parts go ahead of the mutations that are known to be blocked.
-    const size_t parts = std::min(kPartsPerSplit, size);
-    for (size_t i = 0; i < parts; ++i) set_aside_.push_front({batch.lane, {}, /*set_aside=*/true});
-    for (size_t i = 0; i < size; ++i)
-      set_aside_[i * parts / size].mutations.push_back(std::move(batch.mutations[i]));
+    for (Mutations& part : std::views::reverse(parts))
+      set_aside_.push_front({batch.lane, std::move(part), /*set_aside=*/true});
   }
-  WakeIfReady();
+  WakeIfSooner();
 }
 
 Mutations WriteQueue::Finish(const Batch& batch, const Mutation& mutation, bool shared) {
@@ -130,10 +192,10 @@ Mutations WriteQueue::Finish(const Batch& batch, const Mutation& mutation, bool 
         set_aside_.emplace_back(Batch{lane, {}, /*set_aside=*/true})
             .mutations.push_back(std::move(next));
       } else {
-        lanes_.at(lane).waiting.push_back(std::move(next));
+        Enqueue(lane, std::move(next));
       }
       duplicates.pop_front();
-      WakeIfReady();
+      WakeIfSooner();
     }
   }
   metrics::SetQueueDepth(unanswered_ -= 1 + sharers.size());

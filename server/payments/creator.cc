@@ -19,7 +19,8 @@ std::optional<OwnedId> ReferenceOf(const CreateCall& call) {
 }
 
 // A race for a reference breaks its unique index, and the loser then comes here again.
-absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, const Calls& batch) {
+absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, const Calls& batch,
+                                        bool bulk) {
   std::vector<OwnedId> references;
   for (const CreateCall* call : batch) {
     if (auto reference = ReferenceOf(*call)) references.push_back(*std::move(reference));
@@ -46,12 +47,23 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
   }
 
   Params params;
-  SetNewPayments(steps, params);
+  SetNewPayments(steps, params.Set("bulk", bulk));
   ABSL_ASSIGN_OR_RETURN(Verdicts judged, ClaimAndWrite(session, ttl, std::move(claims),
                                                        payments_sql::kCreate, std::move(params)));
   Verdicts verdicts(batch.size(), Again{});
   for (size_t i = 0; i < claimants.size(); ++i) verdicts[claimants[i]] = std::move(judged[i]);
   return verdicts;
+}
+
+CommitBatch<CreateCall> CommitAndTell(const std::function<void(bool)>& on_commit, bool bulk) {
+  return [on_commit, bulk](Session& session, absl::Duration ttl, const Calls& batch) {
+    absl::StatusOr<Verdicts> verdicts = CommitAccepted(session, ttl, batch, bulk);
+    if (verdicts.ok()) {
+      on_commit(std::ranges::any_of(
+          batch, [](const CreateCall* call) { return call->created.step.owed.has_value(); }));
+    }
+    return verdicts;
+  };
 }
 
 // Takes the key before it refuses, and so waits for a first attempt that another replica accepted.
@@ -70,16 +82,8 @@ absl::StatusOr<Verdicts> CommitRefused(Session& session, absl::Duration ttl, con
 PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy,
                                const std::function<void(bool)>& on_commit)
     : policy_(std::move(policy)),
-      accepted_(engine,
-                [on_commit](Session& session, absl::Duration ttl, const Calls& batch) {
-                  absl::StatusOr<Verdicts> verdicts = CommitAccepted(session, ttl, batch);
-                  if (verdicts.ok()) {
-                    on_commit(std::ranges::any_of(batch, [](const CreateCall* call) {
-                      return call->created.step.owed.has_value();
-                    }));
-                  }
-                  return verdicts;
-                }),
+      accepted_(engine, CommitAndTell(on_commit, /*bulk=*/false)),
+      accepted_in_bulk_(engine, CommitAndTell(on_commit, /*bulk=*/true), /*most_batches=*/3),
       refused_(engine, CommitRefused) {}
 
 void PaymentCreator::Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,
@@ -96,7 +100,7 @@ void PaymentCreator::SubmitAll(std::vector<std::unique_ptr<CreateCall>> calls) {
     if (!call->policy.ok()) refused_.Submit(std::move(call));
   }
   std::erase(calls, nullptr);
-  accepted_.SubmitAll(std::move(calls));
+  accepted_in_bulk_.SubmitAll(std::move(calls));
 }
 
 absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(

@@ -39,6 +39,8 @@ class PaymentCreator {
  private:
   const PaymentPolicy policy_;
   Lane<CreateCall> accepted_;
+  // Batches have a lane of their own, so that a checkout never waits for one.
+  Lane<CreateCall> accepted_in_bulk_;
   Lane<CreateCall> refused_;
 };
 

@@ -98,7 +98,11 @@ void SetOwedWork(const Steps& steps, Params& params) {
 }
 
 void SetEvents(const Steps& steps, Params& params) {
-  params.SetTable("step_events", steps, kUser, kEventType, kResource);
+  params.SetTable("step_events", steps, kUser, kEventType, kResource,
+                  Column("related_payment", [](const OwnedStep* owned) {
+                    return owned->step.refund ? std::optional(Bytes{owned->related_payment})
+                                              : std::nullopt;
+                  }));
 }
 
 }  // namespace oncepay

@@ -15,12 +15,15 @@ struct OwnedStep {
   OwnedStep(std::string owner, Step taken)
       : user(std::move(owner)),
         step(std::move(taken)),
-        resource(step.resource().SerializeAsString()) {}
+        resource(step.resource().SerializeAsString()),
+        related_payment(step.refund ? step.payment.SerializeAsString() : "") {}
 
   std::string user;
   Step step;
   // As answers and events hold it.
   std::string resource;
+  // Of a refund's step.
+  std::string related_payment;
 };
 
 using Steps = std::vector<const OwnedStep*>;

@@ -7,8 +7,11 @@
 
 namespace oncepay {
 
-Lookout::Lookout(Pool& pool, std::string_view sql)
-    : pool_(pool), sql_(sql), thread_(absl::Milliseconds(100), [this] { Look(); }) {}
+Lookout::Lookout(Pool& pool, std::string_view sql, std::function<void(const Row&)> on_other_row)
+    : pool_(pool),
+      sql_(sql),
+      on_other_row_(std::move(on_other_row)),
+      thread_(absl::Milliseconds(100), [this] { Look(); }) {}
 
 void Lookout::Add(Wait wait) {
   const absl::MutexLock lock(mutex_);
@@ -33,12 +36,25 @@ void Lookout::Look() {
   has_waits_ = !waits_.empty();
   if (waits_.empty()) return;
 
-  std::vector<bool> changed(waits_.size());
+  // A user's watches mostly wait for the same thing.
+  using Subject = std::pair<std::string_view, std::string_view>;
+  std::vector<Subject> subjects;
+  std::vector<size_t> subject_of_wait;
+  absl::flat_hash_map<Subject, size_t> indexes;
+  for (const Wait& wait : waits_) {
+    const auto [entry, is_new] = indexes.try_emplace({wait.user, wait.subject}, subjects.size());
+    if (is_new) subjects.push_back(entry->first);
+    subject_of_wait.push_back(entry->second);
+  }
+  std::vector<bool> changed(subjects.size());
   const auto look = [&](Session& session) {
     return session.Run(sql_,
-                       Params().SetTable("waits", waits_, Column("user_id", &Wait::user),
-                                         Column("subject", &Wait::subject)),
-                       [&](const Row& row) { changed[row.Index(changed.size())] = true; });
+                       Params().SetTable("waits", subjects, Column("user_id", &Subject::first),
+                                         Column("subject", &Subject::second)),
+                       [&](const Row& row) {
+                         if (!row.TextOrNull("position")) return on_other_row_(row);
+                         changed[row.Index(changed.size())] = true;
+                       });
   };
   absl::Status status = draining ? Draining() : pool_.Use(look);
   // A locked table has not changed yet.
@@ -46,7 +62,7 @@ void Lookout::Look() {
   const absl::Time now = absl::Now();
   size_t position = 0;
   for (Wait& wait : std::exchange(waits_, {})) {
-    const bool has_changed = changed[position++];
+    const bool has_changed = changed[subject_of_wait[position++]];
     if (!status.ok()) {
       wait.reply(status);
     } else if (wait.is_cancelled()) {

@@ -26,8 +26,9 @@ class Lookout {
     Reply<bool> reply;
   };
 
-  // `sql` takes `@waits (user_id, subject)`, and returns the positions whose wait is over.
-  Lookout(Pool& pool, std::string_view sql);
+  // `sql` takes `@waits (user_id, subject)`, and returns the positions whose wait is over. A row
+  // with no position goes to `on_other_row`.
+  Lookout(Pool& pool, std::string_view sql, std::function<void(const Row&)> on_other_row = {});
 
   void Add(Wait wait);
   void Wake() {
@@ -41,6 +42,7 @@ class Lookout {
 
   Pool& pool_;
   const std::string_view sql_;
+  const std::function<void(const Row&)> on_other_row_;
   absl::Mutex mutex_;
   std::vector<Wait> added_ ABSL_GUARDED_BY(mutex_);
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;

@@ -167,11 +167,13 @@ absl::StatusOr<int> Migrate(const Database& database, std::span<const Migration>
 
 absl::Status Distribute(Pool& pool) {
   return pool.Use(absl::Now() + kLongestRun, [](Session& session) {
-    return session.Transact([&] {
-      return session.IsCitus()
-                 ? session.RunScript(postgres_sql::kDistribute)
-                 : absl::FailedPreconditionError(
-                       "the database lacks Citus; run CREATE EXTENSION citus, and add the workers");
+    return session.Transact([&]() -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(const bool has_citus,
+                            session.QueryOne(postgres_sql::kDescribeSession, {},
+                                             [](const Row& row) { return row.Bool("has_citus"); }));
+      if (has_citus) return session.RunScript(postgres_sql::kDistribute);
+      return absl::FailedPreconditionError(
+          "the database lacks Citus; run CREATE EXTENSION citus, and add the workers");
     });
   });
 }

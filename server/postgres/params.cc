@@ -70,6 +70,7 @@ std::string Params::Expand(std::string_view sql) const {
     if (param.column) {
       tables[param.name].arrays.push_back(placeholder + "[]");
       tables[param.name].columns.push_back(*param.column);
+      replacements[absl::StrCat("@", param.name, ".", *param.column)] = placeholder + "[]";
     } else {
       replacements[absl::StrCat("@", param.name)] = placeholder;
     }

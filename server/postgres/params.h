@@ -89,6 +89,7 @@ class Params {
   }
 
   // `FROM @name` is a table of that name with these columns, and `position`, which counts from 1.
+  // `@name.column` is one of them as an array.
   template <typename Rows, typename... Projections>
   Params& SetTable(std::string_view name, const Rows& rows, const Column<Projections>&... columns) {
     (AddColumn(name, rows, columns), ...);

@@ -1,40 +1,61 @@
 #pragma once
 
-#include <atomic>
+#include <deque>
+#include <string>
+#include <thread>
 #include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "base/call.h"
-#include "base/errors.h"
-#include "base/limits.h"
-#include "base/thread_pool.h"
+#include "base/periodic.h"
 #include "postgres/pool.h"
 
 namespace oncepay {
 
-// Runs reads for gRPC handlers, which must not block.
+// Runs reads for gRPC handlers, which must not block. Users take turns, and one thread is always
+// left for another user.
 class Readers {
  public:
-  Readers(Pool& pool, int threads) : pool_(pool), threads_(threads) {}
+  Readers(Pool& pool, int threads);
+  ~Readers();
 
-  // Replies with `read(Session&)`, a StatusOr<T>.
+  // Replies with `read(Session&)`, a StatusOr<T>, by the caller's `give_up` time.
   template <typename T, typename Read>
   void Submit(const Caller& caller, Read read, Reply<T> reply) {
-    if (++queued_ > limits::kQueuedReads) {
-      --queued_;
-      return reply(Overloaded());
-    }
-    threads_.Submit([this, deadline = caller.deadline, give_up = caller.give_up,
-                     read = std::move(read), reply = std::move(reply)]() mutable {
-      --queued_;
-      if (absl::Now() >= deadline) return reply(DeadlinePassed());
-      reply(pool_.Insist(give_up, read));
-    });
+    Add({caller, [this, give_up = caller.give_up, read = std::move(read),
+                  reply = std::move(reply)](const absl::Status& refusal) mutable {
+           refusal.ok() ? reply(pool_.Insist(give_up, read)) : reply(refusal);
+         }});
   }
 
  private:
+  struct Job {
+    Caller caller;
+    // Reads, or else passes on the error.
+    absl::AnyInvocable<void(const absl::Status&)> run;
+  };
+  struct Share {
+    std::deque<Job> waiting;
+    int running = 0;
+  };
+
+  void Add(Job job);
+  void Work();
+  std::optional<Job> Next() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RefuseOverdue();
+
   Pool& pool_;
-  std::atomic<size_t> queued_ = 0;
-  ThreadPool threads_;
+  const int threads_for_a_user_;
+  absl::Mutex mutex_;
+  absl::CondVar changed_;
+  absl::flat_hash_map<std::string, Share> shares_ ABSL_GUARDED_BY(mutex_);
+  // The users that have a read waiting, each once.
+  std::deque<std::string> turns_ ABSL_GUARDED_BY(mutex_);
+  size_t waiting_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<std::jthread> threads_;
+  Periodic watchdog_;
 };
 
 }  // namespace oncepay

@@ -27,6 +27,9 @@ class Row {
   std::string String(std::string_view column) const { return std::string(Text(column)); }
   bool Bool(std::string_view column) const;
   int64_t Int(std::string_view column) const;
+  std::optional<int64_t> IntOrNull(std::string_view column) const {
+    return TextOrNull(column) ? std::optional(Int(column)) : std::nullopt;
+  }
   std::string Bytea(std::string_view column) const;
   absl::Time Time(std::string_view column) const;
   // The index, among a table parameter's `size` rows, that the column `position` names.

@@ -65,6 +65,7 @@ struct Session::State {
   int socket;
   absl::flat_hash_map<std::string, std::string> prepared_names;
   bool pooled = false;
+  std::string schema;
   std::string settings;
   bool citus = false;
   bool in_transaction = false;
@@ -79,6 +80,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const Database& databa
   PGconn* raw = connection.raw.release();
   auto state = std::make_unique<State>(raw);
   state->pooled = connection.pooled;
+  state->schema = database.schema;
   state->settings = absl::StrReplaceAll(
       postgres_sql::kSettings,
       {{"$local", state->pooled ? "true" : "false"},
@@ -110,11 +112,20 @@ absl::Status Session::Refresh() {
       state_->pooled ? "" : "DISCARD PLANS; RESET synchronous_commit;\n" + state_->settings + ";",
       postgres_sql::kDescribeSession);
   bool writable = false;
+  bool citus = false;
   ABSL_RETURN_IF_ERROR(Guard([&] {
     ReadRows(pqxx::nontransaction(state_->connection).exec(script), [&](const Row& row) {
-      state_->citus = row.Bool("citus");
+      citus = row.Bool("has_citus");
       writable = row.Bool("writable");
     });
+    citus = citus && pqxx::nontransaction(state_->connection)
+                         .query_value<bool>(
+                             "SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = "
+                             "to_regclass('payments'))");
+    if (std::exchange(state_->citus, citus) != citus && !state_->prepared_names.empty()) {
+      pqxx::nontransaction(state_->connection).exec("DEALLOCATE ALL");
+      state_->prepared_names.clear();
+    }
   }));
   if (!writable) {
     state_->broken = true;  // Another of the URL's hosts may be the primary now.
@@ -144,17 +155,21 @@ absl::Status Session::Guard(absl::FunctionRef<void()> action) {
 absl::Status Session::Run(std::string_view sql, const Params& params,
                           absl::FunctionRef<void(const Row&)> each) {
   pqxx::result result;
+  const auto expand = [&] {
+    return params.Expand(state_->citus ? absl::StrReplaceAll(sql, {{"/*citus", ""}, {"*/", ""}})
+                                       : sql);
+  };
   const auto execute = [&] {
     pqxx::params values;
     for (const Params::Param& param : params.all()) values.append(pqxx::binary_cast(param.value));
     if (state_->pooled) {
-      result = pqxx::nontransaction(state_->connection).exec(params.Expand(sql), values);
+      result = pqxx::nontransaction(state_->connection).exec(expand(), values);
       return;
     }
     auto prepared = state_->prepared_names.find(sql);
     if (prepared == state_->prepared_names.end()) {
       const std::string name = absl::StrCat("s", state_->prepared_names.size());
-      state_->connection.prepare(name, params.Expand(sql));
+      state_->connection.prepare(name, expand());
       prepared = state_->prepared_names.emplace(sql, name).first;
     }
     result = pqxx::nontransaction(state_->connection).exec(pqxx::prepped(prepared->second), values);
@@ -187,6 +202,8 @@ bool Session::IsCitus() {
   if (!state_->in_transaction) Refresh().IgnoreError();
   return state_->citus;
 }
+
+const std::string& Session::schema() const { return state_->schema; }
 
 bool Session::IsPooled() const { return state_->pooled; }
 

@@ -26,7 +26,8 @@ class Session {
   static absl::StatusOr<std::unique_ptr<Session>> Connect(const Database& database);
   ~Session();
 
-  // Runs one statement, preparing it on first use. Outside Transact it commits by itself.
+  // Runs one statement, preparing it on first use. Outside Transact it commits by itself. What it
+  // has between `/*citus` and `*/` counts only on Citus.
   absl::Status Run(
       std::string_view sql, const Params& params = {},
       absl::FunctionRef<void(const Row&)> each = [](const Row&) {});
@@ -52,7 +53,8 @@ class Session {
   // Commits what `body` did if it returns OK, else rolls it back.
   absl::Status Transact(absl::FunctionRef<absl::Status()> body);
 
-  // Whether the database has the Citus extension. False if it cannot be asked.
+  const std::string& schema() const;
+  // Whether Citus has distributed the tables. False if the database cannot be asked.
   bool IsCitus();
   bool IsPooled() const;
   bool HasMetFullDisk() const;

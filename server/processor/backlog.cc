@@ -2,6 +2,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "events/sequencer.h"
 #include "oncepay/currency.h"
 #include "payments/queries.h"
 #include "processor/operations.h"
@@ -107,6 +108,9 @@ absl::StatusOr<std::string> Resolve(Pool& pool, const std::string& id, Outcome o
     return Record(session, {&attempt, 1});
   }));
   if (counted != 1) return BeingSent();
+  // No replica of this release may be running to do it.
+  pool.Use([&](Session& session) { return NumberEvents(session, {attempt.operation.user}); })
+      .IgnoreError();
   return pool.Insist([&](Session& session) { return Describe(session, attempt.operation); });
 }
 

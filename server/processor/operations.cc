@@ -4,7 +4,6 @@
 #include "absl/random/random.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "payments/unit_of_work.h"
 #include "processor/processor_sql.h"
 
@@ -104,28 +103,39 @@ Operation ReadOperation(const Row& row) {
                    .amount = row.Int("operation_amount"),
                    .lease = row.Int("lease"),
                    .attempt = row.Int("attempts"),
-                   .reference = row.String("operation_reference")};
+                   .reference = row.String("operation_reference"),
+                   .bulk = row.Bool("bulk")};
 }
 
-absl::StatusOr<std::vector<Operation>> Lease(Session& session, std::string_view processor,
-                                             size_t count, absl::Duration duration) {
-  // Citus cannot lock across shards. The guard on the update is enough; the lock only avoids waits.
-  static const std::string on_citus =
-      absl::StrReplaceAll(processor_sql::kLease, {{"FOR UPDATE SKIP LOCKED", ""}});
+absl::StatusOr<absl::Time> EarliestDue(Session& session) {
+  return session.QueryOne(processor_sql::kEarliestDue, {},
+                          [](const Row& row) { return row.Time("time"); });
+}
+
+absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms& terms) {
   static const std::string kinds = absl::StrJoin(
       kOperationKinds, ",", [](std::string* out, OperationKind kind) { *out += NameOf(kind); });
-  return session.Query(session.IsCitus() ? on_citus : processor_sql::kLease,
-                       Params()
-                           .Set("processor", processor)
-                           .Set("kinds", kinds)
-                           .Set("count", static_cast<int64_t>(count))
-                           .Set("duration", duration),
-                       [](const Row& row) {
-                         Operation operation = ReadOperation(row);
-                         operation.kind = OperationKindNamed(row.Text("kind")).value();
-                         operation.payment = ReadPayment(row);
-                         return operation;
-                       });
+  const auto read = [](const Row& row) {
+    Operation operation = ReadOperation(row);
+    operation.kind = OperationKindNamed(row.Text("kind")).value();
+    operation.payment = ReadPayment(row);
+    return operation;
+  };
+  Params search;
+  search.Set("processor", terms.processor)
+      .Set("kinds", kinds)
+      .Set("since", terms.since)
+      .Set("count", static_cast<int64_t>(terms.count))
+      .Set("bulk_count", static_cast<int64_t>(terms.bulk_count));
+  if (!session.IsCitus())
+    return session.Query(processor_sql::kLease, search.Set("duration", terms.duration), read);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<OwnedId> due,
+                        session.Query(processor_sql::kFindDueOnCitus, search, [](const Row& row) {
+                          return OwnedId(row.Text("user_id"), row.Text("resource_id"));
+                        }));
+  if (due.empty()) return std::vector<Operation>();
+  return session.Query(processor_sql::kLeaseOnCitus, Wanted(due).Set("duration", terms.duration),
+                       read);
 }
 
 absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attempts) {

@@ -20,10 +20,22 @@ struct Attempted {
 // since it may be one that a later release has added.
 Operation ReadOperation(const Row& row);
 
-// Takes up to `count` due operations for `duration`. They may be sent only if this returns them,
-// that is, once the lease, and with it the request, is as durable as any answer.
-absl::StatusOr<std::vector<Operation>> Lease(Session& session, std::string_view processor,
-                                             size_t count, absl::Duration duration);
+struct LeaseTerms {
+  std::string_view processor;
+  size_t count;
+  // Bulk work is taken only while fewer than this have been.
+  size_t bulk_count;
+  // No work is due before this. It spares the search the dead rows that a long snapshot keeps.
+  absl::Time since;
+  absl::Duration duration;
+};
+
+// The earliest due time of any operation, or the present.
+absl::StatusOr<absl::Time> EarliestDue(Session& session);
+
+// Takes due operations, fairly. They may be sent only if this returns them, that is, once the
+// lease, and with it the request, is as durable as any answer.
+absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms& terms);
 
 // Settles or reschedules, all or none. A report under a lease that has been superseded is ignored.
 // Returns how many counted.

@@ -24,6 +24,8 @@ struct Operation {
   int64_t attempt = 0;
   // From the last Progress.
   std::string reference;
+  // It came in a batch, and gives way to single calls.
+  bool bulk = false;
   pb::Payment payment;
   // No request may be under way after this, since another replica may then take over.
   absl::Time deadline;
@@ -51,6 +53,8 @@ class Processor {
   virtual ~Processor() = default;
   // How many operations may be under way at once.
   virtual size_t capacity() const = 0;
+  // How many more it could begin soon, for all that its rate allows.
+  virtual size_t Room() const { return capacity(); }
   // Does not block. `operation` is valid until `done` is called, once, on any thread.
   virtual void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) = 0;
 };

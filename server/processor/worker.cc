@@ -37,16 +37,36 @@ Worker::~Worker() {
   LogIfFailed("release leases", RecordReports(absl::Now() + absl::Seconds(1)));
 }
 
+absl::StatusOr<std::vector<Operation>> Worker::LeaseSome(Session& session, size_t room,
+                                                         size_t bulk_room) {
+  if (absl::AbsDuration(absl::Now() - earliest_due_read_) > absl::Seconds(2)) {
+    ABSL_ASSIGN_OR_RETURN(earliest_due_, EarliestDue(session));
+    earliest_due_read_ = absl::Now();
+  }
+  // The margin is for work that was still being committed then.
+  return Lease(session,
+               {name_, room, bulk_room, earliest_due_ - absl::Seconds(1), timeout_ * 1.25});
+}
+
 absl::Status Worker::RunOnce() {
   ABSL_RETURN_IF_ERROR(RecordReports(absl::Now() + limits::kDatabaseWait));
-  const size_t room = processor_->capacity() - unrecorded_;
-  if (room == 0) return absl::OkStatus();
+  const size_t free = processor_->capacity() - unrecorded_;
+  if (free == 0) return absl::OkStatus();
+  const size_t room = std::min(free, processor_->Room());
+  if (room == 0) {
+    absl::SleepFor(absl::Milliseconds(10));
+    Wake();
+    return absl::OkStatus();
+  }
+  // Bulk work leaves an eighth free, so that a checkout need not wait for a slow answer.
+  const size_t bulk_room = std::min(room, free - std::min(free, processor_->capacity() / 8));
   // Counted from before the lease begins, so that the attempt ends well within it.
   const absl::Time deadline = absl::Now() + timeout_;
   ABSL_ASSIGN_OR_RETURN(std::vector<Operation> operations, pool_.Use([&](Session& session) {
-    return Lease(session, name_, room, timeout_ * 1.25);
+    return LeaseSome(session, room, bulk_room);
   }));
   unrecorded_ += operations.size();
+  if (!operations.empty()) Wake();
   for (Operation& leased : operations) {
     leased.deadline = deadline;
     auto owner = std::make_unique<Operation>(std::move(leased));

@@ -28,6 +28,7 @@ class Worker {
 
  private:
   absl::Status RunOnce();
+  absl::StatusOr<std::vector<Operation>> LeaseSome(Session& session, size_t room, size_t bulk_room);
   absl::Status RecordReports(absl::Time deadline);
   void Keep(std::span<Attempted> attempts);
   absl::Status RecordOrSplit(std::span<Attempted> attempts, absl::Time deadline);
@@ -37,7 +38,10 @@ class Worker {
   std::unique_ptr<Processor> processor_;
   const absl::Duration timeout_;
   const std::function<void()> on_commit_;
-  size_t unrecorded_ = 0;  // Only the thread's.
+  // These are only the thread's.
+  size_t unrecorded_ = 0;
+  absl::Time earliest_due_;
+  absl::Time earliest_due_read_ = absl::InfinitePast();
   absl::Mutex mutex_;
   std::vector<Attempted> reported_ ABSL_GUARDED_BY(mutex_);
   Periodic thread_;

@@ -19,8 +19,10 @@ void SetLogLevel(Level least);
 bool IsLogged(Level level);
 
 // Never blocks: if standard error is slower than the log, the oldest of 8,192 lines are dropped.
-// Empty fields are left out.
-void Log(Level level, std::string_view message, LogFields fields = {});
+// Empty fields are left out. Above the debug level, lines with one message and one `reason` are
+// held to 50 at once and 5 a second; the next says how many were left out. Returns whether it was
+// logged.
+bool Log(Level level, std::string_view message, LogFields fields = {});
 
 // For background work that nobody waits for, and that will be tried again.
 void LogIfFailed(std::string_view work, const absl::Status& status);

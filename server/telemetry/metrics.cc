@@ -38,6 +38,11 @@ struct Metrics {
   Counter& swept = Define<Counter>("swept_keys_total", "Expired keys deleted.").Add({});
   Family<Counter>& attempts =
       Define<Counter>("processor_attempts_total", "Processor calls by result.");
+  Family<Counter>& evictions =
+      Define<Counter>("evictions_total", "Connections and calls ended to make room.");
+  Gauge& connections = Define<Gauge>("connections", "Open gRPC connections.").Add({});
+  Gauge& processor_rate =
+      Define<Gauge>("processor_rate", "Requests a second that this replica may send.").Add({});
   Gauge& queue_depth = Define<Gauge>("queue_depth", "Mutations waiting or being written.").Add({});
   Gauge& sweeper_lag =
       Define<Gauge>("sweeper_lag_seconds", "How long ago the oldest stored key expired.").Add({});
@@ -93,6 +98,14 @@ void CountSweptKeys(int64_t keys) { All().swept.Increment(static_cast<double>(ke
 void CountProcessorAttempt(std::string_view result) {
   All().attempts.Add({{"result", std::string(result)}}).Increment();
 }
+
+void CountEviction(std::string_view what) {
+  All().evictions.Add({{"what", std::string(what)}}).Increment();
+}
+
+void SetConnections(size_t open) { All().connections.Set(static_cast<double>(open)); }
+
+void SetProcessorRate(double requests_a_second) { All().processor_rate.Set(requests_a_second); }
 
 void SetQueueDepth(size_t calls) { All().queue_depth.Set(static_cast<double>(calls)); }
 

@@ -19,6 +19,11 @@ void CountBatch(size_t calls);
 void CountSweptKeys(int64_t keys);
 void CountProcessorAttempt(std::string_view result);
 
+// `what` is a connection or a call, and why it was ended.
+void CountEviction(std::string_view what);
+
+void SetConnections(size_t open);
+void SetProcessorRate(double requests_a_second);
 void SetQueueDepth(size_t calls);
 void SetSweeperLag(absl::Duration lag);
 void SetOldestOwedWork(absl::Duration age);

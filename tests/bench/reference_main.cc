@@ -90,7 +90,7 @@ class Textbook final : public pb::PaymentService::CallbackService {
                                          .Set("description", payment.description())));
     ABSL_RETURN_IF_ERROR(session.Run(R"(
         WITH counter AS (
-          INSERT INTO feeds AS f VALUES (1, @user)
+          INSERT INTO feed_heads AS f VALUES (1, @user)
           ON CONFLICT (user_id) DO UPDATE SET last_sequence = f.last_sequence + 1
           RETURNING last_sequence)
         INSERT INTO events SELECT now(), last_sequence, @user, 'payment.created', @answer

@@ -52,7 +52,8 @@ Load Rig::NewLoad(const std::string& address) {
 Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
   const auto rows = [&] {
     return std::array<int64_t, 3>{sql_.Count("payments"),
-                                  sql_.Count("events WHERE type = 'payment.created'"),
+                                  sql_.Count("(SELECT type FROM events UNION ALL SELECT type FROM "
+                                             "pending_events) e WHERE type = 'payment.created'"),
                                   sql_.Count("idempotency_keys WHERE expires_at > now() + '1h'")};
   };
   const auto spent = [&] {
@@ -91,7 +92,9 @@ void Rig::Fill(const Server& server, int64_t payments) {
 }
 
 void Rig::Empty() {
-  sql_.Run("TRUNCATE idempotency_keys, payments, refunds, events, feeds, operations; CHECKPOINT");
+  sql_.Run(
+      "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
+      "operations; CHECKPOINT");
 }
 
 Api Rig::AsFirstUser(const Server& server) const {

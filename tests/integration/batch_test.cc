@@ -56,7 +56,7 @@ TEST_F(Batches, TheSameBatchSentToTwoReplicasAtOnceCreatesEachPaymentOnce) {
   }
   EXPECT_EQ(tally, (Tally{{"OK", 1000}, {"REPLAY", 3000}}));
   EXPECT_EQ(sql_.Count("payments"), 1000);
-  EXPECT_EQ(sql_.Value("SELECT max(sequence) FROM events"), "1000");
+  EXPECT_EQ(Api(servers_[0].address()).Events()->last_sequence(), 1000);
 }
 
 TEST_F(Batches, ABatchThatIsTooLargeIsRefusedBeforeItCommits) {

@@ -153,7 +153,7 @@ TEST_F(Dba, ReadsWatchesAndOperatorsWaitOutALock) {
   watch->AwaitStart();
 
   Sql holder(postgres_.url());
-  holder.Run("BEGIN; LOCK payments, events, feeds, api_keys");
+  holder.Run("BEGIN; LOCK payments, events, feed_heads, api_keys");
   auto calls = std::async([&] {
     return AtOnce(4, [&](int i) -> std::string {
       if (i == 0) return api.Get(id).outcome();

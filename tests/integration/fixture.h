@@ -25,6 +25,9 @@ using ::testing::StartsWith;
 inline constexpr const char* kInvalidField = "INVALID_ARGUMENT INVALID_FIELD";
 inline constexpr const char* kReused = "FAILED_PRECONDITION IDEMPOTENCY_KEY_REUSED";
 inline constexpr const char* kWrongStatus = "FAILED_PRECONDITION WRONG_PAYMENT_STATUS";
+// For Sql::Count: with a number or without.
+inline const std::string kAllEvents =
+    "(SELECT user_id FROM events UNION ALL SELECT user_id FROM pending_events) e";
 inline constexpr const char* kDatabaseAway = "UNAVAILABLE DATABASE_UNAVAILABLE";
 
 template <typename Message>

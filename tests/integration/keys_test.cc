@@ -33,7 +33,7 @@ TEST_F(Keys, TenSendsMakeOnePaymentAndNineEqualReplays) {
   }
   EXPECT_THAT(*api.Get(first->payment().id()), Equals(first->payment()));
   EXPECT_EQ(api.List("include_total_size: true")->total_size(), 1);
-  EXPECT_EQ(sql_.Count("events"), 1);
+  EXPECT_EQ(sql_.Count(kAllEvents), 1);
 }
 
 TEST_F(Keys, AKeyBelongsToOneUserAndOneMethodAndIsCaseSensitive) {

@@ -32,6 +32,7 @@ TEST_F(Lifecycle, EachStepWritesOneEventAndEachRetryGetsItsFirstAnswer) {
   EXPECT_THAT(api.Refund("K", id)->refund(), Equals(refunding));
   EXPECT_EQ(api.Refund("K", id).outcome(), "REPLAY");
   EXPECT_EQ(api.Capture("K", id).outcome(), kReused);
+  ASSERT_TRUE(api.Events().ok());
   EXPECT_EQ(sql_.Value("SELECT string_agg(type, ' ' ORDER BY sequence) FROM events"),
             "payment.created payment.processing payment.authorized payment.processing "
             "payment.succeeded refund.created refund.succeeded");
@@ -119,7 +120,7 @@ TEST_F(Lifecycle, OneUsersLockedRowDoesNotHoldUpAnothersPayments) {
     absl::StrAppend(&items, "items {idempotency_key: '", i,
                     "' request {amount: 1 payment_method: 'pm_sandbox_slow'}}");
   ASSERT_TRUE(api.Batch(items).ok());
-  Sql holder = Holding("SELECT 1 FROM feeds WHERE user_id = 'alice' FOR UPDATE");
+  Sql holder = Holding("SELECT 1 FROM payments WHERE user_id = 'alice' FOR UPDATE");
   Await("blocked outcomes",
         [&] { return sql_.Count("operations WHERE last_error LIKE '%not be recorded'") > 0; });
   EXPECT_EQ(Summary(api.As("bob").Pay("pm_sandbox_ok")), "SUCCEEDED 1000");

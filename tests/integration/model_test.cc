@@ -141,7 +141,7 @@ TEST_F(Model, RandomOperationsAndRetriesMatchIt) {
                              payment.refunded_amount()) ==
                 absl::StrCat(expected.status, expected.captured, " ", expected.refunded));
     }
-    RC_ASSERT(sql_.Count("events WHERE user_id = '" + user + "'") == shop.events());
+    RC_ASSERT(sql_.Count(kAllEvents + " WHERE user_id = '" + user + "'") == shop.events());
   }));
   EXPECT_THAT(outcomes, SizeIs(5)) << "the moves must reach every outcome";
 }

@@ -52,7 +52,7 @@ int Exhausted(Tally refusals) {
 TEST_F(Overload, AUserGetsExactlyItsShareOfCalls) {
   load_.users.resize(1);
   load_.payments = load_.in_flight = 1025;
-  Sql holder = Holding("LOCK events IN SHARE MODE");
+  Sql holder = Holding("LOCK payments IN SHARE MODE");
   auto refusals = std::async([&] { return Flood(1); });
   Await("a refusal", [&] {
     return servers_[0].Metric(
@@ -67,14 +67,17 @@ TEST_F(Overload, AllTheWaitsThatItAdmitsFitBesideAllTheCalls) {
   std::vector<std::unique_ptr<Watch>> watches;
   for (int i = 0; i < 2048; ++i)
     watches.emplace_back(api_.As(i % 2 == 0 ? "a" : "b").WatchFrom(0))->AwaitStart();
+  // Those two do not shut out a user who asks for little.
+  for (int i = 0; i < 16; ++i) watches.emplace_back(api_.WatchFrom(0))->AwaitStart();
   EXPECT_EQ(api_.WatchFrom(0)->End().outcome(), "RESOURCE_EXHAUSTED OVERLOADED");
+  EXPECT_EQ(Summary(api_.As("c").Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
   load_.in_flight = 2048;
   EXPECT_THAT(Flood(1), IsEmpty());
 }
 
 TEST_F(Overload, TwentyTimesTheCallsThatItAdmits) {
   load_.in_flight = 10240;
-  Sql holder = Holding("LOCK events IN SHARE MODE");
+  Sql holder = Holding("LOCK payments IN SHARE MODE");
   EXPECT_GT(Exhausted(Flood(4)), 0);
   holder.Run("COMMIT");
   ExpectRecovery();

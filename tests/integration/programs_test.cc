@@ -51,7 +51,7 @@ TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
   }
   if (has_citus) {
     EXPECT_EQ(Sql(schema.url()).Count("pg_dist_partition WHERE pg_table_is_visible(logicalrelid)"),
-              7);
+              8);
   }
   server.Start();
   EXPECT_THAT(pay_and_refund("before"), Equals(before));
@@ -126,7 +126,7 @@ TEST_F(Programs, SigtermFinishesCallsInFlightEndsWaitsAndExitsWithZero) {
   Await("the drain", [&] { return servers_[0].Admin("/readyz").status == 503; });
   EXPECT_EQ(servers_[0].Admin("/livez").status, 200);
   EXPECT_EQ(api.Order("during the delay").outcome(), "OK");
-  Sql holder = Holding("SELECT 1 FROM feeds WHERE user_id = 'alice' FOR UPDATE");
+  Sql holder = Holding("LOCK payments IN SHARE MODE");
   auto in_flight = std::async([&] { return api.Create("in flight"); });
   AwaitQueued(servers_[0], 1);
   EXPECT_EQ(watch->End().outcome(), "UNAVAILABLE SERVER_DRAINING");

@@ -33,7 +33,7 @@ TEST_F(Races, SixtyFourCallersWithOneKeyMakeOnePayment) {
     EXPECT_THAT(PaymentIds(answers), SizeIs(1));
   }
   EXPECT_EQ(sql_.Count("payments"), kRounds);
-  EXPECT_EQ(sql_.Count("events"), kRounds);
+  EXPECT_EQ(sql_.Count(kAllEvents), kRounds);
 }
 
 TEST_F(Races, OfTwoAmountsOnOneKeyOnlyOneIsAccepted) {
@@ -163,7 +163,7 @@ TEST_F(Races, ARetryAfterADeadlineMakesNoSecondPayment) {
 TEST_F(Races, ACallPastItsDeadlineNeverReachesTheDatabase) {
   StartTwo();
   ASSERT_TRUE(Replica(0).Create("first").ok());
-  Sql holder = Holding("SELECT 1 FROM feeds WHERE user_id = 'alice' FOR UPDATE");
+  Sql holder = Holding("LOCK payments IN SHARE MODE");
   EXPECT_THAT(Replica(0).Within(absl::Milliseconds(300)).Create("late").outcome(),
               StartsWith("DEADLINE_EXCEEDED"));
   Await("the call to be dropped", [&] {
@@ -210,7 +210,7 @@ TEST_F(Races, OfACaptureAndACancelOneIsAccepted) {
     EXPECT_EQ(TallyOf(endings), (Tally{{"OK", 1}, {kWrongStatus, 1}}));
     EXPECT_EQ(Summary(*Replica(1).Wait(id)), endings[0].ok() ? "SUCCEEDED 1000" : "CANCELED 0");
   }
-  EXPECT_EQ(sql_.Count("events"), 4 * kRounds);
+  EXPECT_EQ(sql_.Count(kAllEvents), 4 * kRounds);
 }
 
 }  // namespace

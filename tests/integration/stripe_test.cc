@@ -178,19 +178,19 @@ TEST_F(Stripe, ALateReportFromALostLeaseChangesNothing) {
   stripe_.ClearFaults();
   EndBackoff();
   EXPECT_EQ(Summary(*slow.Wait(id)), "SUCCEEDED 1000");
-  EXPECT_EQ(sql_.Count("events"), 4);
+  EXPECT_EQ(sql_.Count(kAllEvents), 4);
 }
 
 TEST_F(Stripe, ASlowProcessorHoldsNoConnectionAndDoesNotHoldUpCreates) {
   stripe_.Inject("create", Fault::kHoldAnswer, 100);
   const Api api = StartWithStripe({"--database-connections=4", "--processor-timeout=120s"});
-  for (int i = 0; i < 50; ++i)
+  for (int i = 0; i < 70; ++i)
     EXPECT_EQ(api.Create(Key(i), "amount: 1 payment_method: 'pm_card_visa'").outcome(), "OK");
-  Await("every thread to be held", [&] { return stripe_.requests("create").size() == 32; });
+  Await("every thread to be held", [&] { return stripe_.requests("create").size() == 64; });
   EXPECT_EQ(api.Create("one more").outcome(), "OK");
   stripe_.Release();
-  Await("the backlog", [&] { return sql_.Count("payments WHERE status = 'SUCCEEDED'") == 50; });
-  EXPECT_EQ(stripe_.book().Charges(), 50);
+  Await("the backlog", [&] { return sql_.Count("payments WHERE status = 'SUCCEEDED'") == 70; });
+  EXPECT_EQ(stripe_.book().Charges(), 70);
 }
 
 TEST_F(Stripe, ASandboxReplicaNeverFinishesStripesWork) {

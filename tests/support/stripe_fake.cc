@@ -57,7 +57,8 @@ StripeFake::StripeFake()
       }) {}
 
 Strings StripeFake::Flags() const {
-  return {"--processor=stripe", "--stripe-url", url(), "--stripe-api-key", std::string(kApiKey)};
+  return {"--processor=stripe", "--stripe-url",       url(),
+          "--stripe-api-key",   std::string(kApiKey), "--processor-rate=100000"};
 }
 
 Fault StripeFake::NextFault(const std::string& action) {

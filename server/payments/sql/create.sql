@@ -9,18 +9,15 @@ inserted AS (
   SELECT now(), now(), amount, status::payment_status, manual_capture, user_id, id, currency,
          description, metadata::jsonb, reference, payment_method, customer, processor
   FROM fresh
-  RETURNING 1
 ),
 owed AS (
   INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
-                          processor)
-  SELECT now(), now(), user_id, id, id, owed_id, owed_kind, owed_amount, processor
+                          processor, bulk)
+  SELECT now(), now(), user_id, id, id, owed_id, owed_kind, owed_amount, processor, @bulk
   FROM fresh WHERE owed_id IS NOT NULL
 ),
--- The count makes the payments go in first, which keeps the feeds locked for less time.
 new_events AS (
-  SELECT user_id, event_type AS type, resource, position FROM fresh
-  WHERE (SELECT count(*) FROM inserted) > 0
+  SELECT user_id, event_type AS type, resource, NULL::bytea AS related_payment, position FROM fresh
 ),
 {{events/append}}
 {{idempotency/claim_result}}

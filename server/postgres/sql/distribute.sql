@@ -12,7 +12,7 @@ BEGIN
   END IF;
   -- It cannot join a local table to a distributed one, even for a moment.
   ALTER TABLE refunds DROP CONSTRAINT refunds_user_id_payment_id_fkey;
-  FOREACH name IN ARRAY '{payments,refunds,orders,operations,idempotency_keys,feeds,events}'::regclass[]
+  FOREACH name IN ARRAY '{payments,refunds,orders,operations,idempotency_keys,feed_heads,events}'::regclass[]
   LOOP
     PERFORM create_distributed_table(name, 'user_id', colocate_with =>
       CASE name WHEN 'payments'::regclass THEN 'none' ELSE 'payments' END);

@@ -1,1 +1,1 @@
-LOCK idempotency_keys, key_lifetimes, payments, operations, feeds, events IN ROW EXCLUSIVE MODE
+LOCK idempotency_keys, key_lifetimes, payments, operations, pending_events IN ROW EXCLUSIVE MODE

@@ -22,6 +22,8 @@ FROM (VALUES
   ('bytea_output', 'hex'),
   -- Planning a batch costs more than running a small one. Citus cannot run a generic plan of it.
   ('jit', 'off'),
+  -- One user's count must not take every core.
+  ('max_parallel_workers_per_gather', '0'),
   ('plan_cache_mode', CASE WHEN to_regclass('pg_catalog.pg_dist_partition') IS NULL
                            THEN 'force_generic_plan' ELSE 'force_custom_plan' END)
 ) AS settings (name, value)

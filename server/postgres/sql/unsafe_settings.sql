@@ -4,4 +4,4 @@ UNION ALL
 SELECT relname, 'UNLOGGED' FROM pg_class
 WHERE relpersistence = 'u' AND oid IN (
   SELECT to_regclass(name)::oid
-  FROM unnest('{idempotency_keys,key_lifetimes,payments,refunds,orders,operations,feeds,events}'::text[]) AS name)
+  FROM unnest('{idempotency_keys,key_lifetimes,payments,refunds,orders,operations,pending_events,feed_heads,events}'::text[]) AS name)

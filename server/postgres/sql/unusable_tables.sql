@@ -3,7 +3,8 @@ SELECT name, CASE WHEN to_regclass(name) IS NULL THEN 'is gone'
                   ELSE 'lacks the privilege ' || privilege END AS problem
 FROM (VALUES ('idempotency_keys', 'SELECT,INSERT,UPDATE,DELETE'),
              ('key_lifetimes', 'SELECT,INSERT,UPDATE'), ('payments', 'SELECT,INSERT,UPDATE'),
-             ('operations', 'SELECT,INSERT,UPDATE,DELETE'), ('feeds', 'SELECT,INSERT,UPDATE'),
+             ('operations', 'SELECT,INSERT,UPDATE,DELETE'), ('feed_heads', 'SELECT,INSERT,UPDATE'),
+             ('pending_events', 'SELECT,INSERT,DELETE'),
              ('events', 'SELECT,INSERT'), ('api_keys', CASE WHEN @needs_api_keys THEN 'SELECT' END)) AS needed (name, privileges),
      unnest(string_to_array(privileges, ',')) AS privilege
 WHERE CASE WHEN to_regclass(name) IS NULL THEN true

@@ -7,13 +7,14 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "base/thread_pool.h"
 #include "processor/stripe/answer.h"
 
 namespace oncepay {
 namespace {
 
-constexpr int kThreads = 32;
+constexpr int kThreads = 64;
 constexpr int kMostRefundPages = 100;
 constexpr std::string_view kVersion = "2026-12-16.endive";
 // The cancellation_reason of an intent that a charge has given up on.
@@ -24,9 +25,10 @@ using State = Outcome::State;
 
 class Attempt {
  public:
-  Attempt(const StripeOptions& options, const std::atomic<bool>& abandon,
+  Attempt(const StripeOptions& options, Throttle& throttle, const std::atomic<bool>& abandon,
           const Operation& operation)
       : options_(options),
+        throttle_(throttle),
         abandon_(abandon),
         operation_(operation),
         payment_(operation.payment),
@@ -60,7 +62,14 @@ class Attempt {
                         .abandon = &abandon_};
     if (request.post)
       request.headers.push_back(absl::StrCat("Idempotency-Key: ", operation_.id, "-", step));
-    return ReadStripeAnswer(Fetch(request));
+    // A little at a time, so that a shutdown need not wait.
+    while (!throttle_.Acquire(operation_.bulk, absl::Now() + absl::Milliseconds(500))) {
+      if (abandon_ || absl::Now() >= operation_.deadline)
+        return {.error = "the request's turn under --processor-rate did not come"};
+    }
+    StripeAnswer answer = ReadStripeAnswer(Fetch(request));
+    if (answer.http_status == 429) throttle_.NoteRefusal(absl::Now());
+    return answer;
   }
   StripeAnswer GetIntent() const { return Send("payment_intents/" + intent_); }
   StripeAnswer PostToIntent(std::string_view action, Form form) const {
@@ -206,6 +215,7 @@ class Attempt {
   }
 
   const StripeOptions& options_;
+  Throttle& throttle_;
   const std::atomic<bool>& abandon_;
   const Operation& operation_;
   const pb::Payment& payment_;
@@ -214,26 +224,29 @@ class Attempt {
 
 class Stripe final : public Processor {
  public:
-  explicit Stripe(StripeOptions options) : options_(std::move(options)) {}
+  Stripe(StripeOptions options, Throttle& throttle)
+      : options_(std::move(options)), throttle_(throttle) {}
   ~Stripe() override { abandon_ = true; }
 
   size_t capacity() const override { return kThreads; }
+  size_t Room() const override { return throttle_.Room(absl::Now()); }
   void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) override {
     threads_.Submit([this, &operation, done = std::move(done)]() mutable {
-      done(Attempt(options_, abandon_, operation).Run());
+      done(Attempt(options_, throttle_, abandon_, operation).Run());
     });
   }
 
  private:
   const StripeOptions options_;
+  Throttle& throttle_;
   std::atomic<bool> abandon_ = false;
   ThreadPool threads_{kThreads};
 };
 
 }  // namespace
 
-std::unique_ptr<Processor> NewStripe(StripeOptions options) {
-  return std::make_unique<Stripe>(std::move(options));
+std::unique_ptr<Processor> NewStripe(StripeOptions options, Throttle& throttle) {
+  return std::make_unique<Stripe>(std::move(options), throttle);
 }
 
 }  // namespace oncepay

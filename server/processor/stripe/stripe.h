@@ -4,6 +4,7 @@
 #include <string>
 
 #include "processor/processor.h"
+#include "processor/throttle.h"
 
 namespace oncepay {
 
@@ -13,6 +14,6 @@ struct StripeOptions {
 };
 
 // PaymentIntents and Refunds.
-std::unique_ptr<Processor> NewStripe(StripeOptions options);
+std::unique_ptr<Processor> NewStripe(StripeOptions options, Throttle& throttle);
 
 }  // namespace oncepay

@@ -1,0 +1,192 @@
+#include "api/connections.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "base/limits.h"
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+
+namespace oncepay {
+namespace {
+
+// A new connection is spared for this long, unless there are more like it than this.
+constexpr absl::Duration kTimeToAuthenticate = absl::Seconds(2);
+constexpr size_t kNewcomers = 256;
+
+void Switch(int socket, int level, int option, int value) {
+  setsockopt(socket, level, option, &value, sizeof value);
+}
+
+// The host and the port, in numbers.
+std::pair<std::string, std::string> NameOf(const sockaddr_storage& address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  getnameinfo(reinterpret_cast<const sockaddr*>(&address), size, host.data(), host.size(),
+              port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  return {std::string(absl::StripPrefix(host.data(), "::ffff:")), port.data()};
+}
+
+std::string PeerOf(const sockaddr_storage& address, socklen_t size) {
+  const auto [host, port] = NameOf(address, size);
+  return host.find(':') == std::string::npos ? absl::StrCat("ipv4:", host, ":", port)
+                                             : absl::StrCat("ipv6:%5B", host, "%5D:", port);
+}
+
+// Each connection takes two descriptors, and the database and the processor need some too.
+size_t MostConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur =
+      std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 4 * limits::kConnections));
+  setrlimit(RLIMIT_NOFILE, &files);
+  return std::min<size_t>(limits::kConnections, files.rlim_cur / 4);
+}
+
+}  // namespace
+
+Connections::~Connections() {
+  StopListening();
+  for (const auto& [peer, open] : open_) close(open.socket);
+}
+
+absl::StatusOr<Address> Connections::Listen(Address address) {
+  most_ = MostConnections();
+  const auto bind_all = [&](const std::string& host) {
+    const addrinfo hints{.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (getaddrinfo(host.c_str(), "0", &hints, &found) != 0) return EADDRNOTAVAIL;
+    int error = 0;
+    for (const addrinfo* each = found; each != nullptr && error != EADDRINUSE;
+         each = each->ai_next) {
+      // The port lies at the same place in both families.
+      reinterpret_cast<sockaddr_in*>(each->ai_addr)->sin_port = htons(address.port);
+      const int listener = socket(each->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      Switch(listener, SOL_SOCKET, SO_REUSEADDR, 1);
+      Switch(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+      sockaddr_storage bound{};
+      socklen_t size = sizeof bound;
+      if (bind(listener, each->ai_addr, each->ai_addrlen) == 0 &&
+          listen(listener, SOMAXCONN) == 0 &&
+          getsockname(listener, reinterpret_cast<sockaddr*>(&bound), &size) == 0) {
+        address.port = std::stoi(NameOf(bound, size).second);
+        listeners_.push_back(listener);
+      } else {
+        // A hosts file may list one address twice.
+        error = listeners_.empty() ? errno : 0;
+        close(listener);
+      }
+    }
+    freeaddrinfo(found);
+    return listeners_.empty() ? error : 0;
+  };
+  // Every interface means both families, where the machine has both.
+  const bool is_any = address.host == "0.0.0.0" || address.host == "::";
+  int error = bind_all(is_any ? "::" : address.host);
+  if (is_any && error != 0 && error != EADDRINUSE) error = bind_all("0.0.0.0");
+  if (error == 0) return address;
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot listen on ", address.ToString(),
+                   ": the port is in use or the address is not this machine's; change --listen"));
+}
+
+void Connections::Start(std::function<void(int)> serve) {
+  thread_ = std::jthread([this, serve = std::move(serve)](const std::stop_token& stop) {
+    std::vector<pollfd> waits;
+    waits.reserve(listeners_.size());
+    for (const int listener : listeners_) waits.push_back({listener, POLLIN});
+    for (absl::Time swept; !stop.stop_requested();) {
+      poll(waits.data(), waits.size(), 100);
+      if (absl::AbsDuration(absl::Now() - swept) > absl::Milliseconds(100)) {
+        swept = absl::Now();
+        const absl::MutexLock lock(mutex_);
+        ForgetClosed();
+      }
+      for (const pollfd& wait : waits) {
+        if (wait.revents != 0) Accept(wait.fd, serve);
+      }
+    }
+  });
+}
+
+void Connections::StopListening() {
+  thread_.request_stop();
+  for (const int listener : listeners_) shutdown(listener, SHUT_RDWR);
+  thread_ = {};
+  for (const int listener : std::exchange(listeners_, {})) close(listener);
+}
+
+void Connections::Accept(int listener, const std::function<void(int)>& serve) {
+  sockaddr_storage address{};
+  socklen_t size = sizeof address;
+  const int socket =
+      accept4(listener, reinterpret_cast<sockaddr*>(&address), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  // Out of descriptors, the listener would stay readable.
+  if (socket < 0) return absl::SleepFor(absl::Milliseconds(1));
+  Switch(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  {
+    const absl::MutexLock lock(mutex_);
+    if (open_.size() >= most_) Evict();
+    const Open open{fcntl(socket, F_DUPFD_CLOEXEC, 0), false, absl::Now()};
+    const auto [entry, is_new] = open_.try_emplace(PeerOf(address, size), open);
+    if (!is_new) close(std::exchange(entry->second, open).socket);
+  }
+  serve(socket);
+}
+
+// gRPC shuts a socket down before it closes it, which shows on the duplicate.
+void Connections::ForgetClosed() {
+  std::vector<pollfd> sockets;
+  sockets.reserve(open_.size());
+  for (const auto& [peer, open] : open_) sockets.push_back({open.socket, POLLRDHUP});
+  poll(sockets.data(), sockets.size(), 0);
+  auto entry = open_.begin();
+  for (const pollfd& socket : sockets) {
+    const auto current = entry++;
+    if (socket.revents == 0) continue;
+    close(socket.fd);
+    open_.erase(current);
+  }
+  metrics::SetConnections(open_.size());
+}
+
+void Connections::Evict() {
+  auto stranger = open_.end();
+  auto idlest = open_.end();
+  size_t strangers = 0;
+  for (auto entry = open_.begin(); entry != open_.end(); ++entry) {
+    auto& oldest = entry->second.authenticated ? idlest : stranger;
+    if (oldest == open_.end() || entry->second.last_used < oldest->second.last_used) oldest = entry;
+    strangers += entry->second.authenticated ? 0 : 1;
+  }
+  const bool spare_strangers =
+      strangers == 0 || (idlest != open_.end() && strangers <= kNewcomers &&
+                         absl::Now() - stranger->second.last_used < kTimeToAuthenticate);
+  const auto victim = spare_strangers ? idlest : stranger;
+  const char* what = spare_strangers ? "idle_connection" : "unauthenticated_connection";
+  metrics::CountEviction(what);
+  Log(Level::kWarning, "too many connections; closing one",
+      {{"reason", what}, {"peer", victim->first}});
+  shutdown(victim->second.socket, SHUT_RDWR);
+  close(victim->second.socket);
+  open_.erase(victim);
+}
+
+void Connections::NoteAuthenticated(std::string_view peer) {
+  const absl::Time now = absl::Now();
+  const absl::MutexLock lock(mutex_);
+  if (const auto entry = open_.find(peer); entry != open_.end())
+    entry->second = {entry->second.socket, /*authenticated=*/true, now};
+}
+
+}  // namespace oncepay

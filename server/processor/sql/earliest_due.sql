@@ -1,0 +1,1 @@
+SELECT least(min(due_at), now()) AS time FROM operations

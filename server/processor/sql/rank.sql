@@ -1,0 +1,1 @@
+(bulk::int * 2 + (lease = 0)::int)

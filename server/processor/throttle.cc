@@ -1,0 +1,87 @@
+#include "processor/throttle.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/time/clock.h"
+
+namespace oncepay {
+namespace {
+
+// Work is leased this far ahead of its turn, which covers a distant standby's commits.
+constexpr absl::Duration kLookAhead = absl::Milliseconds(250);
+
+void ForgetBefore(absl::Time time, std::deque<absl::Time>& times) {
+  while (!times.empty() && times.front() < time) times.pop_front();
+}
+
+}  // namespace
+
+double Throttle::Replicas() const { return others_ ? static_cast<double>(others_->size()) + 1 : 1; }
+
+double Throttle::TotalRate(absl::Time now) const {
+  const auto recovered = [&](const Slowdown& slowdown) {
+    const double seconds = absl::ToDoubleSeconds(absl::AbsDuration(now - slowdown.at));
+    return slowdown.rate + (most_ * std::pow(seconds / 30, 2));
+  };
+  double rate = std::min(most_, recovered(own_));
+  if (others_) {
+    for (const Slowdown& other : *others_) rate = std::min(rate, recovered(other));
+  }
+  return rate;
+}
+
+double Throttle::Rate(absl::Time now) const {
+  const absl::MutexLock lock(mutex_);
+  return TotalRate(now) / Replicas();
+}
+
+bool Throttle::Acquire(bool bulk, absl::Time deadline) {
+  const absl::MutexLock lock(mutex_);
+  ++waiting_;
+  waiting_single_ += bulk ? 0 : 1;
+  absl::Time now = absl::Now();
+  for (; now < deadline && (now < next_turn_ || (bulk && waiting_single_ > 0)); now = absl::Now())
+    sleepers_.WaitWithDeadline(
+        &mutex_, std::min(deadline, std::max(next_turn_, now + absl::Milliseconds(1))));
+  --waiting_;
+  waiting_single_ -= bulk ? 0 : 1;
+  if (now >= deadline) return false;
+  // A thread that woke a little late costs no turn.
+  next_turn_ = std::max(next_turn_, now - absl::Milliseconds(10)) +
+               absl::Seconds(Replicas() / TotalRate(now));
+  ForgetBefore(now - absl::Seconds(1), accepted_);
+  accepted_.push_back(now);
+  return true;
+}
+
+void Throttle::NoteRefusal(absl::Time now) {
+  const absl::MutexLock lock(mutex_);
+  if (!accepted_.empty()) accepted_.pop_back();
+  // Requests that were already on their way say nothing new.
+  if (absl::AbsDuration(now - own_.at) < absl::Seconds(1)) return;
+  ForgetBefore(now - absl::Seconds(1), accepted_);
+  const double rate = TotalRate(now);
+  const double got_through = static_cast<double>(accepted_.size()) * Replicas();
+  // One stray refusal in a quiet second must not bring all to a halt.
+  own_ = {std::max(1.0, 0.9 * std::clamp(got_through, rate / 4, rate)), now};
+}
+
+size_t Throttle::Room(absl::Time now) const {
+  const absl::MutexLock lock(mutex_);
+  if (!others_) return 0;
+  const double turns = TotalRate(now) / Replicas() * absl::ToDoubleSeconds(kLookAhead);
+  return static_cast<size_t>(std::max(0.0, std::ceil(turns) - waiting_));
+}
+
+Throttle::Slowdown Throttle::own_slowdown() const {
+  const absl::MutexLock lock(mutex_);
+  return own_;
+}
+
+void Throttle::SetOthers(std::vector<Slowdown> others) {
+  const absl::MutexLock lock(mutex_);
+  others_ = std::move(others);
+}
+
+}  // namespace oncepay

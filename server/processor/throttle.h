@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+
+namespace oncepay {
+
+// Spaces out this replica's requests, so that all replicas together keep to a rate. A refusal
+// lowers that to just under what got through, and it then climbs back: slowly at first, and in
+// full within half a minute. Thread-safe.
+class Throttle {
+ public:
+  struct Slowdown {
+    // A second, from all replicas together.
+    double rate = 0;
+    absl::Time at = absl::UnixEpoch();
+  };
+
+  explicit Throttle(double most_a_second) : most_(most_a_second) {}
+
+  // Blocks until a request may be sent, or returns false at the deadline. Bulk work goes last.
+  bool Acquire(bool bulk, absl::Time deadline);
+  void NoteRefusal(absl::Time now);
+  // How many more operations would soon get their turn. None until the other replicas are known.
+  size_t Room(absl::Time now) const;
+  // For this replica, a second.
+  double Rate(absl::Time now) const;
+
+  Slowdown own_slowdown() const;
+  // One for each of the other replicas.
+  void SetOthers(std::vector<Slowdown> others);
+
+ private:
+  double TotalRate(absl::Time now) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  double Replicas() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const double most_;
+  mutable absl::Mutex mutex_;
+  absl::CondVar sleepers_;
+  Slowdown own_ ABSL_GUARDED_BY(mutex_);
+  std::optional<std::vector<Slowdown>> others_ ABSL_GUARDED_BY(mutex_);
+  absl::Time next_turn_ ABSL_GUARDED_BY(mutex_);
+  int waiting_ ABSL_GUARDED_BY(mutex_) = 0;
+  int waiting_single_ ABSL_GUARDED_BY(mutex_) = 0;
+  // When the last second's requests were sent, less one for each refusal.
+  std::deque<absl::Time> accepted_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace oncepay
