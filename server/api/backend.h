@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/admission.h"
+#include "api/arrivals.h"
 #include "api/connections.h"
 #include "auth/authenticator.h"
 #include "events/feed.h"
@@ -16,6 +17,7 @@ namespace oncepay {
 // Everything that handlers use. It outlives them.
 struct Backend {
   Connections& connections;
+  Arrivals& arrivals;
   Admission& admission;
   Authenticator& authenticator;
   Readers& readers;

@@ -96,13 +96,13 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
 
 }  // namespace
 
-Reactor* ServeBatch(const Backend& backend, Context* context,
-                    const pb::BatchCreatePaymentsRequest* request,
-                    pb::BatchCreatePaymentsResponse* response) {
-  Admission::Load load = LoadOf(*request);
-  load.bytes += kResultBytes * std::min(request->items_size(), limits::kBatchItems);
-  return Serve(backend, context, "/payments.v1.PaymentService/BatchCreatePayments", load,
-               [=](OwnedCall call) { Create(std::move(call), *request, *response); });
+void ServeBatch(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
+                pb::BatchCreatePaymentsResponse* response) {
+  Admission::Load load = LoadOf(request);
+  load.bytes += kResultBytes * std::min(request.items_size(), limits::kBatchItems);
+  Admit(std::move(call), load, [&request, response](OwnedCall admitted) {
+    Create(std::move(admitted), request, *response);
+  });
 }
 
 }  // namespace oncepay

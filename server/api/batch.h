@@ -1,12 +1,10 @@
 #pragma once
 
 #include "api/unary.h"
-#include "payments/v1/payment_service.pb.h"
 
 namespace oncepay {
 
-Reactor* ServeBatch(const Backend& backend, Context* context,
-                    const pb::BatchCreatePaymentsRequest* request,
-                    pb::BatchCreatePaymentsResponse* response);
+void ServeBatch(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
+                pb::BatchCreatePaymentsResponse* response);
 
 }  // namespace oncepay

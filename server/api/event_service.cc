@@ -1,8 +1,6 @@
 #include "absl/strings/str_cat.h"
-#include "api/services.h"
 #include "api/unary.h"
 #include "events/feed.h"
-#include "payments/v1/event_service.grpc.pb.h"
 
 namespace oncepay {
 namespace {
@@ -20,18 +18,23 @@ Violations NormalizeCursor(Request& request) {
 
 // Reads a page, writes it, and reads again; at the end of the feed it waits at the lookout. Only
 // one of these is under way at a time, so it needs no lock, and holds one page at most.
-class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
+class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsRequest, pb::Event>,
+                                      pb::WatchEventsRequest> {
  public:
-  Watcher(const Backend& backend, Context& context, pb::WatchEventsRequest request)
-      : call_(backend, context, "/payments.v1.EventService/WatchEvents"),
-        cursor_(request.after_sequence()) {
+  using Arriving::Arriving;
+
+ private:
+  void OnRequest(Call& call, const pb::WatchEventsRequest& given) override {
+    pb::WatchEventsRequest request = given;
+    call_ = &call;
+    cursor_ = request.after_sequence();
     const absl::Status refusal = NormalizeCursor(request).ToStatus();
     page_size_ = std::min(request.page_size(), limits::kDefaultPageSize);
-    call_.Begin({.waits = 1, .bytes = request.ByteSizeLong()},
-                [this, refusal](const absl::StatusOr<std::string>& user) {
-                  if (!user.ok()) return End(user.status());
-                  refusal.ok() ? Read() : End(refusal);
-                });
+    call_->Begin({.waits = 1, .bytes = request.ByteSizeLong()},
+                 [this, refusal](const absl::StatusOr<std::string>& user) {
+                   if (!user.ok()) return End(user.status());
+                   refusal.ok() ? Read() : End(refusal);
+                 });
   }
 
   void OnSendInitialMetadataDone(bool ok) override { OnWriteDone(ok); }
@@ -40,10 +43,6 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
        : End(CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED",
                          "The call was cancelled."));
   }
-  void OnDone() override { delete this; }
-
- private:
-  void End(const absl::Status& status) { Finish(call_.End(status)); }
 
   // The same instant for all watchers, so that they come back to the lookout together.
   static absl::Time NextCheck() {
@@ -54,8 +53,8 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
     if (absl::Now() < check_at_) return (this->*next)();
     check_at_ = NextCheck();
     // So that a connection with a watch does not count as idle.
-    call_.backend().connections.NoteAuthenticated(call_.context().peer());
-    call_.Authenticate([this, next](const absl::StatusOr<std::string>& user) {
+    call_->backend().connections.NoteAuthenticated(call_->context().peer());
+    call_->Authenticate([this, next](const absl::StatusOr<std::string>& user) {
       user.ok() ? (this->*next)() : End(user.status());
     });
   }
@@ -63,8 +62,8 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
   void Read() {
     // At first, the cursor may lie among events that have no number yet.
     const auto list = started_ || cursor_ == 0 ? &Feed::ListNumbered : &Feed::List;
-    (call_.backend().feed.*list)(
-        call_.CallerFrom(absl::Now()), {cursor_, page_size_, limits::kWatchBufferBytes},
+    (call_->backend().feed.*list)(
+        call_->CallerFrom(absl::Now()), {cursor_, page_size_, limits::kWatchBufferBytes},
         [this](absl::StatusOr<pb::ListEventsResponse> page) {
           if (!page.ok()) return End(page.status());
           page_ = *std::move(page);
@@ -83,17 +82,17 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
   }
 
   void Wait() {
-    call_.backend().feed.lookout().Add({call_.caller().user, absl::StrCat(cursor_), check_at_,
-                                        [this] { return call_.context().IsCancelled(); },
-                                        [this](const absl::StatusOr<bool>& advanced) {
-                                          if (!advanced.ok()) return End(advanced.status());
-                                          IfStillAllowed(*advanced ? &Watcher::Read
-                                                                   : &Watcher::Wait);
-                                        }});
+    call_->backend().feed.lookout().Add({call_->caller().user, absl::StrCat(cursor_), check_at_,
+                                         [this] { return call_->context().IsCancelled(); },
+                                         [this](const absl::StatusOr<bool>& advanced) {
+                                           if (!advanced.ok()) return End(advanced.status());
+                                           IfStillAllowed(*advanced ? &Watcher::Read
+                                                                    : &Watcher::Wait);
+                                         }});
   }
 
-  Call call_;
-  int64_t cursor_;
+  Call* call_ = nullptr;
+  int64_t cursor_ = 0;
   int page_size_ = 0;
   absl::Time check_at_ = NextCheck();
   bool started_ = false;
@@ -101,36 +100,25 @@ class Watcher final : public grpc::ServerWriteReactor<pb::Event> {
   int written_ = 0;
 };
 
-class EventService final : public pb::EventService::CallbackService {
- public:
-  explicit EventService(const Backend& backend) : backend_(backend) {}
-
-  Reactor* ListEvents(Context* context, const pb::ListEventsRequest* request,
-                      pb::ListEventsResponse* response) override {
-    pb::ListEventsRequest normalized = *request;
-    const absl::Status refusal = NormalizeCursor(normalized).ToStatus();
-    const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes};
-    return Serve(backend_, context, "/payments.v1.EventService/ListEvents", {.calls = 1},
-                 [=, this](OwnedCall call) {
-                   if (!refusal.ok()) return Finish(std::move(call), refusal);
-                   const Caller caller = call->caller();
-                   backend_.feed.List(caller, page, FinishWith(std::move(call), response));
-                 });
-  }
-
-  grpc::ServerWriteReactor<pb::Event>* WatchEvents(Context* context,
-                                                   const pb::WatchEventsRequest* request) override {
-    return new Watcher(backend_, *context, *request);
-  }
-
- private:
-  const Backend& backend_;
-};
+void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,
+                pb::ListEventsResponse* response) {
+  pb::ListEventsRequest normalized = request;
+  const absl::Status refusal = NormalizeCursor(normalized).ToStatus();
+  const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes};
+  Admit(std::move(arrived), {.calls = 1}, [=](OwnedCall call) {
+    if (!refusal.ok()) return Finish(std::move(call), refusal);
+    const Caller caller = call->caller();
+    Feed& feed = call->backend().feed;
+    feed.List(caller, page, FinishWith(std::move(call), response));
+  });
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewEventService(const Backend& backend) {
-  return std::make_unique<EventService>(backend);
+void AddEventMethods(Service& service) {
+  service.AddUnary("/payments.v1.EventService/ListEvents", ListEvents);
+  service.AddStream<Watcher, pb::WatchEventsRequest, pb::Event>(
+      "/payments.v1.EventService/WatchEvents");
 }
 
 }  // namespace oncepay

@@ -1,10 +1,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "api/methods.h"
-#include "api/services.h"
 #include "api/unary.h"
 #include "idempotency/key_state.h"
-#include "payments/v1/idempotency_service.grpc.pb.h"
 
 namespace oncepay {
 namespace {
@@ -54,54 +52,41 @@ absl::StatusOr<Response> Describe(const absl::StatusOr<KeyReport>& report) {
   return response;
 }
 
-class IdempotencyService final : public pb::IdempotencyService::CallbackService {
- public:
-  explicit IdempotencyService(const Backend& backend) : backend_(backend) {}
+void LookupKey(OwnedCall arrived, const pb::LookupKeyRequest& request,
+               pb::LookupKeyResponse* response) {
+  Admit(std::move(arrived), LoadOf(request), [&request, response](OwnedCall call) {
+    const absl::StatusOr<Key> key = KeyOf(request);
+    if (!key.ok()) return Finish(std::move(call), key.status());
+    const Caller caller = call->caller();
+    const absl::Duration ttl = call->backend().key_ttl;
+    FinishWithRead(std::move(call), caller, response,
+                   [key = *key, ttl](Session& session, const std::string& user) {
+                     return Describe<pb::LookupKeyResponse>(LookUpKey(session, ttl, user, key));
+                   });
+  });
+}
 
-  Reactor* LookupKey(Context* context, const pb::LookupKeyRequest* request,
-                     pb::LookupKeyResponse* response) override {
-    return Serve(
-        backend_, context, "/payments.v1.IdempotencyService/LookupKey", LoadOf(*request),
-        [=, this](OwnedCall call) {
-          const absl::StatusOr<Key> key = KeyOf(*request);
-          if (!key.ok()) return Finish(std::move(call), key.status());
-          const Caller caller = call->caller();
-          FinishWithRead(
-              std::move(call), caller, response,
-              [key = *key, ttl = backend_.key_ttl](Session& session, const std::string& user) {
-                return Describe<pb::LookupKeyResponse>(LookUpKey(session, ttl, user, key));
-              });
-        });
-  }
-
-  Reactor* VoidKey(Context* context, const pb::VoidKeyRequest* request,
-                   pb::VoidKeyResponse* response) override {
-    return Serve(
-        backend_, context, "/payments.v1.IdempotencyService/VoidKey", LoadOf(*request),
-        [=, this](OwnedCall call) {
-          absl::StatusOr<Key> key = KeyOf(*request);
-          if (!key.ok()) return Finish(std::move(call), key.status());
-          if (const absl::Status known = CheckKnownFields(*request); !known.ok())
-            return Finish(std::move(call), known);
-          Caller caller = call->caller();
-          backend_.key_voider.Submit(
-              std::move(caller), *std::move(key),
-              [call = std::move(call), response](const absl::StatusOr<KeyReport>& report) mutable {
-                const auto described = Describe<pb::VoidKeyResponse>(report);
-                if (described.ok()) *response = *described;
-                Finish(std::move(call), described.status());
-              });
-        });
-  }
-
- private:
-  const Backend& backend_;
-};
+void VoidKey(OwnedCall arrived, const pb::VoidKeyRequest& request, pb::VoidKeyResponse* response) {
+  Admit(std::move(arrived), LoadOf(request), [&request, response](OwnedCall call) {
+    absl::StatusOr<Key> key = KeyOf(request);
+    if (!key.ok()) return Finish(std::move(call), key.status());
+    if (const absl::Status known = CheckKnownFields(request); !known.ok())
+      return Finish(std::move(call), known);
+    Caller caller = call->caller();
+    KeyVoider& voider = call->backend().key_voider;
+    voider.Submit(std::move(caller), *std::move(key),
+                  [finish = FinishWith(std::move(call), response)](
+                      const absl::StatusOr<KeyReport>& report) mutable {
+                    finish(Describe<pb::VoidKeyResponse>(report));
+                  });
+  });
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewIdempotencyService(const Backend& backend) {
-  return std::make_unique<IdempotencyService>(backend);
+void AddIdempotencyMethods(Service& service) {
+  service.AddUnary("/payments.v1.IdempotencyService/LookupKey", LookupKey);
+  service.AddUnary("/payments.v1.IdempotencyService/VoidKey", VoidKey);
 }
 
 }  // namespace oncepay

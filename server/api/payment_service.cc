@@ -1,9 +1,7 @@
 #include "api/batch.h"
 #include "api/methods.h"
-#include "api/services.h"
 #include "api/unary.h"
 #include "payments/queries.h"
-#include "payments/v1/payment_service.grpc.pb.h"
 
 namespace oncepay {
 namespace {
@@ -42,97 +40,60 @@ void WaitFor(OwnedCall call, const std::string& id, pb::Payment* response) {
       });
 }
 
-class PaymentService final : public pb::PaymentService::CallbackService {
- public:
-  explicit PaymentService(const Backend& backend) : backend_(backend) {}
+void WaitPayment(OwnedCall arrived, const pb::WaitPaymentRequest& request, pb::Payment* response) {
+  Admit(std::move(arrived), {.waits = 1, .bytes = request.ByteSizeLong()},
+        [&request, response](OwnedCall call) {
+          std::string id = request.id();
+          Violations violations;
+          NormalizeId("id", id, violations);
+          violations.empty() ? WaitFor(std::move(call), id, response)
+                             : Finish(std::move(call), violations.ToStatus());
+        });
+}
 
-  Reactor* CreatePayment(Context* context, const pb::CreatePaymentRequest* request,
-                         pb::CreatePaymentResponse* response) override {
-    return ServeMutation(backend_, context, kCreatePayment, backend_.payment_creator, request,
-                         response);
-  }
+void CreatePayment(OwnedCall call, const pb::CreatePaymentRequest& request,
+                   pb::CreatePaymentResponse* response) {
+  PaymentCreator& creator = call->backend().payment_creator;
+  ServeMutation(std::move(call), creator, request, response);
+}
 
-  Reactor* BatchCreatePayments(Context* context, const pb::BatchCreatePaymentsRequest* request,
-                               pb::BatchCreatePaymentsResponse* response) override {
-    return ServeBatch(backend_, context, request, response);
-  }
+template <typename Request, typename Response>
+void ServeChange(OwnedCall call, const Request& request, Response* response) {
+  PaymentChanger& changer = call->backend().payment_changer;
+  ServeMutation(std::move(call), changer, request, response);
+}
 
-  Reactor* ConfirmPayment(Context* context, const pb::ConfirmPaymentRequest* request,
-                          pb::ConfirmPaymentResponse* response) override {
-    return ServeMutation(backend_, context, kConfirmPayment, backend_.payment_changer, request,
-                         response);
-  }
-
-  Reactor* CapturePayment(Context* context, const pb::CapturePaymentRequest* request,
-                          pb::CapturePaymentResponse* response) override {
-    return ServeMutation(backend_, context, kCapturePayment, backend_.payment_changer, request,
-                         response);
-  }
-
-  Reactor* CancelPayment(Context* context, const pb::CancelPaymentRequest* request,
-                         pb::CancelPaymentResponse* response) override {
-    return ServeMutation(backend_, context, kCancelPayment, backend_.payment_changer, request,
-                         response);
-  }
-
-  Reactor* CreateRefund(Context* context, const pb::CreateRefundRequest* request,
-                        pb::CreateRefundResponse* response) override {
-    return ServeMutation(backend_, context, kCreateRefund, backend_.payment_changer, request,
-                         response);
-  }
-
-  Reactor* GetPayment(Context* context, const pb::GetPaymentRequest* request,
-                      pb::Payment* response) override {
-    return ServeGet(backend_, context, "/payments.v1.PaymentService/GetPayment", request->id(),
-                    response, oncepay::GetPayment);
-  }
-
-  Reactor* GetRefund(Context* context, const pb::GetRefundRequest* request,
-                     pb::Refund* response) override {
-    return ServeGet(backend_, context, "/payments.v1.PaymentService/GetRefund", request->id(),
-                    response, oncepay::GetRefund);
-  }
-
-  Reactor* ListPayments(Context* context, const pb::ListPaymentsRequest* request,
-                        pb::ListPaymentsResponse* response) override {
-    return ServeList(context, "/payments.v1.PaymentService/ListPayments", *request, response,
-                     oncepay::ListPayments, /*is_slow=*/request->include_total_size());
-  }
-
-  Reactor* ListRefunds(Context* context, const pb::ListRefundsRequest* request,
-                       pb::ListRefundsResponse* response) override {
-    return ServeList(context, "/payments.v1.PaymentService/ListRefunds", *request, response,
-                     oncepay::ListRefunds);
-  }
-
-  Reactor* WaitPayment(Context* context, const pb::WaitPaymentRequest* request,
-                       pb::Payment* response) override {
-    return Serve(backend_, context, "/payments.v1.PaymentService/WaitPayment",
-                 {.waits = 1, .bytes = request->ByteSizeLong()}, [=](OwnedCall call) {
-                   std::string id = request->id();
-                   Violations violations;
-                   NormalizeId("id", id, violations);
-                   violations.empty() ? WaitFor(std::move(call), id, response)
-                                      : Finish(std::move(call), violations.ToStatus());
-                 });
-  }
-
- private:
-  template <typename Request, typename Response, typename Query>
-  Reactor* ServeList(Context* context, std::string_view method, Request request, Response* response,
-                     Query query, bool is_slow = false) {
-    const Violations violations = Normalize(request);
-    return ServeQuery(backend_, context, method, violations, std::move(request), response, query,
-                      is_slow);
-  }
-
-  const Backend& backend_;
-};
+template <auto query, typename Request, typename Response>
+void ServeList(OwnedCall call, const Request& request, Response* response) {
+  Request normalized = request;
+  const Violations violations = Normalize(normalized);
+  bool counts = false;
+  if constexpr (requires { request.include_total_size(); }) counts = request.include_total_size();
+  ServeQuery(std::move(call), violations, std::move(normalized), response, query,
+             /*is_slow=*/counts);
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewPaymentService(const Backend& backend) {
-  return std::make_unique<PaymentService>(backend);
+void AddPaymentMethods(Service& service) {
+  service.AddUnary(kCreatePayment, CreatePayment);
+  service.AddUnary("/payments.v1.PaymentService/BatchCreatePayments", ServeBatch);
+  service.AddUnary(kConfirmPayment,
+                   ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
+  service.AddUnary(kCapturePayment,
+                   ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
+  service.AddUnary(kCancelPayment,
+                   ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
+  service.AddUnary(kCreateRefund, ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
+  service.AddUnary("/payments.v1.PaymentService/GetPayment",
+                   ServeGet<GetPayment, pb::GetPaymentRequest, pb::Payment>);
+  service.AddUnary("/payments.v1.PaymentService/GetRefund",
+                   ServeGet<GetRefund, pb::GetRefundRequest, pb::Refund>);
+  service.AddUnary("/payments.v1.PaymentService/ListPayments",
+                   ServeList<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
+  service.AddUnary("/payments.v1.PaymentService/ListRefunds",
+                   ServeList<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
+  service.AddUnary("/payments.v1.PaymentService/WaitPayment", WaitPayment);
 }
 
 }  // namespace oncepay

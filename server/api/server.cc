@@ -5,7 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "api/services.h"
+#include "api/service.h"
 #include "base/limits.h"
 #include "telemetry/log.h"
 
@@ -54,9 +54,11 @@ class GrpcServer final : public ApiServer {
     Tune(options, builder);
     ABSL_ASSIGN_OR_RETURN(address_, connections_.Listen(options.listen));
     builder.experimental().AddPassiveListener(credentials, listener_);
-    for (const auto make :
-         {NewPaymentService, NewOrderService, NewIdempotencyService, NewEventService}) {
-      builder.RegisterService(services_.emplace_back(make(backend)).get());
+    for (const auto add_methods :
+         {AddPaymentMethods, AddOrderMethods, AddIdempotencyMethods, AddEventMethods}) {
+      Service& service = *services_.emplace_back(std::make_unique<Service>(backend));
+      add_methods(service);
+      builder.RegisterService(&service);
     }
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return absl::InternalError("gRPC did not start");
@@ -85,7 +87,7 @@ class GrpcServer final : public ApiServer {
   Connections& connections_;
   Address address_;
   std::unique_ptr<Tls> tls_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::experimental::PassiveListener> listener_;
 };

@@ -1,47 +1,22 @@
 // The shapes that unary handlers take.
 #pragma once
 
-#include <grpcpp/support/server_callback.h>
-
-#include <memory>
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "api/call.h"
+#include "api/service.h"
 #include "domain/requests.h"
 
 namespace oncepay {
 
-using Reactor = grpc::ServerUnaryReactor;
-using Context = grpc::CallbackServerContext;
-
-struct UnaryCall : Call {
-  using Call::Call;
-  // Kept, because each DefaultReactor() builds a new one over the last.
-  Reactor* const reactor = context().DefaultReactor();
-};
-using OwnedCall = std::unique_ptr<UnaryCall>;
-
-// After this the request and the response are gone.
-inline void Finish(OwnedCall call, const absl::Status& status) {
-  const grpc::Status converted = call->End(status);
-  Reactor* reactor = call->reactor;
-  call.reset();
-  reactor->Finish(converted);
-}
-
 // Calls `handle(OwnedCall)`, which must see that it is finished, if the call is let in.
 template <typename Handle>
-Reactor* Serve(const Backend& backend, Context* context, std::string_view method,
-               Admission::Load load, Handle handle) {
-  auto owner = std::make_unique<UnaryCall>(backend, *context, method);
-  Reactor* reactor = owner->reactor;
-  Call& call = *owner;
-  call.Begin(load, [owner = std::move(owner),
+void Admit(OwnedCall owned, Admission::Load load, Handle handle) {
+  Call& call = *owned;
+  call.Begin(load, [owned = std::move(owned),
                     handle = std::move(handle)](const absl::StatusOr<std::string>& user) mutable {
-    user.ok() ? handle(std::move(owner)) : Finish(std::move(owner), user.status());
+    user.ok() ? handle(std::move(owned)) : Finish(std::move(owned), user.status());
   });
-  return reactor;
 }
 
 inline Admission::Load LoadOf(const google::protobuf::Message& request) {
@@ -71,29 +46,26 @@ void FinishWithRead(OwnedCall call, const Caller& caller, Response* response, Re
 
 // Serves `query(Session&, user, argument)`, unless there are violations.
 template <typename Argument, typename Response, typename Query>
-Reactor* ServeQuery(const Backend& backend, Context* context, std::string_view method,
-                    const Violations& violations, Argument argument, Response* response,
-                    Query query, bool is_slow = false) {
+void ServeQuery(OwnedCall arrived, const Violations& violations, Argument argument,
+                Response* response, Query query, bool is_slow = false) {
   if (!violations.empty()) argument = {};
-  return Serve(backend, context, method, {.calls = 1},
-               [=, refusal = violations.ToStatus()](OwnedCall call) {
-                 if (!refusal.ok()) return Finish(std::move(call), refusal);
-                 const Caller caller = call->caller();
-                 FinishWithRead(
-                     std::move(call), caller, response,
-                     [=](Session& session, const std::string& user) {
-                       return query(session, user, argument);
-                     },
-                     is_slow);
-               });
+  Admit(std::move(arrived), {.calls = 1}, [=, refusal = violations.ToStatus()](OwnedCall call) {
+    if (!refusal.ok()) return Finish(std::move(call), refusal);
+    const Caller caller = call->caller();
+    FinishWithRead(
+        std::move(call), caller, response,
+        [=](Session& session, const std::string& user) { return query(session, user, argument); },
+        is_slow);
+  });
 }
 
-template <typename Response, typename Query>
-Reactor* ServeGet(const Backend& backend, Context* context, std::string_view method, std::string id,
-                  Response* response, Query query) {
+// Serves `query(Session&, user, id)`.
+template <auto query, typename Request, typename Response>
+void ServeGet(OwnedCall call, const Request& request, Response* response) {
+  std::string id = request.id();
   Violations violations;
   NormalizeId("id", id, violations);
-  return ServeQuery(backend, context, method, violations, std::move(id), response, query);
+  ServeQuery(std::move(call), violations, std::move(id), response, query);
 }
 
 template <typename Response>
@@ -112,25 +84,22 @@ absl::Status ToResponse(const Answer& answer, Response& response) {
 
 // Serves `target.Submit(Caller, Key, request, Reply<Answer>)` under the key in the metadata.
 template <typename Target, typename Request, typename Response>
-Reactor* ServeMutation(const Backend& backend, Context* context, std::string_view method,
-                       Target& target, const Request* request, Response* response) {
-  return Serve(
-      backend, context, method, LoadOf(*request), [&target, request, response](OwnedCall call) {
-        absl::StatusOr<std::optional<Key>> key =
-            KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
-        if (!key.ok()) return Finish(std::move(call), key.status());
-        if (const absl::Status known = CheckKnownFields(*request); !known.ok())
-          return Finish(std::move(call), known);
-        Caller caller = call->caller();
-        target.Submit(
-            std::move(caller), *std::move(key), *request,
-            [call = std::move(call), response](const absl::StatusOr<Answer>& answer) mutable {
-              const absl::Status status =
-                  answer.ok() ? ToResponse(*answer, *response) : answer.status();
-              if (status.ok() && answer->replayed) call->MarkReplayed();
-              Finish(std::move(call), status);
-            });
-      });
+void ServeMutation(OwnedCall arrived, Target& target, const Request& request, Response* response) {
+  Admit(std::move(arrived), LoadOf(request), [&target, &request, response](OwnedCall call) {
+    absl::StatusOr<std::optional<Key>> key =
+        KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
+    if (!key.ok()) return Finish(std::move(call), key.status());
+    if (const absl::Status known = CheckKnownFields(request); !known.ok())
+      return Finish(std::move(call), known);
+    Caller caller = call->caller();
+    target.Submit(std::move(caller), *std::move(key), request,
+                  [call = std::move(call), response](const absl::StatusOr<Answer>& answer) mutable {
+                    const absl::Status status =
+                        answer.ok() ? ToResponse(*answer, *response) : answer.status();
+                    if (status.ok() && answer->replayed) call->MarkReplayed();
+                    Finish(std::move(call), status);
+                  });
+  });
 }
 
 }  // namespace oncepay

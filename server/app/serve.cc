@@ -138,11 +138,12 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Connections connections;
+  Arrivals arrivals;
   Admission admission(settings.max_user_calls);
   return RunServers(settings, pool,
-                    {connections, admission, *authenticator, readers, slow_readers, key_voider,
-                     payment_creator, payment_changer, order_creator, payment_lookout, feed,
-                     settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+                    {connections, arrivals, admission, *authenticator, readers, slow_readers,
+                     key_voider, payment_creator, payment_changer, order_creator, payment_lookout,
+                     feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
                     stop, on_serving);
 }
 
