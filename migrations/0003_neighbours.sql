@@ -61,6 +61,66 @@ END
 $$;
 COMMENT ON FUNCTION number_events IS 'Oncepay: by user';
 
+-- The short way for a create on Citus, where one statement over many users visits every shard. It
+-- runs on the worker of `any_user`, and makes only payments whose key and reference are free; the
+-- rest take the usual way. Returns its time in microseconds, and the positions that it has made.
+CREATE FUNCTION create_payments(
+  any_user text, schema_name text, ttl interval, first_serial bigint, in_bulk boolean,
+  key_hashes bytea[], requests bytea[], user_ids text[], ids text[], amounts bigint[],
+  currencies text[], statuses text[], manual_captures boolean[], descriptions text[],
+  metadatas text[], refs text[], payment_methods text[], customers text[], processors text[],
+  event_types text[], resources bytea[], owed_ids text[], owed_kinds text[], owed_amounts bigint[])
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  start timestamptz := now();
+  expiry timestamptz := now() + ttl;
+  made bigint[] := ARRAY[(extract(epoch FROM now()) * 1000000)::bigint];
+  n record;
+BEGIN
+  PERFORM set_config('search_path', schema_name, true);
+  FOR n IN
+    SELECT *, status_name::payment_status AS status, metadata_text::jsonb AS metadata,
+           first_serial + position AS serial
+    FROM unnest(key_hashes, requests, user_ids, ids, amounts, currencies, statuses, manual_captures,
+                descriptions, metadatas, refs, payment_methods, customers, processors, event_types,
+                resources, owed_ids, owed_kinds, owed_amounts) WITH ORDINALITY AS given
+      (key_hash, request, user_id, id, amount, currency, status_name, manual_capture, description,
+       metadata_text, reference, payment_method, customer, processor, event_type, resource, owed_id,
+       owed_kind, owed_amount, position)
+    ORDER BY user_id COLLATE "C", key_hash
+  LOOP
+    IF n.reference IS NOT NULL THEN
+      PERFORM FROM payments
+      WHERE user_id = n.user_id AND reference = n.reference AND status NOT IN ('FAILED', 'CANCELED');
+      CONTINUE WHEN FOUND;
+    END IF;
+    IF n.key_hash IS NOT NULL THEN
+      INSERT INTO idempotency_keys
+        (created_at, expires_at, user_id, key_hash, resource_id, request, answer)
+      VALUES (start, expiry, n.user_id, n.key_hash, n.id, n.request, n.resource)
+      ON CONFLICT DO NOTHING;
+      CONTINUE WHEN NOT FOUND;
+    END IF;
+    INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
+                          currency, description, metadata, reference, payment_method, customer,
+                          processor)
+    VALUES (start, start, n.amount, n.status, n.manual_capture, n.user_id, n.id, n.currency,
+            n.description, n.metadata, n.reference, n.payment_method, n.customer, n.processor);
+    IF n.owed_id IS NOT NULL THEN
+      INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
+                              processor, bulk)
+      VALUES (start, start, n.user_id, n.id, n.id, n.owed_id, n.owed_kind, n.owed_amount,
+              n.processor, in_bulk);
+    END IF;
+    INSERT INTO pending_events (created_at, serial, user_id, type, resource)
+    VALUES (start, n.serial, n.user_id, n.event_type, n.resource);
+    made := made || n.position;
+  END LOOP;
+  RETURN array_to_string(made, ' ');
+END
+$$;
+COMMENT ON FUNCTION create_payments IS 'Oncepay: by user';
+
 -- Release 0.1.0 numbers its own events, and reads the end of a feed, through the name `feeds`. That
 -- is right only for a user with nothing pending. Otherwise it meets what it takes for a lock: it
 -- tries again, or answers UNAVAILABLE.
@@ -81,6 +141,13 @@ WHERE (SELECT bool_and(check_nothing_pending(user_id)) IS NOT FALSE FROM pending
 CREATE VIEW feeds AS
 SELECT * FROM feeds_once_all_have_rows WHERE check_nothing_pending(user_id)
 WITH LOCAL CHECK OPTION;
+
+-- Citus cannot run that view, so there it always refuses; see distribute_new_tables.sql.
+CREATE FUNCTION refuse_old_release() RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RAISE lock_not_available USING MESSAGE = 'a later release keeps the feeds';
+END
+$$;
 
 -- Work from a batch gives way to that of single calls.
 ALTER TABLE operations ADD bulk boolean NOT NULL DEFAULT false,

@@ -29,6 +29,8 @@ class Request : public Mutation {
   void Conclude(absl::StatusOr<Committed> outcome) final;
   size_t bytes() const final { return serialized_.size(); }
 
+  const std::string& serialized() const { return serialized_; }
+
   // What the key holds if this request gives that resource.
   Used Giving(std::string resource_id, std::string resource) const {
     return {std::move(resource_id), serialized_, std::move(resource)};

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/crypto.h"
 #include "idempotency/claims.h"
+#include "payments/create_on_citus.h"
 #include "payments/payments_sql.h"
 #include "payments/rows.h"
 
@@ -55,9 +56,27 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
   return verdicts;
 }
 
+absl::StatusOr<Verdicts> CommitOnCitus(Session& session, absl::Duration ttl, const Calls& batch,
+                                       bool bulk) {
+  ABSL_ASSIGN_OR_RETURN(Verdicts verdicts, CreateFreshOnCitus(session, ttl, batch, bulk));
+  Calls rest;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (std::holds_alternative<Again>(verdicts[i])) rest.push_back(batch[i]);
+  }
+  if (rest.empty()) return verdicts;
+  absl::StatusOr<Verdicts> judged = CommitAccepted(session, ttl, rest, bulk);
+  // An error would have the calls that have just committed tried again, and answered as replays.
+  if (!judged.ok()) return rest.size() == batch.size() ? judged : verdicts;
+  for (auto next = judged->begin(); Verdict& verdict : verdicts) {
+    if (std::holds_alternative<Again>(verdict)) verdict = std::move(*next++);
+  }
+  return verdicts;
+}
+
 CommitBatch<CreateCall> CommitAndTell(const std::function<void(bool)>& on_commit, bool bulk) {
   return [on_commit, bulk](Session& session, absl::Duration ttl, const Calls& batch) {
-    absl::StatusOr<Verdicts> verdicts = CommitAccepted(session, ttl, batch, bulk);
+    absl::StatusOr<Verdicts> verdicts =
+        (session.IsCitus() ? CommitOnCitus : CommitAccepted)(session, ttl, batch, bulk);
     if (verdicts.ok()) {
       on_commit(std::ranges::any_of(
           batch, [](const CreateCall* call) { return call->created.step.owed.has_value(); }));

@@ -9,8 +9,9 @@ namespace oncepay {
 absl::StatusOr<UnitOfWork> UnitOfWork::Lock(Session& session, std::vector<OwnedId> payments) {
   std::ranges::sort(payments);
   UnitOfWork work;
-  ABSL_RETURN_IF_ERROR(
-      session.Run(payments_sql::kLockPayments, Wanted(payments), [&](const Row& row) {
+  ABSL_RETURN_IF_ERROR(session.Run(
+      session.IsCitus() ? payments_sql::kLockPaymentsOnCitus : payments_sql::kLockPayments,
+      Wanted(payments), [&](const Row& row) {
         // The last row's time is after every lock, and so after each payment's last change.
         work.now_ = row.Time("locked_at");
         work.payments_[OwnedId(row.Text("user_id"), row.Text("id"))] = {ReadPayment(row)};

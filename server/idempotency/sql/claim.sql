@@ -11,7 +11,7 @@ offers AS (
   UNION ALL
   SELECT k.created_at, k.expires_at, k.user_id, k.key_hash, k.resource_id, k.request, k.answer
   FROM bids JOIN idempotency_keys k USING (user_id, key_hash)
-  WHERE NOT may_win AND k.expires_at > now()
+  WHERE NOT may_win AND k.expires_at > now() /*citus AND k.user_id = ANY (@claims.user_id) */
 ),
 -- Inserts new keys, takes over expired ones and locks live ones, in one order on every replica.
 -- That lock makes a replay's commit wait for a synchronous standby, so that it never confirms

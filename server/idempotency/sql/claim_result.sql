@@ -7,6 +7,6 @@ FROM horizon
 UNION ALL
 SELECT 'live', NULL, NULL, position, k.resource_id, k.request, k.answer, k.created_at, k.expires_at
 FROM lost JOIN idempotency_keys k USING (user_id, key_hash)
-WHERE k.expires_at > now()
+WHERE k.expires_at > now() /*citus AND k.user_id = ANY (@claims.user_id) */
 UNION ALL
 SELECT 'lost', NULL, NULL, position, NULL, NULL, NULL, NULL, NULL FROM lost

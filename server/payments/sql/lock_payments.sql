@@ -1,8 +1,6 @@
--- An update rather than FOR UPDATE, which Citus lacks across shards. It changes no value.
-WITH locked AS (
-  UPDATE payments p SET updated_at = p.updated_at
-  FROM @wanted
-  WHERE p.user_id = wanted.user_id AND p.id = wanted.id
-  RETURNING p.user_id, {{payments/payment_columns}}
+WITH locked AS MATERIALIZED (
+  SELECT p.user_id, {{payments/payment_columns}}
+  FROM @wanted, LATERAL (
+    SELECT * FROM payments WHERE user_id = wanted.user_id AND id = wanted.id FOR NO KEY UPDATE) p
 )
 SELECT clock_timestamp() AS locked_at, * FROM locked

@@ -8,3 +8,4 @@ SET updated_at = c.updated_at, status = c.status, captured_amount = c.captured_a
     customer = c.customer
 FROM c
 WHERE p.user_id = c.user_id AND p.id = c.id
+      /*citus AND p.user_id = ANY (@changed_payments.user_id) */

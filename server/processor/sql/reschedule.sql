@@ -7,5 +7,5 @@ SET leased = false, due_at = r.due_at, last_error = r.error,
 FROM r
 -- `leased` makes it harmless to record a report again, after a commit whose answer was lost.
 WHERE o.user_id = r.user_id AND o.resource_id = r.resource_id AND o.id = r.id AND o.lease = r.lease
-  AND o.leased
+  AND o.leased /*citus AND o.user_id = ANY (@reports.user_id) */
 RETURNING 1
