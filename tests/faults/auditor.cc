@@ -9,6 +9,9 @@ constexpr const char* kOneEffect = "at most one effect for a key";
 constexpr const char* kAnswersKept = "every OK answer is still there, and equal to its replays";
 constexpr const char* kTotals = "the processor's book equals ours";
 constexpr const char* kFeeds = "feeds have no gap, and end as the resources are";
+constexpr const char* kOrder = "a change that was answered before another began comes first";
+constexpr const char* kIncluded = "a read that starts after an OK includes that change";
+constexpr const char* kNumbersKept = "a number, once shown, stays its event's";
 constexpr const char* kSettled = "nothing is left processing";
 
 class Auditor {
@@ -23,6 +26,8 @@ class Auditor {
     }
     for (int user = 0; user < kUsers; ++user) ReadUser(api_.As(UserName(user)));
     CheckEffects();
+    CheckFeedOrder();
+    CheckSightings();
     CheckReplays();
     CheckBook(stripe.book());
     for (const auto& [outcome, count] : history_.outcomes) {
@@ -59,6 +64,9 @@ class Auditor {
     const std::string id = event.payment().id() + event.refund().id();
     Require(event.sequence() == std::exchange(cursor, event.sequence()) + 1, kFeeds, id);
     Require(event.type().ends_with(".created") == !last_status_.contains(id), kFeeds, id);
+    Require(!event.id().empty() && event_ids_.insert(event.id()).second, "event ids are unique",
+            id);
+    sequences_[Describe(event)] = event.sequence();
     ++audit_.events;
     last_status_[id] = event.payment().status();
     if (event.has_refund()) refunds_[id] = event.refund();
@@ -103,6 +111,36 @@ class Auditor {
               kAnswersKept, key);
       for (const std::string& id : told.used_for)
         Require(payments_.contains(id), kAnswersKept, key);
+    }
+  }
+
+  // Of the event that an answered key caused.
+  int64_t SequenceOf(const KeyHistory& told) {
+    const Request::Method method = told.request.method;
+    const char* type = method == Request::Method::kCreate   ? "payment.created "
+                       : method == Request::Method::kRefund ? "refund.created "
+                                                            : "payment.processing ";
+    return sequences_[type + told.resource_id];
+  }
+
+  void CheckFeedOrder() {
+    std::map<int64_t, const KeyHistory*> moments;
+    for (const auto& [key, told] : history_.keys) {
+      if (told.answered) moments[told.began] = moments[*told.answered] = &told;
+    }
+    std::map<std::string, int64_t> latest_answered;
+    for (const auto& [moment, told] : moments) {
+      int64_t& latest = latest_answered[told->request.user];
+      if (moment == told->began) Require(SequenceOf(*told) > latest, kOrder, told->request.key);
+      if (moment == told->answered) latest = std::max(latest, SequenceOf(*told));
+    }
+  }
+
+  void CheckSightings() {
+    for (const auto& [key, last_sequence, last_event] : history_.sightings) {
+      Require(SequenceOf(history_.keys.at(key)) <= last_sequence, kIncluded, key);
+      Require(last_event.empty() || sequences_[last_event] == last_sequence, kNumbersKept,
+              last_event);
     }
   }
 
@@ -165,6 +203,8 @@ class Auditor {
   std::map<std::string, pb::PaymentStatus> last_status_;
   std::set<std::string> processing_;
   std::set<std::string> changed_;
+  std::set<std::string> event_ids_;
+  std::map<std::string, int64_t> sequences_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ std::string_view Cluster::TakeUpgradeStep() {
     if (ran.exit_code != 0) throw std::runtime_error(ran.err);
     return "migration";
   }
-  Server& server = servers_[upgrade_steps_left_];
+  Server& server = servers_[2 - upgrade_steps_left_];
   server.Terminate();
   server.SetProgram("oncepayd");
   server.Start();
@@ -36,16 +36,16 @@ std::string_view Cluster::TakeUpgradeStep() {
 
 std::string_view Cluster::Strike() {
   if (upgrade_steps_left_ > 0) return TakeUpgradeStep();
-  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 8> kFaults = {
+  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 9> kFaults = {
       {{"kill -9 of a server", &Cluster::KillServer},
        {"immediate stop of PostgreSQL", &Cluster::CrashPrimary},
        {"cut connections", &Cluster::CutConnections},
        {"stalled connections", &Cluster::StallConnections},
        {"lost database answers", &Cluster::LoseDatabaseAnswers},
        {"lost and failed processor answers", &Cluster::UpsetProcessor},
+       {"a standby 80 ms away", &Cluster::SlowDownStandby},
        {"failover", &Cluster::FailOver},
-       {"standby away, commits cancelled, then failover",
-        &Cluster::FailOverAfterLosingTheStandby}}};
+       {kLossyFailover, &Cluster::FailOverAfterLosingTheStandby}}};
   if (deck_.empty()) {
     deck_.resize(kFaults.size());
     std::iota(deck_.begin(), deck_.end(), 0);
@@ -110,6 +110,12 @@ void Cluster::UpsetProcessor() {
   stripe_.Inject("confirm", Fault::kFailBeforeActing, 5);
 }
 
+void Cluster::SlowDownStandby() {
+  standby_link_->Delay(absl::Milliseconds(80));
+  absl::SleepFor(absl::Milliseconds(2000 + (random_() % 2000)));
+  standby_link_->Delay(absl::ZeroDuration());
+}
+
 void Cluster::FailOver() {
   primary_->Crash();
   ReplacePrimary();
@@ -132,7 +138,8 @@ void Cluster::ReplacePrimary() {
   const int freed_port = primary_->port();
   primary_ = std::move(standby_);
   primary_->Promote();
-  standby_ = primary_->AddSynchronousStandby(freed_port);
+  standby_ =
+      primary_->AddSynchronousStandby(freed_port, standby_link_.emplace(primary_->port()).port());
 }
 
 }  // namespace oncepay::test

@@ -22,6 +22,9 @@ class Cluster {
   // Strikes with the next kind of fault, mends it, and returns its name. Every kind comes once
   // before any comes again.
   std::string_view Strike();
+  // The one fault around which reads may show what is then lost.
+  static constexpr std::string_view kLossyFailover =
+      "standby away, commits cancelled, then failover";
   StripeFake& stripe() { return stripe_; }
 
  private:
@@ -33,6 +36,7 @@ class Cluster {
   void StallConnections();
   void LoseDatabaseAnswers();
   void UpsetProcessor();
+  void SlowDownStandby();
   void FailOver();
   void FailOverAfterLosingTheStandby();
   void ReplacePrimary();
@@ -43,7 +47,9 @@ class Cluster {
   std::string url_;
   StripeFake stripe_;
   std::unique_ptr<Postgres> primary_ = std::make_unique<Postgres>();
-  std::unique_ptr<Postgres> standby_ = primary_->AddSynchronousStandby();
+  std::optional<TcpProxy> standby_link_{primary_->port()};
+  std::unique_ptr<Postgres> standby_ =
+      primary_->AddSynchronousStandby(FreePort(), standby_link_->port());
   std::deque<TcpProxy> links_;
   std::deque<Server> servers_;
 };

@@ -61,12 +61,27 @@ inline Said Send(const Api& anybody, const Request& request) {
   return said(got, got.response.refund().id());
 }
 
+inline std::string Describe(const pb::Event& event) {
+  return event.type() + " " + event.payment().id() + event.refund().id();
+}
+
+// The end of a feed, as a read found it that began after an OK for `key`.
+struct Sighting {
+  std::string key;
+  int64_t last_sequence;
+  // Empty if the read found nothing new.
+  std::string last_event;
+};
+
 struct KeyHistory {
   Request request;
   std::string resource_id;
   std::set<std::string> answers;
   int first_answers = 0;
   bool voided = false;
+  // On History::clock: before it was first sent, and after its first OK.
+  int64_t began = 0;
+  std::optional<int64_t> answered;
   // What VoidKey said that the key had created.
   std::set<std::string> used_for;
 };
@@ -75,6 +90,9 @@ struct History {
   absl::Mutex mutex;
   std::map<std::string, KeyHistory> keys;
   Tally outcomes;
+  int64_t clock = 0;
+  std::vector<Sighting> sightings;
+  std::map<std::string, int64_t> cursors;
 };
 
 }  // namespace oncepay::test

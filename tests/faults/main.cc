@@ -33,25 +33,36 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
         Await("a call", [&] { return workload.calls() > before; });
       }
       if (fault > faults) break;
+      const auto sightings = [&] {
+        const absl::MutexLock lock(history.mutex);
+        return history.sightings.size();
+      }();
       const std::string_view name = cluster.Strike();
+      if (name == Cluster::kLossyFailover) {
+        const absl::MutexLock lock(history.mutex);
+        history.sightings.resize(sightings);
+        history.cursors.clear();
+      }
       ++struck[std::string(name)];
       std::cerr << "Fault " << fault << " of " << faults << ", at " << workload.calls()
                 << " calls: " << name << '\n';
     }
   }
   cluster.stripe().ClearFaults();
-  const Audit audit = RunAudit(history, cluster.Connect().front(), cluster.stripe());
+  const Audit audit = RunAudit(history, cluster.Connect().back(), cluster.stripe());
   Print("Faults", struck);
   Print("Answers", history.outcomes);
   std::cout << "Seed " << seed << ", " << absl::ToInt64Seconds(absl::Now() - start)
             << " s. Audited " << history.keys.size() << " keys, " << audit.replays
             << " final replays, " << audit.payments << " payments, " << audit.refunds
-            << " refunds and " << audit.events << " events.\n";
+            << " refunds, " << audit.events << " events and " << history.sightings.size()
+            << " reads of a feed.\n";
   for (const auto& [rule, subjects] : audit.violations)
     std::cout << "VIOLATED " << subjects.size() << " times: " << rule
               << "; first: " << subjects.front() << '\n';
   if (!audit.violations.empty()) return 1;
-  if (audit.refunds == 0) throw std::runtime_error("the run was too short to prove anything");
+  if (audit.refunds == 0 || history.sightings.empty())
+    throw std::runtime_error("the run was too short to prove anything");
   std::cout << "No violation.\n";
   return 0;
 }
@@ -66,7 +77,7 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   uint64_t seed = 1;
   int64_t calls = 25'000;
-  int faults = 8;
+  int faults = 9;
   app.add_option("--seed", seed, "Chooses the stories and the faults; timing still varies");
   app.add_option("--calls", calls, "At least this many")->check(CLI::Range(1000, 10'000'000));
   app.add_option("--faults", faults)->check(CLI::Range(0, 2000));

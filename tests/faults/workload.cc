@@ -64,19 +64,42 @@ class Workload::Caller {
 
   void Note(const Request& request, const std::function<void(KeyHistory&)>& write) {
     const absl::MutexLock lock(workload_.history_.mutex);
-    write(workload_.history_.keys.try_emplace(request.key, KeyHistory{request}).first->second);
+    write(workload_.history_.keys
+              .try_emplace(request.key,
+                           KeyHistory{.request = request, .began = ++workload_.history_.clock})
+              .first->second);
+  }
+
+  void ReadFeedAfter(const Request& request) {
+    History& history = workload_.history_;
+    int64_t cursor = 0;
+    Note(request, [&](KeyHistory&) { cursor = history.cursors[request.user]; });
+    const auto page =
+        Replica().As(request.user).Events(absl::StrCat("page_size: 1000 after_sequence: ", cursor));
+    Count(page.outcome());
+    if (!page.ok()) return;
+    Note(request, [&](KeyHistory&) {
+      const auto& events = page->events();
+      history.cursors[request.user] = cursor + events.size();
+      if (events.size() == 1000) return;
+      history.sightings.push_back(
+          {request.key, cursor + events.size(), events.empty() ? "" : Describe(*events.rbegin())});
+    });
   }
 
   Said Persist(const Request& request) {
+    Note(request, [](KeyHistory&) {});
     while (true) {
       Said said = Send(Replica(), request);
       Count(said.outcome);
       Note(request, [&](KeyHistory& key) {
         if (!said.ok()) return;
+        if (!key.answered) key.answered = ++workload_.history_.clock;
         key.resource_id = said.resource_id;
         key.answers.insert(said.answer);
         key.first_answers += said.outcome == "OK" ? 1 : 0;
       });
+      if (said.ok() && luck_() % 10 == 0) ReadFeedAfter(request);
       if (!said.IsDoubtful() || stop_.stop_requested()) return said;
       if (request.method == Request::Method::kCreate && luck_() % 20 == 0) Void(request);
       absl::SleepFor(absl::Milliseconds(10 + (luck_() % 200)));

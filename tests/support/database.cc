@@ -62,12 +62,13 @@ void Postgres::Crash() {
   Stop();
 }
 
-std::unique_ptr<Postgres> Postgres::AddSynchronousStandby(int standby_port) {
+std::unique_ptr<Postgres> Postgres::AddSynchronousStandby(int standby_port, int link_port) {
   LocalPostgres::Options options{ScratchPath("standby"), standby_port, options_.settings};
-  Must(LocalPostgres::RunTool("pg_basebackup",
-                              {"--dbname", url(), "--pgdata", options.data, "--write-recovery-conf",
-                               "--checkpoint=fast", "--no-sync"},
-                              options.data.string() + ".log"));
+  Must(LocalPostgres::RunTool(
+      "pg_basebackup",
+      {"--dbname", link_port != 0 ? UrlFor({link_port}) : url(), "--pgdata", options.data,
+       "--write-recovery-conf", "--checkpoint=fast", "--no-sync"},
+      options.data.string() + ".log"));
   auto standby = std::make_unique<Postgres>(std::move(options));
   Sql sql(url());
   Await("the standby to catch up",
@@ -126,7 +127,10 @@ int Sql::Count(std::string_view from) {
   return std::stoi(Value(absl::StrCat("SELECT count(*) FROM ", from)));
 }
 
-Schema::Schema() : name_("oncepay_test_" + RandomHex(6)), url_(SharedUrl()) {
+Schema::Schema() : Schema(SharedUrl()) {}
+
+Schema::Schema(std::string database_url)
+    : name_("oncepay_test_" + RandomHex(6)), url_(std::move(database_url)) {
   Sql(url_).Run("CREATE SCHEMA " + name_);
   if (absl::StrContains(url_, "://")) {
     absl::StrAppend(&url_, absl::StrContains(url_, '?') ? "&" : "?", "options=-csearch_path%3D",

@@ -22,7 +22,8 @@ class Postgres {
   // PostgreSQL's immediate stop: no checkpoint, and recovery at the next start.
   void Crash();
   // Starts a copy that streams from this one, and that its commits then wait for.
-  std::unique_ptr<Postgres> AddSynchronousStandby(int standby_port = FreePort());
+  // It reaches this one at `link_port`, if that is given.
+  std::unique_ptr<Postgres> AddSynchronousStandby(int standby_port = FreePort(), int link_port = 0);
   void AwaitSynchronousStandby() const;
   // Makes a standby the primary, with commits that wait for nobody.
   void Promote();
@@ -63,6 +64,7 @@ class Sql {
 class Schema {
  public:
   Schema();
+  explicit Schema(std::string database_url);
   ~Schema();
   const std::string& url() const { return url_; }
 

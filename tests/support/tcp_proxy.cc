@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <deque>
 
+#include "absl/time/clock.h"
 #include "support/process.h"
 
 namespace oncepay::test {
@@ -27,15 +29,19 @@ struct End {
   int socket;
   std::string unsent;
   bool closed = false;
+  std::deque<std::pair<absl::Time, std::string>> delayed;
 };
 
-void Pump(End& from, End& to) {
+void Pump(End& from, End& to, absl::Duration delay = absl::ZeroDuration()) {
   std::array<char, 65536> buffer;
   if (to.unsent.empty()) {
     const ssize_t received = recv(from.socket, buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (received > 0) to.unsent.assign(buffer.data(), received);
+    if (received > 0)
+      to.delayed.emplace_back(absl::Now() + delay, std::string(buffer.data(), received));
     from.closed |= received == 0 || (received < 0 && errno != EAGAIN);
   }
+  for (; !to.delayed.empty() && to.delayed.front().first <= absl::Now(); to.delayed.pop_front())
+    to.unsent += to.delayed.front().second;
   if (to.unsent.empty()) return;
   const ssize_t sent =
       send(to.socket, to.unsent.data(), to.unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -65,10 +71,11 @@ void TcpProxy::Run(const std::stop_token& stop, int listener, int target_port) {
       waits.push_back({stalled_ ? -1 : client.socket, POLLIN});
       waits.push_back({stalled_ || answers_held_ ? -1 : server.socket, POLLIN});
     }
-    poll(waits.data(), waits.size(), 10);
+    poll(waits.data(), waits.size(), delay_microseconds_ > 0 ? 1 : 10);
     for (size_t i = 0; i < links.size() && !stalled_; ++i) {
       auto& [client, server] = links[i];
-      if (waits[(2 * i) + 1].revents != 0 || !server.unsent.empty()) Pump(client, server);
+      if (waits[(2 * i) + 1].revents != 0 || !server.unsent.empty() || !server.delayed.empty())
+        Pump(client, server, absl::Microseconds(delay_microseconds_.load()));
       if (!answers_held_ && (waits[(2 * i) + 2].revents != 0 || !client.unsent.empty()))
         Pump(server, client);
     }

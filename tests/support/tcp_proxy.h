@@ -3,6 +3,8 @@
 #include <atomic>
 #include <thread>
 
+#include "absl/time/time.h"
+
 namespace oncepay::test {
 
 // Stands between a program and a loopback port, to break the network between them.
@@ -15,6 +17,8 @@ class TcpProxy {
   void Stall(bool stalled) { stalled_ = stalled; }
   // Requests pass, and their answers wait.
   void HoldAnswers(bool held) { answers_held_ = held; }
+  // Requests pass this much later, which adds as much to a round trip.
+  void Delay(absl::Duration delay) { delay_microseconds_ = absl::ToInt64Microseconds(delay); }
   // Closes every connection, and returns once it has. New ones are accepted.
   void Cut();
 
@@ -25,6 +29,7 @@ class TcpProxy {
   std::atomic<bool> stalled_ = false;
   std::atomic<bool> answers_held_ = false;
   std::atomic<bool> cut_ = false;
+  std::atomic<int64_t> delay_microseconds_ = 0;
   std::jthread thread_;
 };
 
