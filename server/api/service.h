@@ -27,7 +27,7 @@ class Arriving : public Reactor, private Arrivals::Entry {
       : backend_(backend), context_(context), method_(method) {}
 
   Reactor* Begin() {
-    this->StartRead(&request_);
+    this->StartRead(&*request_);
     backend_.arrivals.Add(*this);
     return this;
   }
@@ -35,25 +35,28 @@ class Arriving : public Reactor, private Arrivals::Entry {
  protected:
   // Must see that the call is finished.
   virtual void OnRequest(Call& call, const Request& request) = 0;
-  void End(const absl::Status& status) { this->Finish(call_->End(status)); }
+  void End(const absl::Status& status) {
+    // Under a flood, OnDone may be long in coming.
+    request_.reset();
+    this->Finish(call_->End(status));
+  }
 
  private:
   void OnReadDone(bool ok) final {
     if (!backend_.arrivals.Remove(*this)) return;
-    if (ok) return OnRequest(call_.emplace(backend_, context_, method_), request_);
+    if (ok) return OnRequest(call_.emplace(backend_, context_, method_), *request_);
     this->Finish({grpc::INVALID_ARGUMENT,
                   "The request is missing or malformed, or has text that is not UTF-8."});
   }
   void Refuse(const absl::Status& status) final {
-    call_.emplace(backend_, context_, method_);
-    End(status);
+    this->Finish(call_.emplace(backend_, context_, method_).End(status));
   }
   void OnDone() final { delete this; }
 
   const Backend& backend_;
   Context& context_;
   const std::string_view method_;
-  Request request_;
+  std::optional<Request> request_{std::in_place};
   std::optional<Call> call_;
 };
 
