@@ -54,14 +54,15 @@ target_link_libraries(oncepay_faults PRIVATE oncepay_test_support oncepay_cli11 
 test_headers(oncepay_faults)
 add_test(NAME faults COMMAND oncepay_faults)
 
-add_executable(oncepay_reference bench/reference_main.cc)
-target_link_libraries(oncepay_reference PRIVATE oncepay_domain oncepay_postgres oncepay_stubs)
-add_executable(oncepay_bench bench/main.cc bench/report.cc bench/rig.cc)
+add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
+target_include_directories(oncepay_reference PRIVATE .)
+target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)
+add_executable(oncepay_bench bench/main.cc bench/layouts.cc bench/report.cc bench/rig.cc)
 target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_auth oncepay_cli11)
 test_headers(oncepay_bench)
 add_dependencies(oncepay_bench oncepay_reference)
 # Only that it runs, and that its row counts hold.
-add_test(NAME bench COMMAND oncepay_bench --rounds=1 --seconds=0.4 --textbook-connections=4 --skip-sizes)
+add_test(NAME bench COMMAND oncepay_bench --rounds=1 --seconds=0.4 --textbook-connections=4 --only=rates)
 set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 # Any compiler checks the fuzz target; scripts/fuzz links it.

@@ -4,8 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "bench/report.h"
-#include "bench/rig.h"
+#include "bench/layouts.h"
 
 namespace oncepay::test {
 namespace {
@@ -13,10 +12,12 @@ namespace {
 pid_t PidOf(Server& server) { return server.program().process().pid(); }
 
 // With no `connections`, the ceiling.
-Rig::Result MeasureReference(Rig& rig, int connections, int in_flight = 256) {
+Rig::Result MeasureReference(Rig& rig, int connections, int in_flight = 256,
+                             bool checkout = false) {
   rig.Empty();
   Load load = rig.NewLoad(absl::StrCat("127.0.0.1:", FreePort()));
   load.in_flight = in_flight;
+  load.checkout = checkout;
   Background server(Strings{"oncepay_reference", load.address} +
                     (connections > 0 ? Strings{rig.url(), absl::StrCat(connections)} : Strings{}));
   server.AwaitOutput("serving");
@@ -76,6 +77,10 @@ void MeasureCreates(Rig& rig, int textbook_pool, Figures& figures) {
             load.in_flight = 8;
           }));
 
+  AddRate(figures, "Checkouts", measure([](Load& load) { load.checkout = true; }));
+  AddRate(figures, "Textbook checkouts",
+          MeasureReference(rig, textbook_pool, 256, /*checkout=*/true));
+
   const Rig::Result paid =
       measure([](Load& load) { load.request.set_payment_method("pm_sandbox_ok"); });
   Await("the sandbox",
@@ -85,6 +90,25 @@ void MeasureCreates(Rig& rig, int textbook_pool, Figures& figures) {
   figures.Add("Succeeded payments/s",
               std::stod(rig.sql().Value("SELECT count(*) / extract(epoch FROM max(updated_at) - "
                                         "min(created_at)) FROM payments")));
+}
+
+// The same loads on the given database and on a local one, in turn.
+void MeasureGiven(Rig& local, Rig& given, Figures& figures) {
+  const std::vector<std::pair<std::string, std::function<void(Load&)>>> loads = {
+      {"creates/s", [](Load&) {}},
+      {"lone caller p50, ms", [](Load& load) { load.in_flight = 1; }},
+      {"checkouts/s", [](Load& load) { load.checkout = true; }}};
+  for (const auto& [name, change] : loads) {
+    for (Rig* rig : {&local, &given}) {
+      rig->Empty();
+      Server server = rig->StartOncepay();
+      Load load = rig->NewLoad(server.address());
+      change(load);
+      const Rig::Result result = rig->Measure(load, PidOf(server));
+      figures.Add((rig == &local ? "Local " : "Given ") + name,
+                  name.ends_with("/s") ? result.per_second : result.p50_ms);
+    }
+  }
 }
 
 double MedianMilliseconds(const std::function<void(int)>& call) {
@@ -104,11 +128,11 @@ void MeasureAtSize(Rig& rig, const std::string& size, Figures& figures) {
     Server server = rig.StartOncepay({"--sweep-interval=100ms"});
     figures.Add("Creates/s at " + size,
                 rig.Measure(rig.NewLoad(server.address()), PidOf(server)).per_second);
-    if (size == "2M" && server.Metric("oncepay_sweeper_lag_seconds") <= 0)
+    if (size == "the large size" && server.Metric("oncepay_sweeper_lag_seconds") <= 0)
       throw std::runtime_error("the sweeper ran out of work");
   }
   const Server server = rig.StartOncepay({"--sweep-interval=24h"});
-  const Api api = rig.AsFirstUser(server);
+  const Api api = rig.AsUser(server);
   const Strings ids = absl::StrSplit(
       rig.sql().Value(
           "SELECT string_agg(id, ' ' ORDER BY md5(id)) FROM payments WHERE user_id = 'user-0'"),
@@ -121,25 +145,26 @@ void MeasureAtSize(Rig& rig, const std::string& size, Figures& figures) {
   figures.Add("List p50 at " + size + ", ms", MedianMilliseconds([&](int) { *api.List(page); }));
 }
 
-void MeasureSizes(const Postgres& postgres, int rounds, absl::Duration duration, Figures& figures) {
-  std::cerr << "Storing 2 million payments\n";
+void MeasureSizes(const Postgres& postgres, int rounds, absl::Duration duration, int64_t payments,
+                  Figures& figures) {
+  std::cerr << "Storing " << payments << " payments\n";
   Rig small(postgres, "small", duration);
   Rig large(postgres, "large", duration);
-  large.Fill(large.StartOncepay({"--key-ttl=1s", "--sweep-interval=24h"}), 1'500'000);
-  large.Fill(large.StartOncepay({"--sweep-interval=24h"}), 500'000);
+  large.Fill(large.StartOncepay({"--key-ttl=1s", "--sweep-interval=24h"}), payments * 3 / 4);
+  large.Fill(large.StartOncepay({"--sweep-interval=24h"}), payments / 4);
   large.sql().Run("VACUUM ANALYZE");
   for (const char* table : {"payments", "events", "idempotency_keys"}) {
     figures.Add(
         absl::StrCat("Bytes a payment in `", table, "`, with indexes"),
         std::stod(large.sql().Value(absl::StrCat("SELECT pg_total_relation_size('", table, "')"))) /
-            2e6);
+            static_cast<double>(payments));
   }
   for (int round = 0; round < rounds; ++round) {
     small.Empty();
     small.Fill(small.StartOncepay(), 200'000);
     small.sql().Run("VACUUM ANALYZE");
     MeasureAtSize(small, "200k", figures);
-    MeasureAtSize(large, "2M", figures);
+    MeasureAtSize(large, "the large size", figures);
   }
 }
 
@@ -160,25 +185,46 @@ int main(int argc, char** argv) try {
   app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
       ->check(CLI::Range(0, 64));
   app.add_option("--chart", chart, "Where to write the SVG");
-  const CLI::Option* small_only =
-      app.add_flag("--skip-sizes", "Leave out the part with 2 million payments");
+  std::set<std::string> parts = {"rates", "sizes", "standby", "processor", "neighbours"};
+  app.add_option("--only", parts, "The parts to run")
+      ->check(CLI::IsMember(std::set(parts)))
+      ->delimiter(',')
+      ->take_all();
+  int millions = 2;
+  app.add_option("--millions", millions, "Of payments, for the large size")
+      ->check(CLI::Range(2, 100));
+  std::string url;
+  app.add_option(
+      "--database-url", url,
+      "Only compare this database, such as Citus, with a local one. It gets a schema of its own");
   CLI11_PARSE(app, argc, argv);
+  if (!url.empty()) parts.clear();
+  const absl::Duration duration = absl::Seconds(seconds);
 
   const test::Postgres postgres({"shared_buffers=2GB", "min_wal_size=2GB", "max_wal_size=8GB"});
-  test::Rig rig(postgres, "rates", absl::Seconds(seconds));
+  test::Rig rig(postgres, "rates", duration);
   // A database in service has its WAL files made and its memory touched.
   rig.Fill(rig.StartOncepay(), static_cast<int64_t>(seconds * 100) * 500);
   test::Figures figures;
-  if (pool == 0) pool = test::BestTextbookPool(rig);
-  for (int round = 1; round <= rounds; ++round) {
+  if (pool == 0 && parts.contains("rates")) pool = test::BestTextbookPool(rig);
+  for (int round = 1; round <= rounds && parts.contains("rates"); ++round) {
     std::cerr << "Round " << round << " of " << rounds << '\n';
     test::MeasureCreates(rig, pool, figures);
   }
+  if (!url.empty()) {
+    const test::Schema schema(url);
+    test::Rig given(schema, duration);
+    for (int round = 0; round < rounds; ++round) test::MeasureGiven(rig, given, figures);
+  }
+  if (parts.contains("processor")) test::MeasureProcessor(rig, figures);
+  if (parts.contains("neighbours")) test::MeasureNeighbours(rig, duration, figures);
   rig.Empty();
-  if (small_only->count() == 0)
-    test::MeasureSizes(postgres, rounds, absl::Seconds(seconds), figures);
+  if (parts.contains("standby")) test::MeasureStandby(rounds, duration, figures);
+  if (parts.contains("sizes"))
+    test::MeasureSizes(postgres, rounds, duration, millions * int64_t{1'000'000}, figures);
   std::cout << figures.Tables();
-  if (!chart.empty()) std::cerr << "Chart: " << test::WriteFile(chart, figures.Chart()) << '\n';
+  if (!chart.empty() && parts.contains("rates"))
+    std::cerr << "Chart: " << test::WriteFile(chart, figures.Chart()) << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "The benchmark failed: " << error.what() << '\n';

@@ -32,7 +32,7 @@ double Figures::Median(const std::string& name) const {
 }
 
 std::string Figures::Tables() const {
-  constexpr std::array<std::array<const char*, 3>, 10> kRatios = {
+  constexpr auto kRatios = std::to_array<std::array<const char*, 3>>(
       {{"New payments a second, to the textbook", "Creates/s", "Textbook creates/s"},
        {"The same, to the ceiling", "Creates/s", "Ceiling calls/s"},
        {"Replays a second, to the ceiling", "Replays/s", "Ceiling calls/s"},
@@ -43,11 +43,23 @@ std::string Figures::Tables() const {
         "Textbook creates/s"},
        {"Sandbox payments a second to `SUCCEEDED`, to the textbook", "Succeeded payments/s",
         "Textbook creates/s"},
-       {"Creates with 2 million stored and the sweeper busy, to 200,000", "Creates/s at 2M",
-        "Creates/s at 200k"},
-       {"`GetPayment` latency at those two sizes", "Get p50 at 2M, ms", "Get p50 at 200k, ms"},
-       {"Deep `ListPayments` page latency at those two sizes", "List p50 at 2M, ms",
-        "List p50 at 200k, ms"}}};
+       {"Whole checkouts, to the textbook's", "Checkouts/s", "Textbook checkouts/s"},
+       {"Three replicas to one, at 20 ms", "Creates/s on 3 at 20 ms", "Creates/s on 1 at 20 ms"},
+       {"Three replicas to one, at 80 ms", "Creates/s on 3 at 80 ms", "Creates/s on 1 at 80 ms"},
+       {"Three replicas at 80 ms, to the limit", "Creates/s on 3 at 80 ms", "Limit/s at 80 ms"},
+       {"A checkout behind another's import, to one alone", "Checkout behind another's import, ms",
+        "Checkout alone, ms"},
+       {"The same, behind its own", "Checkout behind its own import, ms", "Checkout alone, ms"},
+       {"Creates on the given database, to a local one", "Given creates/s", "Local creates/s"},
+       {"A lone caller's latency there, to a local one", "Given lone caller p50, ms",
+        "Local lone caller p50, ms"},
+       {"Whole checkouts there, to a local one", "Given checkouts/s", "Local checkouts/s"},
+       {"Creates at the large size with the sweeper busy, to 200,000",
+        "Creates/s at the large size", "Creates/s at 200k"},
+       {"`GetPayment` latency at those two sizes", "Get p50 at the large size, ms",
+        "Get p50 at 200k, ms"},
+       {"Deep `ListPayments` page latency at those two sizes", "List p50 at the large size, ms",
+        "List p50 at 200k, ms"}});
   std::string text = "| Ratio | |\n| --- | ---: |\n";
   for (const auto& [title, over, under] : kRatios) {
     if (Median(over) > 0 && Median(under) > 0)

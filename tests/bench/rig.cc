@@ -32,9 +32,15 @@ std::string CreateDatabase(const Postgres& postgres, const std::string& name) {
 }  // namespace
 
 Rig::Rig(const Postgres& postgres, const std::string& name, absl::Duration duration)
-    : postgres_(postgres), duration_(duration), url_(CreateDatabase(postgres, name)), sql_(url_) {
+    : Rig(CreateDatabase(postgres, name), postgres.pid(), duration) {}
+
+Rig::Rig(const Schema& schema, absl::Duration duration) : Rig(schema.url(), 0, duration) {}
+
+Rig::Rig(std::string url, pid_t postgres, absl::Duration duration)
+    : postgres_(postgres), duration_(duration), url_(std::move(url)), sql_(url_) {
   Pool pool(Must(FindDatabase(url_)), 1);
   Must(Migrate(pool.database()));
+  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) Must(Distribute(pool));
   for (int i = 0; i < 100; ++i) {
     const std::string user = absl::StrCat("user-", i);
     users_.push_back(
@@ -58,7 +64,7 @@ Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
   };
   const auto spent = [&] {
     return std::array{CpuSeconds(absl::StrCat(server)) * 1e6,
-                      CpuSeconds(absl::StrCat(postgres_.pid())) * 1e6,
+                      CpuSeconds(absl::StrCat(postgres_)) * 1e6,
                       std::stod(sql_.Value("SELECT pg_current_wal_lsn() - '0/0'"))};
   };
   const auto rows_before = rows();
@@ -69,7 +75,9 @@ Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
     throw std::runtime_error("calls failed with " + result.errors.begin()->first);
   const auto rows_after = rows();
   for (size_t i = 0; i < rows_after.size(); ++i) {
-    if (rows_after.at(i) - rows_before.at(i) != (writes ? result.created : 0))
+    // A checkout has a second key.
+    const int64_t each = !writes ? 0 : load.checkout && i == 2 ? 2 : 1;
+    if (rows_after.at(i) - rows_before.at(i) != each * result.created)
       throw std::runtime_error("the rows do not match the answers");
   }
   const auto each = [&](size_t i) {
@@ -92,13 +100,20 @@ void Rig::Fill(const Server& server, int64_t payments) {
 }
 
 void Rig::Empty() {
-  sql_.Run(
-      "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
-      "operations; CHECKPOINT");
+  // It may lose a deadlock with a server's background work.
+  Await("empty tables", [&] {
+    return sql_
+        .TryRun(
+            "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
+            "operations")
+        .ok();
+  });
+  if (postgres_ != 0) sql_.Run("CHECKPOINT");
 }
 
-Api Rig::AsFirstUser(const Server& server) const {
-  return Api(server.address()).With("authorization", users_.front().find("authorization")->second);
+Api Rig::AsUser(const Server& server, int number) const {
+  return Api(server.address())
+      .With("authorization", users_.at(number).find("authorization")->second);
 }
 
 }  // namespace oncepay::test

@@ -19,6 +19,8 @@ class Rig {
   };
 
   Rig(const Postgres& postgres, const std::string& name, absl::Duration duration);
+  // In a schema of its own, which is distributed if the database has Citus.
+  Rig(const Schema& schema, absl::Duration duration);
 
   const std::string& url() const { return url_; }
   Sql& sql() { return sql_; }
@@ -31,10 +33,13 @@ class Rig {
   Result Measure(const Load& load, pid_t server, bool writes = true);
   void Fill(const Server& server, int64_t payments);
   void Empty();
-  Api AsFirstUser(const Server& server) const;
+  Api AsUser(const Server& server, int number = 0) const;
 
  private:
-  const Postgres& postgres_;
+  Rig(std::string url, pid_t postgres, absl::Duration duration);
+
+  // 0 for a database that is not ours to watch.
+  const pid_t postgres_;
   const absl::Duration duration_;
   const std::string url_;
   Sql sql_;

@@ -7,7 +7,12 @@ namespace oncepay::test {
 namespace {
 
 struct OpenCall {
-  grpc::ClientContext context;
+  std::optional<grpc::ClientContext> context;
+  const Metadata* user;
+  std::string key;
+  int steps_done = 0;
+  pb::Payment payment;
+  pb::CapturePaymentResponse captured;
   absl::Time start;
   grpc::Status status;
   pb::CreatePaymentResponse single;
@@ -41,6 +46,7 @@ class Generator {
                            absl::ToChronoTime(may_start ? due : now + absl::Seconds(1))) !=
           grpc::CompletionQueue::GOT_EVENT)
         continue;
+      if (load_.checkout && TakeNextStep(*static_cast<OpenCall*>(tag))) continue;
       const std::unique_ptr<OpenCall> call(static_cast<OpenCall*>(tag));
       --open;
       Count(*call);
@@ -58,18 +64,58 @@ class Generator {
   }
 
  private:
+  static grpc::ClientContext* NewContext(OpenCall& call) {
+    grpc::ClientContext& context = call.context.emplace();
+    context.set_deadline(absl::ToChronoTime(call.start + absl::Minutes(1)));
+    for (const auto& [name, value] : *call.user) context.AddMetadata(name, value);
+    if (!call.key.empty()) context.AddMetadata("idempotency-key", call.key);
+    return &context;
+  }
+
+  // False once the checkout is over.
+  bool TakeNextStep(OpenCall& call) {
+    if (!call.status.ok()) return false;
+    pb::WaitPaymentRequest wait;
+    wait.set_id(call.single.payment().id());
+    pb::CapturePaymentRequest capture;
+    capture.set_id(wait.id());
+    switch (++call.steps_done) {
+      case 1:
+      case 3:
+        stub_.AsyncWaitPayment(NewContext(call), wait, &queue_)
+            ->Finish(&call.payment, &call.status, &call);
+        return true;
+      case 2:
+        stub_.AsyncCapturePayment(NewContext(call), capture, &queue_)
+            ->Finish(&call.captured, &call.status, &call);
+        return true;
+      default:
+        if (call.payment.status() != pb::PAYMENT_STATUS_SUCCEEDED)
+          call.status = {grpc::UNKNOWN, "not captured"};
+        return false;
+    }
+  }
+
+  pb::CreatePaymentRequest Hold(const std::string& order) const {
+    pb::CreatePaymentRequest hold = load_.request;
+    hold.set_reference(order);
+    hold.set_payment_method("pm_sandbox_ok");
+    hold.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
+    (*hold.mutable_metadata())["cart"] = order;
+    return hold;
+  }
+
   void Start(absl::Time due) {
     OpenCall* call = std::make_unique<OpenCall>().release();
     call->start = due;
-    call->context.set_deadline(absl::ToChronoTime(due + absl::Minutes(1)));
     const int64_t index = load_.cycle > 0 ? calls_ % load_.cycle : calls_;
     const int64_t number = load_.first_number + (index * size_);
     ++calls_;
-    for (const auto& [name, value] : load_.users[index % load_.users.size()])
-      call->context.AddMetadata(name, value);
+    call->user = &load_.users[index % load_.users.size()];
     if (load_.batch == 0) {
-      call->context.AddMetadata("idempotency-key", absl::StrCat("load-", number));
-      stub_.AsyncCreatePayment(&call->context, load_.request, &queue_)
+      call->key = absl::StrCat("load-", number);
+      (load_.checkout ? stub_.AsyncCreatePayment(NewContext(*call), Hold(call->key), &queue_)
+                      : stub_.AsyncCreatePayment(NewContext(*call), load_.request, &queue_))
           ->Finish(&call->single, &call->status, call);
       return;
     }
@@ -79,7 +125,7 @@ class Generator {
       item.set_idempotency_key(absl::StrCat("load-", number + i));
       *item.mutable_request() = load_.request;
     }
-    stub_.AsyncBatchCreatePayments(&call->context, request, &queue_)
+    stub_.AsyncBatchCreatePayments(NewContext(*call), request, &queue_)
         ->Finish(&call->batch, &call->status, call);
   }
 
@@ -109,5 +155,25 @@ class Generator {
 }  // namespace
 
 LoadResult Generate(const Load& load) { return Generator(load).Run(); }
+
+LoadResult Generate(const Load& load, const Strings& addresses) {
+  const int count = static_cast<int>(addresses.size());
+  LoadResult sum;
+  for (const LoadResult& part : AtOnce(count, [&](int i) {
+         Load own = load;
+         own.address = addresses[i];
+         own.in_flight /= count;
+         own.first_number += int64_t{i} * 100'000'000;
+         return Generate(own);
+       })) {
+    sum.created += part.created;
+    sum.replayed += part.replayed;
+    sum.per_second += part.per_second;
+    sum.p50_ms = std::max(sum.p50_ms, part.p50_ms);
+    sum.p99_ms = std::max(sum.p99_ms, part.p99_ms);
+    for (const auto& [outcome, times] : part.errors) sum.errors[outcome] += times;
+  }
+  return sum;
+}
 
 }  // namespace oncepay::test

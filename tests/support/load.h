@@ -20,6 +20,8 @@ struct Load {
           .message;
   // Above 0, the items in a BatchCreatePayments.
   int batch = 0;
+  // A whole checkout instead: a hold with a reference and metadata, a wait, a capture and a wait.
+  bool checkout = false;
 
   int in_flight = 256;
   // If set, calls start at this many a second, and their latency counts from when they were due.
@@ -41,5 +43,7 @@ struct LoadResult {
 };
 
 LoadResult Generate(const Load& load);
+// `Load::address` is ignored: each address gets its part of the calls in flight.
+LoadResult Generate(const Load& load, const Strings& addresses);
 
 }  // namespace oncepay::test

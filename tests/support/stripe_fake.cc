@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 
 namespace oncepay::test {
 namespace {
@@ -51,7 +52,11 @@ StripeFake::StripeFake()
                               http.headers["stripe-version"],
                               http.method == "POST" ? http.headers["content-type"] : ""};
         const bool authorized = http.headers["authorization"] == absl::StrCat("Bearer ", kApiKey);
-        const auto reply = authorized ? Handle(request) : RefusalFor(Fault::kUnauthorized);
+        const std::optional<absl::Duration> latency = Admit();
+        const auto reply = !authorized ? RefusalFor(Fault::kUnauthorized)
+                           : latency   ? Handle(request)
+                                       : RefusalFor(Fault::kRateLimit);
+        absl::SleepFor(latency.value_or(absl::ZeroDuration()));
         if (!reply) return std::nullopt;
         return HttpServer::Response{reply->status, reply->body.dump()};
       }) {}
@@ -59,6 +64,32 @@ StripeFake::StripeFake()
 Strings StripeFake::Flags() const {
   return {"--processor=stripe", "--stripe-url",       url(),
           "--stripe-api-key",   std::string(kApiKey), "--processor-rate=100000"};
+}
+
+void StripeFake::SetLatency(absl::Duration latency) {
+  Edit([&](StripeBook&) { latency_ = latency; });
+}
+
+void StripeFake::SetRateLimit(double a_second) {
+  Edit([&](StripeBook&) { spacing_ = absl::Seconds(1 / a_second); });
+}
+
+StripeFake::Traffic StripeFake::traffic() {
+  const absl::MutexLock lock(mutex_);
+  return traffic_;
+}
+
+std::optional<absl::Duration> StripeFake::Admit() {
+  const absl::MutexLock lock(mutex_);
+  const absl::Time now = absl::Now();
+  const absl::Time full_at = std::max(bucket_full_at_, now) + spacing_;
+  if (full_at > now + absl::Seconds(1)) {
+    ++traffic_.refused;
+    return std::nullopt;
+  }
+  bucket_full_at_ = full_at;
+  ++traffic_.accepted;
+  return latency_;
 }
 
 Fault StripeFake::NextFault(const std::string& action) {

@@ -48,6 +48,15 @@ class StripeFake {
 
   // For the next requests of an action, or with "", of any.
   void Inject(const std::string& action, Fault fault, int times = 1);
+  // Every answer takes this long, but for a 429.
+  void SetLatency(absl::Duration latency);
+  // A token bucket of a second's requests, as Stripe describes its limiter. Past it, 429.
+  void SetRateLimit(double a_second);
+  struct Traffic {
+    int accepted = 0;
+    int refused = 0;
+  };
+  Traffic traffic();
   void ClearFaults();
   void AwaitHeld();
   void Release();
@@ -60,6 +69,8 @@ class StripeFake {
 
  private:
   std::optional<StripeReply> Handle(const Request& request);
+  // The request's latency; nothing if it is over the limit.
+  std::optional<absl::Duration> Admit();
   Fault NextFault(const std::string& action) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   absl::Mutex mutex_;
@@ -69,6 +80,10 @@ class StripeFake {
   std::map<std::string, std::pair<StripeForm, StripeReply>> answers_by_key_;
   std::set<std::string> keys_in_use_;
   bool released_ = false;
+  absl::Duration latency_;
+  absl::Duration spacing_;
+  absl::Time bucket_full_at_;
+  Traffic traffic_;
   HttpServer http_;
 };
 

@@ -1,0 +1,34 @@
+// Callers that hold on to a server on loopback and do nothing, until they are destroyed.
+#pragma once
+
+#include <grpcpp/generic/generic_stub.h>
+
+#include <deque>
+#include <string>
+#include <vector>
+
+namespace oncepay::test {
+
+// Each greets the server in HTTP/2, and says no more.
+class IdleConnections {
+ public:
+  IdleConnections(int port, int count);
+  ~IdleConnections();
+
+ private:
+  std::vector<int> sockets_;
+};
+
+// Each sends its headers, and never a request. They fill one connection after another.
+class StalledCalls {
+ public:
+  StalledCalls(const std::string& address, const std::string& method, int count);
+  ~StalledCalls();
+
+ private:
+  grpc::CompletionQueue queue_;
+  std::deque<grpc::ClientContext> contexts_;
+  std::vector<std::unique_ptr<grpc::GenericClientAsyncReaderWriter>> calls_;
+};
+
+}  // namespace oncepay::test
