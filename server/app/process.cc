@@ -58,6 +58,9 @@ const absl::Notification& WatchForStop(absl::Duration drain_delay) {
 const absl::Notification& PrepareToServe(const Settings& settings) {
   // By default glibc keeps each thread's freed memory apart, which doubles the peak under a flood.
   mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency()) / 2));
+  // And it would soon put large requests on the heap too, where they leave holes.
+  mallopt(M_MMAP_THRESHOLD, 88 << 10);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   KeepLoopbackFromProxies();
   const absl::Notification& stop = WatchForStop(settings.drain_delay);
   SetLogLevel(settings.log_level);

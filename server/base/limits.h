@@ -39,7 +39,7 @@ inline constexpr size_t kModestCallBytes = size_t{128} << 10;
 // Calls that wait for the database to judge an API key which this replica has never accepted.
 inline constexpr size_t kUnprovenCalls = 1024;
 // gRPC's buffers, and its state for each call. Past this it resets streams by itself.
-inline constexpr size_t kTransportBytes = size_t{84} << 20;
+inline constexpr size_t kTransportBytes = size_t{100} << 20;
 inline constexpr size_t kConnections = 1024;
 // Calls whose headers have come, but not yet all of their request; and for how long.
 inline constexpr size_t kArrivingCalls = 2304;
@@ -51,7 +51,8 @@ inline constexpr int kStreamsOnAConnection = 2304;
 
 // What goes into one commit, and what may wait for the database.
 inline constexpr size_t kBatchCalls = 1000;
-inline constexpr size_t kBatchBytes = size_t{4} << 20;
+// Of requests. A statement holds them eight times over, and libpq keeps its largest buffer.
+inline constexpr size_t kBatchBytes = size_t{256} << 10;
 inline constexpr size_t kQueuedWrites = 16384;
 inline constexpr size_t kQueuedReads = 16384;
 
