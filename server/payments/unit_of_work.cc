@@ -51,17 +51,13 @@ absl::Status UnitOfWork::Write(Session& session) const {
     if (owned.step.refund) with_refunds.push_back(&owned);
     if (owned.step.owed) owing.push_back(&owned);
   }
-  const auto write = [&](std::string_view statement, auto set_table, const Steps& steps) {
-    if (steps.empty()) return absl::OkStatus();
-    Params params;
-    set_table(steps, params);
-    return session.Run(statement, params);
-  };
-  ABSL_RETURN_IF_ERROR(
-      write(payments_sql::kWritePayments, SetChangedPayments, last_of_each_payment));
-  ABSL_RETURN_IF_ERROR(write(payments_sql::kWriteRefunds, SetChangedRefunds, with_refunds));
-  ABSL_RETURN_IF_ERROR(write(payments_sql::kWriteOperations, SetOwedWork, owing));
-  return write(payments_sql::kWriteEvents, SetEvents, all);
+  if (all.empty()) return absl::OkStatus();
+  Params params;
+  SetChangedPayments(last_of_each_payment, params);
+  SetChangedRefunds(with_refunds, params);
+  SetOwedWork(owing, params);
+  SetEvents(all, params);
+  return session.Run(payments_sql::kWriteSteps, params);
 }
 
 }  // namespace oncepay

@@ -1,0 +1,34 @@
+-- Materialized, because Citus allows no cast to an enum inside an UPDATE.
+WITH c AS MATERIALIZED (SELECT *, status_name::payment_status AS status FROM @changed_payments),
+updated AS (
+  UPDATE payments p
+  SET updated_at = c.updated_at, status = c.status, captured_amount = c.captured_amount,
+      refunded_amount = c.refunded_amount, pending_refund_amount = c.pending_refund_amount,
+      failure_code = c.failure_code, processor = c.processor,
+      processor_reference = c.processor_reference, payment_method = c.payment_method,
+      customer = c.customer
+  FROM c
+  WHERE p.user_id = c.user_id AND p.id = c.id
+        /*citus AND p.user_id = ANY (@changed_payments.user_id) */
+),
+refunded AS (
+  INSERT INTO refunds (user_id, id, updated_at, created_at, payment_id, amount, currency, reference,
+                       status, failure_code, processor_reference)
+  SELECT user_id, id, updated_at, updated_at, payment_id, amount, currency, reference,
+         status::refund_status, failure_code, processor_reference
+  FROM @changed_refunds
+  ON CONFLICT (user_id, id) DO UPDATE
+  SET updated_at = excluded.updated_at, status = excluded.status,
+      failure_code = excluded.failure_code, processor_reference = excluded.processor_reference
+),
+owed AS (
+  INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
+                          processor)
+  SELECT now(), now(), user_id, resource_id, payment_id, owed_id, owed_kind, owed_amount, processor
+  FROM @owed_work
+),
+new_events AS (
+  SELECT user_id, event_type AS type, resource, related_payment, position FROM @step_events
+),
+{{events/append}}
+SELECT 1
