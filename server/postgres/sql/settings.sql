@@ -24,6 +24,8 @@ FROM (VALUES
   ('jit', 'off'),
   -- One user's count must not take every core.
   ('max_parallel_workers_per_gather', '0'),
+  -- Otherwise Citus lets one statement at a time change a shard. lock_timeout ends any deadlock.
+  ('citus.enable_deadlock_prevention', 'off'),
   ('plan_cache_mode', CASE WHEN to_regclass('pg_catalog.pg_dist_partition') IS NULL
                            THEN 'force_generic_plan' ELSE 'force_custom_plan' END)
 ) AS settings (name, value)
