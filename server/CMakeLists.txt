@@ -60,11 +60,13 @@ add_module(processor USES base domain telemetry http postgres events payments
   LINKS nlohmann_json::nlohmann_json)
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
-add_module(api USES base domain telemetry postgres idempotency events payments orders auth
-  LINKS oncepay_stubs gRPC::grpc++_reflection OpenSSL::SSL)
+add_module(api USES base domain telemetry postgres idempotency events payments orders auth)
+add_module(net USES base telemetry LINKS OpenSSL::SSL)
+add_module(rpc USES base telemetry api net LINKS gRPC::grpc++ gRPC::grpc++_reflection)
 add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
-  USES base domain telemetry http postgres idempotency events payments orders processor auth api local
+  USES base domain telemetry http postgres idempotency events payments orders processor auth api net
+    rpc local
   LINKS absl::log_initialize absl::log_sink_registry)
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 

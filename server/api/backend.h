@@ -1,8 +1,6 @@
 #pragma once
 
 #include "api/admission.h"
-#include "api/arrivals.h"
-#include "api/connections.h"
 #include "auth/authenticator.h"
 #include "events/feed.h"
 #include "idempotency/key_state.h"
@@ -16,8 +14,6 @@ namespace oncepay {
 
 // Everything that handlers use. It outlives them.
 struct Backend {
-  Connections& connections;
-  Arrivals& arrivals;
   Admission& admission;
   Authenticator& authenticator;
   Readers& readers;

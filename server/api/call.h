@@ -1,10 +1,9 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
-
 #include <string_view>
 
 #include "api/backend.h"
+#include "api/transport.h"
 #include "google/rpc/status.pb.h"
 #include "telemetry/trace.h"
 
@@ -17,15 +16,15 @@ google::rpc::Status ToRpcStatus(const absl::Status& status);
 class Call {
  public:
   // `method` is the full name, and is never freed.
-  Call(const Backend& backend, grpc::CallbackServerContext& context, std::string_view method);
+  Call(const Backend& backend, Transport& transport, std::string_view method);
 
   // Authenticates and admits. Replies with the user.
   void Begin(Admission::Load load, Reply<std::string> reply);
   // Checks the credential again, for a call that lasts.
   void Authenticate(Reply<std::string> reply);
-  void MarkReplayed();
-  // Call once. Returns the status to finish with.
-  grpc::Status End(const absl::Status& status);
+  void MarkReplayed() { replayed_ = true; }
+  // Call once. The transport may then destroy this.
+  void End(const absl::Status& status);
 
   // For work that started when the call arrived, or else at `start`.
   Caller caller() const { return CallerFrom(arrival_); }
@@ -33,11 +32,11 @@ class Call {
   const Backend& backend() const { return backend_; }
   const Headers& headers() const { return headers_; }
   std::string_view method() const { return method_; }
-  grpc::CallbackServerContext& context() const { return context_; }
+  Transport& transport() const { return transport_; }
 
  private:
   const Backend& backend_;
-  grpc::CallbackServerContext& context_;
+  Transport& transport_;
   const std::string_view method_;
   const absl::Time arrival_ = absl::Now();
   const Headers headers_;
@@ -46,5 +45,21 @@ class Call {
   std::string user_;
   bool replayed_ = false;
 };
+
+// A call, and the duty to finish it. Its request and its response live until then.
+class OwnedCall {
+ public:
+  explicit OwnedCall(Call& call) : call_(&call) {}
+  OwnedCall(OwnedCall&&) = default;
+  OwnedCall& operator=(OwnedCall&&) = default;
+
+  Call* operator->() const { return call_; }
+  Call& operator*() const { return *call_; }
+
+ private:
+  Call* call_;
+};
+
+inline void Finish(OwnedCall call, const absl::Status& status) { call->End(status); }
 
 }  // namespace oncepay

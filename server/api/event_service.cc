@@ -18,30 +18,30 @@ Violations NormalizeCursor(Request& request) {
 
 // Reads a page, writes it, and reads again; at the end of the feed it waits at the lookout. Only
 // one of these is under way at a time, so it needs no lock, and holds one page at most.
-class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsRequest, pb::Event>,
-                                      pb::WatchEventsRequest> {
+class Watcher {
  public:
-  using Arriving::Arriving;
-
- private:
-  void OnRequest(Call& call, const pb::WatchEventsRequest& given) override {
+  static void Start(OwnedCall arrived, const pb::WatchEventsRequest& given, pb::Event* /*unused*/) {
     pb::WatchEventsRequest request = given;
-    call_ = &call;
-    cursor_ = request.after_sequence();
     const absl::Status refusal = NormalizeCursor(request).ToStatus();
-    page_size_ = std::min(request.page_size(), limits::kDefaultPageSize);
-    call_->Begin({.waits = 1, .bytes = request.ByteSizeLong()},
-                 [this, refusal](const absl::StatusOr<std::string>& user) {
-                   if (!user.ok()) return End(user.status());
-                   refusal.ok() ? Read() : End(refusal);
-                 });
+    Admit(std::move(arrived), {.waits = 1, .bytes = request.ByteSizeLong()}, [=](OwnedCall call) {
+      if (!refusal.ok()) return Finish(std::move(call), refusal);
+      (new Watcher(std::move(call), request))->Read();
+    });
   }
 
-  void OnSendInitialMetadataDone(bool ok) override { OnWriteDone(ok); }
-  void OnWriteDone(bool ok) override {
-    ok ? WriteNext()
-       : End(CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED",
-                         "The call was cancelled."));
+ private:
+  Watcher(OwnedCall call, const pb::WatchEventsRequest& request)
+      : call_(std::move(call)),
+        cursor_(request.after_sequence()),
+        page_size_(std::min(request.page_size(), limits::kDefaultPageSize)) {}
+
+  void End(const absl::Status& status) {
+    Finish(std::move(call_), status);
+    delete this;
+  }
+
+  Transport::OnSent ThenWriteNext() {
+    return [this](bool ok) { ok ? WriteNext() : End(Cancelled()); };
   }
 
   // The same instant for all watchers, so that they come back to the lookout together.
@@ -53,7 +53,7 @@ class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsReq
     if (absl::Now() < check_at_) return (this->*next)();
     check_at_ = NextCheck();
     // So that a connection with a watch does not count as idle.
-    call_->backend().connections.NoteAuthenticated(call_->context().peer());
+    call_->transport().NoteAuthenticated();
     call_->Authenticate([this, next](const absl::StatusOr<std::string>& user) {
       user.ok() ? (this->*next)() : End(user.status());
     });
@@ -69,7 +69,7 @@ class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsReq
           page_ = *std::move(page);
           written_ = 0;
           // Only now, so that an error in starting is trailers-only and can be retried.
-          std::exchange(started_, true) ? WriteNext() : StartSendInitialMetadata();
+          std::exchange(started_, true) ? WriteNext() : call_->transport().BeginStream(ThenWriteNext());
         });
   }
 
@@ -78,12 +78,12 @@ class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsReq
       return IfStillAllowed(cursor_ == page_.last_sequence() ? &Watcher::Wait : &Watcher::Read);
     const pb::Event& event = page_.events(written_++);
     cursor_ = event.sequence();
-    StartWrite(&event);
+    call_->transport().Write(event, ThenWriteNext());
   }
 
   void Wait() {
     call_->backend().feed.lookout().Add({call_->caller().user, absl::StrCat(cursor_), check_at_,
-                                         [this] { return call_->context().IsCancelled(); },
+                                         [this] { return call_->transport().IsCancelled(); },
                                          [this](const absl::StatusOr<bool>& advanced) {
                                            if (!advanced.ok()) return End(advanced.status());
                                            IfStillAllowed(*advanced ? &Watcher::Read
@@ -91,9 +91,9 @@ class Watcher final : public Arriving<grpc::ServerBidiReactor<pb::WatchEventsReq
                                          }});
   }
 
-  Call* call_ = nullptr;
-  int64_t cursor_ = 0;
-  int page_size_ = 0;
+  OwnedCall call_;
+  int64_t cursor_;
+  const int page_size_;
   absl::Time check_at_ = NextCheck();
   bool started_ = false;
   pb::ListEventsResponse page_;
@@ -115,10 +115,9 @@ void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,
 
 }  // namespace
 
-void AddEventMethods(Service& service) {
-  service.AddUnary("/payments.v1.EventService/ListEvents", ListEvents);
-  service.AddStream<Watcher, pb::WatchEventsRequest, pb::Event>(
-      "/payments.v1.EventService/WatchEvents");
+void AddEventMethods(Handlers& handlers) {
+  handlers.Add("/payments.v1.EventService/ListEvents", ListEvents);
+  handlers.Add("/payments.v1.EventService/WatchEvents", Watcher::Start);
 }
 
 }  // namespace oncepay

@@ -84,9 +84,9 @@ void VoidKey(OwnedCall arrived, const pb::VoidKeyRequest& request, pb::VoidKeyRe
 
 }  // namespace
 
-void AddIdempotencyMethods(Service& service) {
-  service.AddUnary("/payments.v1.IdempotencyService/LookupKey", LookupKey);
-  service.AddUnary("/payments.v1.IdempotencyService/VoidKey", VoidKey);
+void AddIdempotencyMethods(Handlers& handlers) {
+  handlers.Add("/payments.v1.IdempotencyService/LookupKey", LookupKey);
+  handlers.Add("/payments.v1.IdempotencyService/VoidKey", VoidKey);
 }
 
 }  // namespace oncepay

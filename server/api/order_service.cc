@@ -12,9 +12,9 @@ void CreateOrder(OwnedCall call, const pb::CreateOrderRequest& request,
 
 }  // namespace
 
-void AddOrderMethods(Service& service) {
-  service.AddUnary(kCreateOrder, CreateOrder);
-  service.AddUnary("/payments.v1.OrderService/GetOrder",
+void AddOrderMethods(Handlers& handlers) {
+  handlers.Add(kCreateOrder, CreateOrder);
+  handlers.Add("/payments.v1.OrderService/GetOrder",
                    ServeGet<GetOrder, pb::GetOrderRequest, pb::Order>);
 }
 

@@ -29,9 +29,9 @@ void WaitFor(OwnedCall call, const std::string& id, pb::Payment* response) {
           if (payment.ok()) response->Swap(&*payment);
           return Finish(std::move(call), payment.status());
         }
-        const Context& context = call->context();
+        const Transport& transport = call->transport();
         Lookout& lookout = call->backend().payment_lookout;
-        lookout.Add({caller.user, id, until, [&context] { return context.IsCancelled(); },
+        lookout.Add({caller.user, id, until, [&transport] { return transport.IsCancelled(); },
                      [=, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
                        if (!changed.ok()) return Finish(std::move(call), changed.status());
                        const Caller again = call->CallerFrom(absl::Now());
@@ -75,25 +75,25 @@ void ServeList(OwnedCall call, const Request& request, Response* response) {
 
 }  // namespace
 
-void AddPaymentMethods(Service& service) {
-  service.AddUnary(kCreatePayment, CreatePayment);
-  service.AddUnary("/payments.v1.PaymentService/BatchCreatePayments", ServeBatch);
-  service.AddUnary(kConfirmPayment,
+void AddPaymentMethods(Handlers& handlers) {
+  handlers.Add(kCreatePayment, CreatePayment);
+  handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", ServeBatch);
+  handlers.Add(kConfirmPayment,
                    ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
-  service.AddUnary(kCapturePayment,
+  handlers.Add(kCapturePayment,
                    ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
-  service.AddUnary(kCancelPayment,
+  handlers.Add(kCancelPayment,
                    ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
-  service.AddUnary(kCreateRefund, ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
-  service.AddUnary("/payments.v1.PaymentService/GetPayment",
+  handlers.Add(kCreateRefund, ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
+  handlers.Add("/payments.v1.PaymentService/GetPayment",
                    ServeGet<GetPayment, pb::GetPaymentRequest, pb::Payment>);
-  service.AddUnary("/payments.v1.PaymentService/GetRefund",
+  handlers.Add("/payments.v1.PaymentService/GetRefund",
                    ServeGet<GetRefund, pb::GetRefundRequest, pb::Refund>);
-  service.AddUnary("/payments.v1.PaymentService/ListPayments",
+  handlers.Add("/payments.v1.PaymentService/ListPayments",
                    ServeList<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
-  service.AddUnary("/payments.v1.PaymentService/ListRefunds",
+  handlers.Add("/payments.v1.PaymentService/ListRefunds",
                    ServeList<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
-  service.AddUnary("/payments.v1.PaymentService/WaitPayment", WaitPayment);
+  handlers.Add("/payments.v1.PaymentService/WaitPayment", WaitPayment);
 }
 
 }  // namespace oncepay

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "api/service.h"
+#include "api/handlers.h"
 #include "domain/requests.h"
 
 namespace oncepay {

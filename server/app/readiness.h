@@ -2,14 +2,14 @@
 
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
-#include "api/server.h"
+#include "rpc/server.h"
 
 namespace oncepay {
 
 // Ready while callers can get through and the database takes writes, until the drain begins.
 class Readiness {
  public:
-  explicit Readiness(ApiServer& server) : server_(server) {}
+  explicit Readiness(RpcServer& server) : server_(server) {}
 
   // OK, or why the replica is not ready.
   absl::Status Get() const {
@@ -35,7 +35,7 @@ class Readiness {
     status_ = std::move(status);
   }
 
-  ApiServer& server_;
+  RpcServer& server_;
   mutable absl::Mutex mutex_;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Status status_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("the replica is starting");

@@ -70,7 +70,8 @@ std::unique_ptr<Processor> NewProcessor(const Settings& settings, Pool& pool,
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
                         const absl::Notification& stop,
                         absl::FunctionRef<void(const Address&)> on_serving) {
-  ABSL_ASSIGN_OR_RETURN(const auto server, ApiServer::Start(settings.transport, backend));
+  const Handlers handlers;
+  ABSL_ASSIGN_OR_RETURN(const auto server, RpcServer::Start(settings.transport, handlers, backend));
   Readiness readiness(*server);
   const Probe probe(pool, settings.auth == Auth::kApiKey,
                     [&](const absl::Status& status) { readiness.SetDatabase(status); });
@@ -137,11 +138,9 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
   KeyVoider key_voider(engine);
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
-  Connections connections;
-  Arrivals arrivals;
   Admission admission(settings.max_user_calls);
   return RunServers(settings, pool,
-                    {connections, arrivals, admission, *authenticator, readers, slow_readers,
+                    {admission, *authenticator, readers, slow_readers,
                      key_voider, payment_creator, payment_changer, order_creator, payment_lookout,
                      feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
                     stop, on_serving);

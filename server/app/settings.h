@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "api/server.h"
+#include "net/options.h"
 #include "auth/jwt_keys.h"
 #include "processor/stripe/stripe.h"
 #include "telemetry/log.h"

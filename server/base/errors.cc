@@ -90,6 +90,10 @@ absl::Status Draining() {
                      "This replica is shutting down. Send the call again.");
 }
 
+absl::Status Cancelled() {
+  return CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED", "The call was cancelled.");
+}
+
 absl::Status DeadlinePassed() {
   return CallerError(absl::StatusCode::kDeadlineExceeded, "DEADLINE_PASSED",
                      "The deadline passed before the call reached the database. "

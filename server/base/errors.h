@@ -33,6 +33,7 @@ absl::Status WithRetryDelay(absl::Status status, absl::Duration delay);
 // Its delay grows with how often it has been called of late.
 absl::Status Overloaded();
 absl::Status Draining();
+absl::Status Cancelled();
 absl::Status DeadlinePassed();
 absl::Status NotFound(std::string_view resource);
 

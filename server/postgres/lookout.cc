@@ -67,7 +67,7 @@ void Lookout::Look() {
       wait.reply(status);
     } else if (wait.is_cancelled()) {
       wait.reply(
-          CallerError(absl::StatusCode::kCancelled, "CALL_CANCELLED", "The call was cancelled."));
+          Cancelled());
     } else if (has_changed || now >= wait.until) {
       wait.reply(has_changed);
     } else {

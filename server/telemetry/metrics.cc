@@ -40,7 +40,7 @@ struct Metrics {
       Define<Counter>("processor_attempts_total", "Processor calls by result.");
   Family<Counter>& evictions =
       Define<Counter>("evictions_total", "Connections and calls ended to make room.");
-  Gauge& connections = Define<Gauge>("connections", "Open gRPC connections.").Add({});
+  Gauge& connections = Define<Gauge>("connections", "Callers' open connections.").Add({});
   Gauge& processor_rate =
       Define<Gauge>("processor_rate", "Requests a second that this replica may send.").Add({});
   Gauge& queue_depth = Define<Gauge>("queue_depth", "Mutations waiting or being written.").Add({});
@@ -103,7 +103,7 @@ void CountEviction(std::string_view what) {
   All().evictions.Add({{"what", std::string(what)}}).Increment();
 }
 
-void SetConnections(size_t open) { All().connections.Set(static_cast<double>(open)); }
+void AddConnections(int64_t opened) { All().connections.Increment(static_cast<double>(opened)); }
 
 void SetProcessorRate(double requests_a_second) { All().processor_rate.Set(requests_a_second); }
 

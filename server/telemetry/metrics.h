@@ -22,7 +22,8 @@ void CountProcessorAttempt(std::string_view result);
 // `what` is a connection or a call, and why it was ended.
 void CountEviction(std::string_view what);
 
-void SetConnections(size_t open);
+// Negative for those that have closed.
+void AddConnections(int64_t opened);
 void SetProcessorRate(double requests_a_second);
 void SetQueueDepth(size_t calls);
 void SetSweeperLag(absl::Duration lag);

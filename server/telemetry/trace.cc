@@ -98,7 +98,7 @@ struct Span::State {
   otel::nostd::shared_ptr<otel::trace::Span> span;
 };
 
-Span::Span(std::string_view method, const Headers& headers) {
+Span::Span(std::string_view transport, std::string_view method, const Headers& headers) {
   const HeaderCarrier carrier(headers);
   if (!tracer && carrier.Get("traceparent").empty()) return;
   otel::context::Context empty;
@@ -111,7 +111,7 @@ Span::Span(std::string_view method, const Headers& headers) {
   // rpc.system and rpc.grpc.status_code are the conventions' older names, which dashboards use.
   const auto name = View(method.substr(1));
   state_->span = tracer->StartSpan(
-      name, {{"rpc.system.name", "grpc"}, {"rpc.system", "grpc"}, {"rpc.method", name}}, options);
+      name, {{"rpc.system.name", View(transport)}, {"rpc.system", View(transport)}, {"rpc.method", name}}, options);
 }
 
 Span::~Span() = default;

@@ -21,7 +21,7 @@ class TraceExporter {
 // nor an exporter.
 class Span {
  public:
-  Span(std::string_view method, const Headers& headers);
+  Span(std::string_view transport, std::string_view method, const Headers& headers);
   ~Span();
 
   void End(absl::StatusCode code, bool replayed);

@@ -1,4 +1,4 @@
-#include "api/arrivals.h"
+#include "rpc/arrivals.h"
 
 #include "absl/time/clock.h"
 #include "base/errors.h"

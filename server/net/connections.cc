@@ -1,4 +1,4 @@
-#include "api/connections.h"
+#include "net/connections.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -43,25 +43,25 @@ std::string PeerOf(const sockaddr_storage& address, socklen_t size) {
                                              : absl::StrCat("ipv6:%5B", host, "%5D:", port);
 }
 
-// Each connection takes two descriptors, and the database and the processor need some too.
+// A connection of either transport takes two descriptors, and outgoing ones need some too.
 size_t MostConnections() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur =
-      std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 4 * limits::kConnections));
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 32768));
   setrlimit(RLIMIT_NOFILE, &files);
-  return std::min<size_t>(limits::kConnections, files.rlim_cur / 4);
+  return files.rlim_cur / 5;
 }
 
 }  // namespace
+
+Connections::Connections(size_t most) : most_(std::min(most, MostConnections())) {}
 
 Connections::~Connections() {
   StopListening();
   for (const auto& [peer, open] : open_) close(open.socket);
 }
 
-absl::StatusOr<Address> Connections::Listen(Address address) {
-  most_ = MostConnections();
+absl::StatusOr<Address> Connections::Listen(Address address, std::string_view flag) {
   const auto bind_all = [&](const std::string& host) {
     const addrinfo hints{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
@@ -97,10 +97,10 @@ absl::StatusOr<Address> Connections::Listen(Address address) {
   if (error == 0) return address;
   return absl::FailedPreconditionError(
       absl::StrCat("cannot listen on ", address.ToString(),
-                   ": the port is in use or the address is not this machine's; change --listen"));
+                   ": the port is in use or the address is not this machine's; change ", flag));
 }
 
-void Connections::Start(std::function<void(int)> serve) {
+void Connections::Start(Serve serve) {
   thread_ = std::jthread([this, serve = std::move(serve)](const std::stop_token& stop) {
     std::vector<pollfd> waits;
     waits.reserve(listeners_.size());
@@ -126,7 +126,7 @@ void Connections::StopListening() {
   for (const int listener : std::exchange(listeners_, {})) close(listener);
 }
 
-void Connections::Accept(int listener, const std::function<void(int)>& serve) {
+void Connections::Accept(int listener, const Serve& serve) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
   const int socket =
@@ -134,17 +134,18 @@ void Connections::Accept(int listener, const std::function<void(int)>& serve) {
   // Out of descriptors, the listener would stay readable.
   if (socket < 0) return absl::SleepFor(absl::Milliseconds(1));
   Switch(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  const std::string peer = PeerOf(address, size);
   {
     const absl::MutexLock lock(mutex_);
     if (open_.size() >= most_) Evict();
     const Open open{fcntl(socket, F_DUPFD_CLOEXEC, 0), false, absl::Now()};
-    const auto [entry, is_new] = open_.try_emplace(PeerOf(address, size), open);
+    const auto [entry, is_new] = open_.try_emplace(peer, open);
     if (!is_new) close(std::exchange(entry->second, open).socket);
   }
-  serve(socket);
+  serve(socket, peer);
 }
 
-// gRPC shuts a socket down before it closes it, which shows on the duplicate.
+// A shutdown shows on the duplicate.
 void Connections::ForgetClosed() {
   std::vector<pollfd> sockets;
   sockets.reserve(open_.size());
@@ -157,7 +158,7 @@ void Connections::ForgetClosed() {
     close(socket.fd);
     open_.erase(current);
   }
-  metrics::SetConnections(open_.size());
+  metrics::AddConnections(std::ssize(open_) - std::exchange(counted_, std::ssize(open_)));
 }
 
 void Connections::Evict() {

@@ -1,11 +1,14 @@
-#include "api/server.h"
+#include "rpc/server.h"
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
+#include <grpcpp/security/tls_credentials_options.h>
+
+#include <map>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "api/service.h"
+#include "rpc/service.h"
 #include "base/limits.h"
 #include "telemetry/log.h"
 
@@ -34,37 +37,52 @@ void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
 }
 
-class GrpcServer final : public ApiServer {
+namespace tls = grpc::experimental;
+
+absl::Status Install(const TlsFiles& pem, tls::InMemoryCertificateProvider& provider) {
+  if (!pem.client_ca.empty()) {
+    ABSL_RETURN_IF_ERROR(provider.UpdateRoot(pem.client_ca));
+  }
+  return provider.UpdateIdentityKeyCertPair(
+      std::vector<tls::IdentityKeyOrSignerCertPair>{{pem.key, pem.cert}});
+}
+
+absl::Status Validate(const TlsFiles& pem) {
+  tls::InMemoryCertificateProvider trial;
+  // Its check fails without a root.
+  ABSL_RETURN_IF_ERROR(trial.UpdateRoot(pem.cert));
+  ABSL_RETURN_IF_ERROR(Install(pem, trial));
+  return trial.ValidateCredentials();
+}
+
+class GrpcServer final : public RpcServer {
  public:
-  explicit GrpcServer(Connections& connections) : connections_(connections) {}
   ~GrpcServer() override {
     connections_.StopListening();
     if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(6)));
   }
 
-  absl::Status Listen(const TransportOptions& options, const Backend& backend) {
-    std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
-    if (!options.tls.cert.empty()) {
-      ABSL_ASSIGN_OR_RETURN(tls_, Tls::Load(options.tls));
-      ABSL_ASSIGN_OR_RETURN(credentials, tls_->Credentials());
-    }
+  absl::Status Listen(const TransportOptions& options, const Handlers& handlers,
+                      const Backend& backend) {
+    ABSL_ASSIGN_OR_RETURN(const auto credentials, Credentials(options.tls));
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     Tune(options, builder);
-    ABSL_ASSIGN_OR_RETURN(address_, connections_.Listen(options.listen));
+    ABSL_ASSIGN_OR_RETURN(address_, connections_.Listen(options.listen, "--listen"));
     builder.experimental().AddPassiveListener(credentials, listener_);
-    for (const auto add_methods :
-         {AddPaymentMethods, AddOrderMethods, AddIdempotencyMethods, AddEventMethods}) {
-      Service& service = *services_.emplace_back(std::make_unique<Service>(backend));
-      add_methods(service);
-      builder.RegisterService(&service);
+    for (const Handler& handler : handlers.all()) {
+      services_
+          .try_emplace(std::string(handler.method->service()->full_name()), backend, connections_,
+                       arrivals_)
+          .first->second.Add(handler);
     }
+    for (auto& [name, service] : services_) builder.RegisterService(&service);
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return absl::InternalError("gRPC did not start");
     SetReady(false);
     server_->GetHealthCheckService()->SetServingStatus("liveness", true);
-    connections_.Start([this](int socket) {
+    connections_.Start([this](int socket, const std::string& /*peer*/) {
       LogIfFailed("accept a connection", listener_->AcceptConnectedFd(socket));
     });
     return absl::OkStatus();
@@ -73,10 +91,9 @@ class GrpcServer final : public ApiServer {
   const Address& address() const override { return address_; }
 
   void SetReady(bool ready) override {
-    for (const char* service : {"", "payments.v1.PaymentService", "payments.v1.OrderService",
-                                "payments.v1.IdempotencyService", "payments.v1.EventService"}) {
-      server_->GetHealthCheckService()->SetServingStatus(service, ready);
-    }
+    grpc::HealthCheckServiceInterface& health = *server_->GetHealthCheckService();
+    health.SetServingStatus("", ready);
+    for (const auto& [name, service] : services_) health.SetServingStatus(name, ready);
   }
 
   absl::Status CheckReachable() const override {
@@ -84,20 +101,35 @@ class GrpcServer final : public ApiServer {
   }
 
  private:
-  Connections& connections_;
+  absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const TlsFiles& files) {
+    if (files.cert.empty()) return grpc::InsecureServerCredentials();
+    const auto provider = std::make_shared<tls::InMemoryCertificateProvider>();
+    ABSL_ASSIGN_OR_RETURN(tls_, Tls::Watch(files, [provider](const TlsFiles& pem) -> absl::Status {
+      ABSL_RETURN_IF_ERROR(Validate(pem));
+      return Install(pem, *provider);
+    }));
+    ABSL_ASSIGN_OR_RETURN(auto options, tls::TlsServerCredentialsOptions::Create(provider));
+    if (!files.client_ca.empty()) {
+      options.set_root_certificate_provider(provider);
+      options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+    }
+    return tls::TlsServerCredentials(options);
+  }
+
+  Connections connections_{limits::kConnections};
+  Arrivals arrivals_;
   Address address_;
   std::unique_ptr<Tls> tls_;
-  std::vector<std::unique_ptr<Service>> services_;
+  std::map<std::string, RpcService> services_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::experimental::PassiveListener> listener_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ApiServer>> ApiServer::Start(const TransportOptions& options,
-                                                            const Backend& backend) {
-  auto server = std::make_unique<GrpcServer>(backend.connections);
-  ABSL_RETURN_IF_ERROR(server->Listen(options, backend));
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const TransportOptions& options, const Handlers& handlers, const Backend& backend) {
+  auto server = std::make_unique<GrpcServer>();
+  ABSL_RETURN_IF_ERROR(server->Listen(options, handlers, backend));
   return server;
 }
 

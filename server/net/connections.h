@@ -13,20 +13,23 @@
 
 namespace oncepay {
 
-// Accepts connections on gRPC's behalf, and keeps their number within a bound by closing those that
-// have never authenticated, and then those that have been idle longest. Left to itself, gRPC would
-// close healthy ones at random once its memory ran short. Thread-safe.
+// Accepts connections on a transport's behalf, and keeps their number within a bound by closing
+// those that have never authenticated, and then those that have been idle longest. Left to itself,
+// gRPC would close healthy ones at random once its memory ran short. Thread-safe.
 class Connections {
  public:
+  // Takes over a socket, and shuts it down before closing it. `peer` is as gRPC names it.
+  using Serve = std::function<void(int socket, const std::string& peer)>;
+
+  // Fewer, if the process may not open enough files.
+  explicit Connections(size_t most);
   ~Connections();
 
   // Returns the address with the port that was bound.
-  absl::StatusOr<Address> Listen(Address address);
-  // `serve` takes over each socket.
-  void Start(std::function<void(int socket)> serve);
+  absl::StatusOr<Address> Listen(Address address, std::string_view flag);
+  void Start(Serve serve);
   void StopListening();
 
-  // `peer` is as gRPC names it.
   void NoteAuthenticated(std::string_view peer);
 
  private:
@@ -37,12 +40,13 @@ class Connections {
     absl::Time last_used;
   };
 
-  void Accept(int listener, const std::function<void(int)>& serve);
+  void Accept(int listener, const Serve& serve);
   void ForgetClosed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Evict() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::vector<int> listeners_;
-  size_t most_ = 0;
+  const size_t most_;
+  int64_t counted_ = 0;
   absl::Mutex mutex_;
   absl::flat_hash_map<std::string, Open> open_ ABSL_GUARDED_BY(mutex_);
   std::jthread thread_;
