@@ -1,8 +1,10 @@
 #include "payments/create_on_citus.h"
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "payments/payments_sql.h"
+#include "payments/rows.h"
 #include "postgres/placement.h"
 
 namespace oncepay {
@@ -32,10 +34,17 @@ absl::StatusOr<Verdicts> CreateFreshOnCitus(Session& session, absl::Duration ttl
   for (const CreateCall* call : batch) users.push_back(call->caller.user);
   ABSL_ASSIGN_OR_RETURN(auto nodes, GroupByNode(session, users));
 
+  absl::flat_hash_set<OwnedId> references;
+  const auto needs_the_usual_way = [&](size_t i) {
+    const CreateCall& call = *batch[i];
+    const std::string& reference = call.created.step.payment.reference();
+    // The function works in the order of the keys, but of two calls the first must win.
+    return (!reference.empty() && !references.emplace(users[i], reference).second) ||
+           (call.key && call.key->first_sent <= horizon);
+  };
   Verdicts verdicts(batch.size(), Again{});
   for (std::vector<size_t>& indexes : nodes) {
-    std::erase_if(indexes,
-                  [&](size_t i) { return batch[i]->key && batch[i]->key->first_sent <= horizon; });
+    std::erase_if(indexes, needs_the_usual_way);
     if (indexes.empty()) continue;
     Steps steps;
     for (const size_t i : indexes) steps.push_back(&batch[i]->created);
