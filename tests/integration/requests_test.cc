@@ -81,6 +81,17 @@ TEST_F(Requests, TextComesBackByteForByte) {
   EXPECT_EQ(sql_.Count("payments"), 1);
 }
 
+// On Citus, this create does not take the short way.
+TEST_F(Requests, APaymentUnderAnExpiredKeyHasOneTimeWhereverItIsShown) {
+  const Api api = Start();
+  ASSERT_TRUE(api.Create("K").ok());
+  ExpireKeys();
+  const pb::Payment payment = api.Create("K")->payment();
+  EXPECT_THAT(api.Create("K")->payment(), Equals(payment));
+  EXPECT_THAT(*api.Get(payment.id()), Equals(payment));
+  EXPECT_THAT(api.Events()->events(1).payment(), Equals(payment));
+}
+
 TEST_F(Requests, OrdersFollowTheSameRules) {
   const Api api = Start();
   const pb::Order order = api.Order("K")->order();

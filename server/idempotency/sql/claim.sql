@@ -5,9 +5,8 @@ bids AS (
 ),
 -- A bid that may not win offers its key's live row instead, if there is one, only to lock it.
 offers AS (
-  SELECT now() AS created_at, now() + @ttl AS expires_at, user_id, key_hash, resource_id, request,
-         answer
-  FROM bids WHERE may_win AND key_hash IS NOT NULL
+  SELECT now AS created_at, now + @ttl AS expires_at, user_id, key_hash, resource_id, request, answer
+  FROM bids, horizon WHERE may_win AND key_hash IS NOT NULL
   UNION ALL
   SELECT k.created_at, k.expires_at, k.user_id, k.key_hash, k.resource_id, k.request, k.answer
   FROM bids JOIN idempotency_keys k USING (user_id, key_hash)

@@ -1,6 +1,6 @@
 -- A claim can be lost with no live row to show, since a key committed after this statement began
 -- is unseen.
-SELECT 'clock' AS kind, now(), time AS horizon, NULL::bigint AS position, NULL AS resource_id,
+SELECT 'clock' AS kind, now, time AS horizon, NULL::bigint AS position, NULL AS resource_id,
        NULL::bytea AS request, NULL::bytea AS answer, NULL::timestamptz AS created_at,
        NULL::timestamptz AS expires_at
 FROM horizon

@@ -28,7 +28,7 @@ owed AS (
   FROM @owed_work
 ),
 new_events AS (
-  SELECT user_id, event_type AS type, resource, related_payment, position FROM @step_events
+  SELECT now(), user_id, event_type AS type, resource, related_payment, position FROM @step_events
 ),
 {{events/append}}
 SELECT 1
