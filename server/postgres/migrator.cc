@@ -50,15 +50,22 @@ absl::Status Record(Session& session, const Migration& migration) {
       Params().Set("name", migration.name).Set("checksum", Bytes{Sha256(migration.text)}));
 }
 
-// A transaction with no limit on its time, tried until it gets its locks.
-absl::Status TransactPatiently(Session& session, absl::FunctionRef<absl::Status()> body) {
+// Tries until it gets its locks.
+absl::Status Patiently(absl::FunctionRef<absl::Status()> attempt) {
   for (const absl::Time start = absl::Now();; absl::SleepFor(kPause)) {
-    absl::Status status = session.Transact([&]() -> absl::Status {
+    absl::Status status = attempt();
+    if (!absl::IsAborted(status) || absl::Now() - start > kLongestLockWait) return status;
+  }
+}
+
+// With no limit on its time.
+absl::Status TransactPatiently(Session& session, absl::FunctionRef<absl::Status()> body) {
+  return Patiently([&] {
+    return session.Transact([&]() -> absl::Status {
       ABSL_RETURN_IF_ERROR(session.RunScript("SET LOCAL statement_timeout = 0"));
       return body();
     });
-    if (!absl::IsAborted(status) || absl::Now() - start > kLongestLockWait) return status;
-  }
+  });
 }
 
 absl::Status ApplyInTransaction(Session& session, const Migration& migration) {
@@ -73,13 +80,20 @@ absl::Status ApplyInTransaction(Session& session, const Migration& migration) {
 absl::Status ApplyConcurrently(Session& session, const Database& database,
                                const Migration& migration) {
   const std::string script = absl::StrReplaceAll(migration.text, {{"@schema", database.schema}});
-  for (const std::string_view statement : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
-    // Such a statement waits for older transactions, but no call waits for it.
-    if (!session.IsPooled()) {
-      ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0"));
+  // Citus's workers keep their own lock_timeout, so there a build can fail and must begin again.
+  ABSL_RETURN_IF_ERROR(Patiently([&]() -> absl::Status {
+    for (const std::string_view statement : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
+      // Such a statement waits for older transactions, but no call waits for it. Shards that were
+      // built at once would wait for each other.
+      if (!session.IsPooled()) {
+        ABSL_RETURN_IF_ERROR(
+            session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0; SET "
+                              "citus.max_adaptive_executor_pool_size = 1"));
+      }
+      ABSL_RETURN_IF_ERROR(session.RunScript(statement));
     }
-    ABSL_RETURN_IF_ERROR(session.RunScript(statement));
-  }
+    return absl::OkStatus();
+  }));
   if (!session.IsPooled()) {
     ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = '50ms'"));
   }
