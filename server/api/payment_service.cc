@@ -14,30 +14,20 @@ absl::Time WaitUntil(const Caller& caller) {
   return std::min(caller.deadline - margin, now + limits::kLongestPaymentWait);
 }
 
+// The lookout asks for all waits at once, so the payment itself is read only when the wait is over.
 void WaitFor(OwnedCall call, const std::string& id, pb::Payment* response) {
-  const auto read = [id](Session& session, const std::string& user) {
-    return GetPayment(session, user, id);
-  };
   const Caller caller = call->caller();
-  Readers& readers = call->backend().readers;
-  readers.Submit<pb::Payment>(
-      caller, [=](Session& session) { return read(session, caller.user); },
-      [=, call = std::move(call)](absl::StatusOr<pb::Payment> payment) mutable {
-        const absl::Time until = WaitUntil(caller);
-        if (!payment.ok() || payment->status() != pb::PAYMENT_STATUS_PROCESSING ||
-            until <= absl::Now()) {
-          if (payment.ok()) response->Swap(&*payment);
-          return Finish(std::move(call), payment.status());
-        }
-        const Transport& transport = call->transport();
-        Lookout& lookout = call->backend().payment_lookout;
-        lookout.Add({caller.user, id, until, [&transport] { return transport.IsCancelled(); },
-                     [=, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
-                       if (!changed.ok()) return Finish(std::move(call), changed.status());
-                       const Caller again = call->CallerFrom(absl::Now());
-                       FinishWithRead(std::move(call), again, response, read);
-                     }});
-      });
+  const Transport& transport = call->transport();
+  Lookout& lookout = call->backend().payment_lookout;
+  lookout.Add({caller.user, id, WaitUntil(caller), [&transport] { return transport.IsCancelled(); },
+               [=, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
+                 if (!changed.ok()) return Finish(std::move(call), changed.status());
+                 const Caller now = call->CallerFrom(absl::Now());
+                 FinishWithRead(std::move(call), now, response,
+                                [id](Session& session, const std::string& user) {
+                                  return GetPayment(session, user, id);
+                                });
+               }});
 }
 
 void WaitPayment(OwnedCall arrived, const pb::WaitPaymentRequest& request, pb::Payment* response) {
@@ -78,21 +68,18 @@ void ServeList(OwnedCall call, const Request& request, Response* response) {
 void AddPaymentMethods(Handlers& handlers) {
   handlers.Add(kCreatePayment, CreatePayment);
   handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", ServeBatch);
-  handlers.Add(kConfirmPayment,
-                   ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
-  handlers.Add(kCapturePayment,
-                   ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
-  handlers.Add(kCancelPayment,
-                   ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
+  handlers.Add(kConfirmPayment, ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
+  handlers.Add(kCapturePayment, ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
+  handlers.Add(kCancelPayment, ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
   handlers.Add(kCreateRefund, ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
   handlers.Add("/payments.v1.PaymentService/GetPayment",
-                   ServeGet<GetPayment, pb::GetPaymentRequest, pb::Payment>);
+               ServeGet<GetPayment, pb::GetPaymentRequest, pb::Payment>);
   handlers.Add("/payments.v1.PaymentService/GetRefund",
-                   ServeGet<GetRefund, pb::GetRefundRequest, pb::Refund>);
+               ServeGet<GetRefund, pb::GetRefundRequest, pb::Refund>);
   handlers.Add("/payments.v1.PaymentService/ListPayments",
-                   ServeList<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
+               ServeList<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
   handlers.Add("/payments.v1.PaymentService/ListRefunds",
-                   ServeList<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
+               ServeList<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
   handlers.Add("/payments.v1.PaymentService/WaitPayment", WaitPayment);
 }
 

@@ -23,7 +23,7 @@ absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const st
 absl::StatusOr<pb::ListRefundsResponse> ListRefunds(Session& session, const std::string& user,
                                                     const pb::ListRefundsRequest& request);
 
-// For a Lookout whose subjects are payment ids: it reports those that are not PROCESSING.
+// For a Lookout whose subjects are payment ids: it reports all but those that are PROCESSING.
 std::string_view PaymentSettledSql();
 
 }  // namespace oncepay

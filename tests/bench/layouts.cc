@@ -149,8 +149,8 @@ void MeasureNeighbours(Rig& rig, absl::Duration duration, Figures& figures) {
     noisy.Events();
     Sql holder(rig.url());
     holder.Run(
-        "BEGIN; SELECT FROM feed_heads WHERE user_id = 'user-0' FOR UPDATE;"
-        "SELECT FROM idempotency_keys WHERE user_id = 'user-0' FOR UPDATE");
+        "BEGIN; SELECT 1 FROM feed_heads WHERE user_id = 'user-0' FOR UPDATE;"
+        "SELECT 1 FROM idempotency_keys WHERE user_id = 'user-0' FOR UPDATE");
     load.payments = INT64_MAX;
     load.rate = 100;
     load.in_flight = 1000;

@@ -1,4 +1,6 @@
+SELECT position FROM @waits
+EXCEPT
 SELECT position
 FROM @waits JOIN payments p ON p.user_id = waits.user_id AND p.id = waits.subject
-WHERE status <> 'PROCESSING'
+WHERE status = 'PROCESSING'
       /*citus AND p.user_id = ANY (@waits.user_id) */
