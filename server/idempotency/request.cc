@@ -57,9 +57,14 @@ absl::Status Request::CheckEqualTo(const Used& first) const {
   std::vector<std::string_view> differing;
   for (int i = 0; i < type_.field_count(); ++i) {
     const auto* field = type_.field(i);
+    // The differencer takes an absent field for a zero.
+    const auto is_in = [&](const Message& message) {
+      return field->has_presence() && message.GetReflection()->HasField(message, field);
+    };
     if (field->name() != defaulted_field_ &&
-        !google::protobuf::util::MessageDifferencer().CompareWithFields(*stored, *sent, {field},
-                                                                        {field})) {
+        (is_in(*stored) != is_in(*sent) ||
+         !google::protobuf::util::MessageDifferencer().CompareWithFields(*stored, *sent, {field},
+                                                                         {field}))) {
       differing.push_back(field->name());
     }
   }
