@@ -34,6 +34,11 @@ groups:
         for: 15m
         labels: { severity: ticket }
         annotations: { summary: A caller sends different requests under one key. }
+      - alert: OncepayWebhookBehind
+        expr: max(oncepay_webhook_lag_seconds) > 900
+        for: 15m
+        labels: { severity: ticket }
+        annotations: { summary: A webhook endpoint is more than 15 minutes behind. }
       - alert: OncepaySweeperBehind
         expr: min(oncepay_sweeper_lag_seconds) > 3600
         for: 15m

@@ -60,15 +60,28 @@ add_module(processor USES base domain telemetry http postgres events payments
   LINKS nlohmann_json::nlohmann_json)
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
-add_module(api USES base domain telemetry postgres idempotency events payments orders auth)
+add_module(webhooks USES base domain telemetry http postgres idempotency events LINKS CURL::libcurl)
+add_module(api USES base domain telemetry postgres idempotency events payments orders auth webhooks)
 add_module(net USES base telemetry LINKS OpenSSL::SSL)
 add_module(rpc USES base telemetry api net LINKS gRPC::grpc++ gRPC::grpc++_reflection)
+add_module(rest USES base telemetry http api net
+  LINKS Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
   USES base domain telemetry http postgres idempotency events payments orders processor auth api net
-    rpc local
+    rpc rest webhooks local
   LINKS absl::log_initialize absl::log_sink_registry)
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
+
+add_executable(oncepay_openapi rest/openapi_main.cc rest/route.cc)
+target_link_libraries(oncepay_openapi PRIVATE oncepay_http nlohmann_json::nlohmann_json)
+target_compile_options(oncepay_openapi PRIVATE -O0)
+set(descriptors "${PROJECT_BINARY_DIR}/descriptors.binpb")
+set(openapi "${PROJECT_BINARY_DIR}/openapi.json" "${CMAKE_CURRENT_BINARY_DIR}/openapi.cc")
+add_custom_command(OUTPUT ${openapi} DEPENDS oncepay_openapi descriptors "${descriptors}" VERBATIM
+  COMMAND oncepay_openapi "${descriptors}" ${PROJECT_VERSION} ${openapi})
+target_sources(oncepay_rest PRIVATE ${openapi})
+install(FILES "${PROJECT_BINARY_DIR}/openapi.json" DESTINATION share/oncepay)
 
 foreach(program oncepayd oncepay-dev)
   string(REPLACE "-" "_" source "app/${program}_main.cc")

@@ -12,6 +12,17 @@ tests:
         alertname: OncepayDown
         exp_alerts:
           - { exp_labels: { severity: page }, exp_annotations: { summary: No replica is running. } }
+  - name: An endpoint that stays behind is a ticket, and one that catches up is not
+    interval: 5m
+    input_series:
+      - { series: 'oncepay_webhook_lag_seconds{instance="a"}', values: 0 1000 1000 0 1000+300x9 }
+    alert_rule_test:
+      - { eval_time: 25m, alertname: OncepayWebhookBehind }
+      - eval_time: 40m
+        alertname: OncepayWebhookBehind
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: A webhook endpoint is more than 15 minutes behind. }
   - name: A replica that cannot write pages after a minute
     interval: 1m
     input_series:

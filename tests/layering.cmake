@@ -1,5 +1,5 @@
 # Fails if code includes a module that server/CMakeLists.txt does not list in its USES, if the
-# client includes any of the server, or if gRPC or libpqxx spread beyond their modules.
+# client includes any of the server, or if gRPC, Boost or libpqxx spread beyond their modules.
 cmake_minimum_required(VERSION 3.25)
 
 file(GLOB_RECURSE files RELATIVE "${ROOT}"
@@ -23,6 +23,9 @@ foreach(file IN LISTS files)
       set(user ${CMAKE_MATCH_1})
     elseif(include MATCHES "<grpc")
       set(owners "rpc|client")
+      set(user ${module})
+    elseif(include MATCHES "<boost")
+      set(owners rest)
       set(user ${module})
     elseif(include MATCHES "<pqxx")
       set(owners postgres)

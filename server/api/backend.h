@@ -12,6 +12,8 @@
 
 namespace oncepay {
 
+class EndpointEditor;
+
 // Everything that handlers use. It outlives them.
 struct Backend {
   Admission& admission;
@@ -23,6 +25,8 @@ struct Backend {
   PaymentCreator& payment_creator;
   PaymentChanger& payment_changer;
   OrderCreator& order_creator;
+  // Null without a signing key.
+  EndpointEditor* endpoint_editor;
   Lookout& payment_lookout;
   Feed& feed;
   absl::Duration key_ttl;

@@ -69,7 +69,8 @@ class Watcher {
           page_ = *std::move(page);
           written_ = 0;
           // Only now, so that an error in starting is trailers-only and can be retried.
-          std::exchange(started_, true) ? WriteNext() : call_->transport().BeginStream(ThenWriteNext());
+          std::exchange(started_, true) ? WriteNext()
+                                        : call_->transport().BeginStream(ThenWriteNext());
         });
   }
 

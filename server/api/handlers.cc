@@ -10,6 +10,7 @@ Handlers::Handlers() {
   AddOrderMethods(*this);
   AddIdempotencyMethods(*this);
   AddEventMethods(*this);
+  AddWebhookMethods(*this);
 }
 
 void Handlers::Add(Handler handler) {

@@ -48,5 +48,6 @@ void AddPaymentMethods(Handlers& handlers);
 void AddOrderMethods(Handlers& handlers);
 void AddIdempotencyMethods(Handlers& handlers);
 void AddEventMethods(Handlers& handlers);
+void AddWebhookMethods(Handlers& handlers);
 
 }  // namespace oncepay

@@ -13,7 +13,20 @@ inline constexpr std::string_view kCancelPayment = "/payments.v1.PaymentService/
 inline constexpr std::string_view kCreateRefund = "/payments.v1.PaymentService/CreateRefund";
 inline constexpr std::string_view kCreateOrder = "/payments.v1.OrderService/CreateOrder";
 
-inline constexpr std::array kKeyedMethods = {kCreatePayment, kConfirmPayment, kCapturePayment,
-                                             kCancelPayment, kCreateRefund,   kCreateOrder};
+inline constexpr std::string_view kCreateWebhookEndpoint =
+    "/payments.v1.WebhookService/CreateWebhookEndpoint";
+inline constexpr std::string_view kDeleteWebhookEndpoint =
+    "/payments.v1.WebhookService/DeleteWebhookEndpoint";
+inline constexpr std::string_view kRotateWebhookSecret =
+    "/payments.v1.WebhookService/RotateWebhookSecret";
+inline constexpr std::string_view kPauseWebhookEndpoint =
+    "/payments.v1.WebhookService/PauseWebhookEndpoint";
+inline constexpr std::string_view kResumeWebhookEndpoint =
+    "/payments.v1.WebhookService/ResumeWebhookEndpoint";
+
+inline constexpr std::array kKeyedMethods = {
+    kCreatePayment,       kConfirmPayment,       kCapturePayment,        kCancelPayment,
+    kCreateRefund,        kCreateOrder,          kCreateWebhookEndpoint, kDeleteWebhookEndpoint,
+    kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint};
 
 }  // namespace oncepay

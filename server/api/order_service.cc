@@ -15,7 +15,7 @@ void CreateOrder(OwnedCall call, const pb::CreateOrderRequest& request,
 void AddOrderMethods(Handlers& handlers) {
   handlers.Add(kCreateOrder, CreateOrder);
   handlers.Add("/payments.v1.OrderService/GetOrder",
-                   ServeGet<GetOrder, pb::GetOrderRequest, pb::Order>);
+               ServeGet<GetOrder, pb::GetOrderRequest, pb::Order>);
 }
 
 }  // namespace oncepay

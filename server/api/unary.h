@@ -77,29 +77,38 @@ absl::Status ToResponse(const Answer& answer, Response& response) {
     return Restore(answer.resource, answer.create_time, *response.mutable_payment());
   } else if constexpr (requires { response.refund(); }) {
     return Restore(answer.resource, answer.create_time, *response.mutable_refund());
+  } else if constexpr (requires { response.endpoint(); }) {
+    return Restore(answer.resource, answer.create_time, *response.mutable_endpoint());
   } else {
     return Restore(answer.resource, answer.create_time, *response.mutable_order());
   }
 }
 
 // Serves `target.Submit(Caller, Key, request, Reply<Answer>)` under the key in the metadata.
-template <typename Target, typename Request, typename Response>
-void ServeMutation(OwnedCall arrived, Target& target, const Request& request, Response* response) {
-  Admit(std::move(arrived), LoadOf(request), [&target, &request, response](OwnedCall call) {
-    absl::StatusOr<std::optional<Key>> key =
-        KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
-    if (!key.ok()) return Finish(std::move(call), key.status());
-    if (const absl::Status known = CheckKnownFields(request); !known.ok())
-      return Finish(std::move(call), known);
-    Caller caller = call->caller();
-    target.Submit(std::move(caller), *std::move(key), request,
-                  [call = std::move(call), response](const absl::StatusOr<Answer>& answer) mutable {
-                    const absl::Status status =
-                        answer.ok() ? ToResponse(*answer, *response) : answer.status();
-                    if (status.ok() && answer->replayed) call->MarkReplayed();
-                    Finish(std::move(call), status);
-                  });
-  });
+// `complete(Call, Response&)` adds to a successful answer what must not be stored.
+template <typename Target, typename Request, typename Response,
+          typename Complete = void (*)(const Call&, Response&)>
+void ServeMutation(
+    OwnedCall arrived, Target& target, const Request& request, Response* response,
+    Complete complete = [](const Call&, Response&) {}) {
+  Admit(std::move(arrived), LoadOf(request),
+        [&target, &request, response, complete](OwnedCall call) {
+          absl::StatusOr<std::optional<Key>> key =
+              KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
+          if (!key.ok()) return Finish(std::move(call), key.status());
+          if (const absl::Status known = CheckKnownFields(request); !known.ok())
+            return Finish(std::move(call), known);
+          Caller caller = call->caller();
+          target.Submit(std::move(caller), *std::move(key), request,
+                        [call = std::move(call), response,
+                         complete](const absl::StatusOr<Answer>& answer) mutable {
+                          const absl::Status status =
+                              answer.ok() ? ToResponse(*answer, *response) : answer.status();
+                          if (status.ok()) complete(*call, *response);
+                          if (status.ok() && answer->replayed) call->MarkReplayed();
+                          Finish(std::move(call), status);
+                        });
+        });
 }
 
 }  // namespace oncepay

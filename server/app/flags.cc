@@ -22,6 +22,10 @@ std::string Decimal(std::string text) {
 
 std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
 
+std::vector<std::string> ListIn(const std::string& text) {
+  return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+}
+
 template <typename Enum>
 void AddChoice(CLI::App& command, const std::string& name, Enum& value, const Names<Enum>& names,
                const std::string& help) {
@@ -129,6 +133,9 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_flag("--migrate", s.migrate, "Migrate before serving");
   AddAddress(command, "--listen", s.transport.listen, "Where to serve gRPC")
       ->default_str(s.transport.listen.ToString());
+  AddAddress(command, "--http-listen", s.http_listen, "Where to serve HTTP and JSON")
+      ->default_str(s.http_listen ? s.http_listen->ToString() : "off");
+  command.add_option("--public-url", s.public_url, "The URL by which the outside reaches that");
   AddAddress(command, "--admin-listen", s.admin_listen,
              "Where to serve /metrics, /livez and /readyz");
   command.add_option("--tls-cert", s.transport.tls.cert, "The server's certificate chain, in PEM");
@@ -148,14 +155,14 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option_function<std::string>(
       "--allowed-users",
       [&s](const std::string& text) {
-        s.allowed_users = absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+        s.allowed_users = ListIn(text);
         // An unset shell variable must not let everybody in.
         if (s.allowed_users.empty()) throw CLI::ValidationError("--allowed-users", "is empty");
       },
       "Only these may call. Separate them with commas; a final * matches any ending");
   command.add_option("--user-header", s.user_header, "The header for trusted-header");
   command.add_flag("--behind-proxy", s.behind_proxy,
-                   "Only a proxy can reach --listen, so its headers can be believed");
+                   "Only a proxy can reach the API's ports, so its headers can be believed");
   command.add_option("--jwt-jwks", s.jwt.jwks, "The file or URL of the signing keys");
   command.add_option("--jwt-jwks-ca", s.jwt.jwks_ca, "Trust this CA, alone, for that URL");
   command.add_option("--jwt-issuer", s.jwt.issuer, "The required iss");
@@ -185,6 +192,25 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
   command.add_option("--stripe-url", s.stripe.url, "The base URL of Stripe's API");
 
+  command.add_option("--webhook-signing-key", s.webhooks.signing_key,
+                     "What endpoints' secrets derive from: 32 characters or more");
+  command.add_option("--webhook-signing-key-file", webhook_signing_key_file_,
+                     "A file that holds it");
+  command
+      .add_option_function<std::string>(
+          "--webhook-allow",
+          [&s](const std::string& text) {
+            for (const std::string& entry : ListIn(text)) {
+              const std::optional<IpRange> range = IpRange::Parse(entry);
+              if (!range)
+                throw CLI::ValidationError("--webhook-allow", "must be ranges such as 10.0.0.0/8");
+              s.webhooks.allowed.push_back(*range);
+            }
+          },
+          "Also send webhooks to this private range, over HTTP too. May repeat")
+      ->type_name("CIDR");
+  command.add_option("--webhook-ca", s.webhooks.ca_file, "Trust these CAs, alone, for webhooks");
+
   AddChoice(command, "--log-level", s.log_level,
             {{"debug", Level::kDebug},
              {"info", Level::kInfo},
@@ -201,7 +227,7 @@ void Flags::AddServerFlags(CLI::App& command) {
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  command.get_option("--allowed-users")->join();
+  for (const char* name : {"--allowed-users", "--webhook-allow"}) command.get_option(name)->join();
   command.footer(
       "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
 }
@@ -226,6 +252,9 @@ absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
   ABSL_RETURN_IF_ERROR(ReadSecret("--database-url", database_url_file_, settings_.database_url));
   ABSL_RETURN_IF_ERROR(
       ReadSecret("--stripe-api-key", stripe_api_key_file_, settings_.stripe.api_key));
+  ABSL_RETURN_IF_ERROR(ReadSecret("--webhook-signing-key", webhook_signing_key_file_,
+                                  settings_.webhooks.signing_key));
+  while (settings_.public_url.ends_with('/')) settings_.public_url.pop_back();
   absl::AsciiStrToUpper(&settings_.default_currency);
   absl::AsciiStrToLower(&settings_.user_header);
   return absl::OkStatus();

@@ -24,6 +24,7 @@ class Flags {
   std::string config_file_;
   std::string database_url_file_;
   std::string stripe_api_key_file_;
+  std::string webhook_signing_key_file_;
 };
 
 CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,

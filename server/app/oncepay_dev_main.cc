@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
@@ -44,6 +45,12 @@ absl::StatusOr<std::string> SavedApiKey(const std::string& url, const fs::path& 
   return secret;
 }
 
+absl::StatusOr<std::string> SavedSigningKey(const fs::path& file) {
+  if (std::error_code ignored; !fs::exists(file, ignored) || fs::is_empty(file))
+    std::ofstream(file) << RandomHex(32) << '\n';
+  return ReadTextFile(file);
+}
+
 // As it can be typed in the user's shell.
 std::string Grpcurl() {
   const absl::StatusOr<fs::path> path = FindTool("grpcurl");
@@ -67,17 +74,30 @@ absl::Status Run(Settings settings, const fs::path& directory) {
   settings.database_url = postgres->url();
   ABSL_ASSIGN_OR_RETURN(const std::string secret,
                         SavedApiKey(settings.database_url, directory / "api-key"));
-  return Serve(settings, stop, [&](const Address& address) {
-    std::cout
-        << "\nOncepay is serving on " << address.ToString() << " with the "
-        << NameIn(kProcessorNames, settings.processor) << " processor. Ctrl-C stops it.\n\n"
-        << "API key:  " << secret << "\nDatabase: " << settings.database_url << "\n\n"
-        << "Paste this in another terminal to create a payment, and again to see it replayed:\n\n"
-        << Grpcurl() << " -plaintext -H 'authorization: Bearer " << secret
-        << "' -H 'idempotency-key: " << RandomHex(8)
-        << R"(' -d '{"amount": 1999, "currency": "USD"}' )" << address.ToString()
-        << " payments.v1.PaymentService/CreatePayment\n\n"
-        << std::flush;
+  if (settings.webhooks.signing_key.empty()) {
+    ABSL_ASSIGN_OR_RETURN(settings.webhooks.signing_key,
+                          SavedSigningKey(directory / "webhook-signing-key"));
+  }
+  for (const char* loopback : {"127.0.0.0/8", "::1"})
+    settings.webhooks.allowed.push_back(IpRange::Parse(loopback).value());
+  return Serve(settings, stop, [&](const Address& address, const Address* http) {
+    std::ostringstream text;
+    text << "\nOncepay is serving on " << address.ToString() << " with the "
+         << NameIn(kProcessorNames, settings.processor) << " processor. Ctrl-C stops it.\n\n"
+         << "API key:  " << secret << "\nDatabase: " << settings.database_url << "\n\n"
+         << "Paste this in another terminal to create a payment, and again to see it replayed:\n\n"
+         << Grpcurl() << " -plaintext -H 'authorization: Bearer " << secret
+         << "' -H 'idempotency-key: " << RandomHex(8)
+         << R"(' -d '{"amount": 1999, "currency": "USD"}' )" << address.ToString()
+         << " payments.v1.PaymentService/CreatePayment\n\n";
+    if (http != nullptr) {
+      text << "Or the same over HTTP:\n\ncurl -i -H 'Authorization: Bearer " << secret
+           << "' -H 'Idempotency-Key: " << RandomHex(8)
+           << R"(' -d '{"amount": 1999, "currency": "USD"}' )"
+           << (settings.transport.tls.cert.empty() ? "http://" : "https://") << http->ToString()
+           << "/v1/payments\n\n";
+    }
+    std::cout << text.str() << std::flush;
   });
 }
 
@@ -92,7 +112,8 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", ONCEPAY_VERSION);
   std::string directory = oncepay::DefaultDirectory();
   app.add_option("--data-dir", directory, "Where the database is kept")->capture_default_str();
-  oncepay::Settings settings{.processor = oncepay::ProcessorKind::kSandbox,
+  oncepay::Settings settings{.http_listen = oncepay::Address{"127.0.0.1", 8080},
+                             .processor = oncepay::ProcessorKind::kSandbox,
                              .log_level = oncepay::Level::kWarning};
   oncepay::Flags flags(settings);
   flags.AddConfigFlag(app);
@@ -103,6 +124,7 @@ int main(int argc, char** argv) try {
     return app.exit(error) == 0 ? 0 : 2;
   }
   absl::Status status = flags.Complete(app, app);
+  settings.http_port_may_differ = app.count("--http-listen") == 0;
   if (status.ok()) status = oncepay::Run(settings, std::filesystem::absolute(directory));
   if (status.ok()) return 0;
   std::cerr << "oncepay-dev: " << status.message() << '\n';

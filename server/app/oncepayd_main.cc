@@ -23,7 +23,7 @@ absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Setti
     return commands.at(command)(pool);
   }
   ABSL_RETURN_IF_ERROR(Check(settings));
-  return Serve(settings, PrepareToServe(settings), [](const Address&) {});
+  return Serve(settings, PrepareToServe(settings), [](const Address&, const Address*) {});
 }
 
 }  // namespace

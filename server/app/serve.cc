@@ -17,9 +17,12 @@
 #include "processor/sandbox/sandbox.h"
 #include "processor/shared_rate.h"
 #include "processor/worker.h"
+#include "rest/server.h"
 #include "telemetry/admin_server.h"
 #include "telemetry/log.h"
 #include "telemetry/trace.h"
+#include "webhooks/editor.h"
+#include "webhooks/sender.h"
 
 namespace oncepay {
 namespace {
@@ -68,10 +71,18 @@ std::unique_ptr<Processor> NewProcessor(const Settings& settings, Pool& pool,
 }
 
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
-                        const absl::Notification& stop,
-                        absl::FunctionRef<void(const Address&)> on_serving) {
+                        const absl::Notification& stop, OnServing on_serving) {
   const Handlers handlers;
+  // Declared first, so that it can drain beside the gRPC server.
+  std::jthread http_drain;
   ABSL_ASSIGN_OR_RETURN(const auto server, RpcServer::Start(settings.transport, handlers, backend));
+  std::unique_ptr<RestServer> http;
+  if (settings.http_listen) {
+    ABSL_ASSIGN_OR_RETURN(
+        http, RestServer::Start(
+                  {*settings.http_listen, settings.http_port_may_differ, settings.public_url},
+                  settings.transport, handlers, backend));
+  }
   Readiness readiness(*server);
   const Probe probe(pool, settings.auth == Auth::kApiKey,
                     [&](const absl::Status& status) { readiness.SetDatabase(status); });
@@ -83,11 +94,12 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   readiness.AwaitFirstCheck();
   Log(Level::kInfo, "serving",
       {{"address", server->address().ToString()},
+       {"http_address", http != nullptr ? http->address().ToString() : ""},
        {"admin_address", admin != nullptr ? admin->address().ToString() : ""},
        {"auth", NameIn(kAuthNames, settings.auth)},
        {"processor", NameIn(kProcessorNames, settings.processor)},
        {"version", ONCEPAY_VERSION}});
-  on_serving(server->address());
+  on_serving(server->address(), http != nullptr ? &http->address() : nullptr);
 
   stop.WaitForNotification();
   Log(Level::kInfo, "draining");
@@ -95,13 +107,13 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   absl::SleepFor(settings.drain_delay);
   backend.payment_lookout.Drain();
   backend.feed.lookout().Drain();
+  http_drain = std::jthread([draining = std::move(http)]() mutable { draining.reset(); });
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status Serve(const Settings& settings, const absl::Notification& stop,
-                   absl::FunctionRef<void(const Address&)> on_serving) {
+absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnServing on_serving) {
   ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(settings.database_url));
   Pool pool(database, settings.database_connections);
   ABSL_ASSIGN_OR_RETURN(auto authenticator, NewAuthenticator(settings, pool));
@@ -115,7 +127,12 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
   Lookout payment_lookout(pool, PaymentSettledSql());
   Readers slow_readers(pool, kSlowReaderThreads);
   Feed feed(pool, readers);
-  Lookout& feed_lookout = feed.lookout();
+  std::optional<Sender> sender;
+  if (!settings.webhooks.signing_key.empty()) sender.emplace(pool, settings.webhooks);
+  const auto on_new_events = [&] {
+    feed.lookout().Wake();
+    if (sender) sender->Wake();
+  };
   std::optional<SharedRate> rate;
   std::string processor;
   std::optional<Worker> worker;
@@ -123,12 +140,12 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
     processor = NameIn(kProcessorNames, settings.processor);
     worker.emplace(pool, processor, std::move(adapter), settings.processor_timeout, [&] {
       payment_lookout.Wake();
-      feed_lookout.Wake();
+      on_new_events();
     });
   }
   const auto on_commit = [&](bool may_owe_work) {
     if (worker && may_owe_work) worker->Wake();
-    feed_lookout.Wake();
+    on_new_events();
   };
   Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
   PaymentCreator payment_creator(
@@ -136,14 +153,17 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop,
   PaymentChanger payment_changer(engine, processor, [&] { on_commit(true); });
   OrderCreator order_creator(engine);
   KeyVoider key_voider(engine);
+  std::optional<EndpointEditor> endpoint_editor;
+  if (sender) endpoint_editor.emplace(engine, settings.webhooks, [&] { sender->Wake(); });
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Admission admission(settings.max_user_calls);
-  return RunServers(settings, pool,
-                    {admission, *authenticator, readers, slow_readers,
-                     key_voider, payment_creator, payment_changer, order_creator, payment_lookout,
-                     feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
-                    stop, on_serving);
+  return RunServers(
+      settings, pool,
+      {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
+       payment_changer, order_creator, endpoint_editor ? &*endpoint_editor : nullptr,
+       payment_lookout, feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+      stop, on_serving);
 }
 
 }  // namespace oncepay

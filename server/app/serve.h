@@ -6,8 +6,10 @@
 
 namespace oncepay {
 
+// Gets the addresses that were bound. `http` is null if that is off.
+using OnServing = absl::FunctionRef<void(const Address& grpc, const Address* http)>;
+
 // Wires the modules together, calls `on_serving`, and drains and returns once `stop` is notified.
-absl::Status Serve(const Settings& settings, const absl::Notification& stop,
-                   absl::FunctionRef<void(const Address&)> on_serving);
+absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnServing on_serving);
 
 }  // namespace oncepay

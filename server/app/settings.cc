@@ -1,7 +1,7 @@
 #include "app/settings.h"
 
 #include "base/text.h"
-#include "http/client.h"
+#include "http/url.h"
 #include "oncepay/currency.h"
 
 namespace oncepay {
@@ -12,10 +12,25 @@ absl::Status Check(const Settings& settings) {
   const StripeOptions& stripe = settings.stripe;
   const bool believes_headers =
       settings.auth == Auth::kTrustedHeader || settings.auth == Auth::kXfcc;
+  const std::string& signing_key = settings.webhooks.signing_key;
+  const std::optional<Url> public_url = Url::Parse(settings.public_url);
   const std::initializer_list<std::pair<bool, std::string_view>> faults = {
       {believes_headers && !transport.listen.IsLoopback() && !settings.behind_proxy,
        "with this --auth, anybody who reaches --listen can claim to be any user; listen on "
        "loopback, or pass --behind-proxy if only your proxy can reach it"},
+      {believes_headers && settings.http_listen && !settings.http_listen->IsLoopback() &&
+           !settings.behind_proxy,
+       "with this --auth, anybody who reaches --http-listen can claim to be any user; listen on "
+       "loopback, or pass --behind-proxy if only your proxy can reach it"},
+      {!settings.public_url.empty() &&
+           (!public_url || !public_url->scheme.starts_with("http") || public_url->has_credentials ||
+            settings.public_url.find_first_of("?#\"\\") != std::string::npos),
+       "--public-url must be a URL such as https://pay.example, with no query"},
+      {!signing_key.empty() && CountCharacters(signing_key) < 32,
+       "--webhook-signing-key must have 32 characters or more; `openssl rand -hex 32` makes one"},
+      {!settings.webhooks.ca_file.empty() &&
+           !std::filesystem::is_regular_file(settings.webhooks.ca_file),
+       "--webhook-ca must be a file"},
       {settings.user_header.empty(), "--user-header must not be empty"},
       {transport.tls.cert.empty() != transport.tls.key.empty(),
        "--tls-cert and --tls-key go together"},

@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "net/options.h"
 #include "auth/jwt_keys.h"
+#include "net/options.h"
 #include "processor/stripe/stripe.h"
 #include "telemetry/log.h"
+#include "webhooks/options.h"
 
 namespace oncepay {
 
@@ -42,6 +43,10 @@ struct Settings {
   int database_connections = 16;
   bool migrate = false;
   TransportOptions transport;
+  std::optional<Address> http_listen;
+  // For oncepay-dev's default, which gives way to a free port.
+  bool http_port_may_differ = false;
+  std::string public_url;
   std::optional<Address> admin_listen;
   absl::Duration drain_delay;
   int max_user_calls = 1024;
@@ -62,6 +67,8 @@ struct Settings {
   absl::Duration processor_timeout = absl::Seconds(20);
   int processor_rate = 100;
   StripeOptions stripe;
+
+  WebhookOptions webhooks;
 
   Level log_level = Level::kInfo;
   std::string otlp_endpoint;

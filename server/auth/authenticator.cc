@@ -25,13 +25,12 @@ absl::StatusOr<std::string_view> SingleHeader(const Headers& headers, std::strin
   std::optional<std::string_view> found;
   for (const auto& [header, value] : headers) {
     if (header != name) continue;
-    if (found)
-      return InvalidCredential(absl::StrCat("Send the metadata entry ", name, " only once."));
+    if (found) return InvalidCredential(absl::StrCat("Send the header ", name, " only once."));
     found = absl::StripAsciiWhitespace(value);
   }
   if (!found)
-    return MissingCredential(
-        absl::StrCat("Send your credential in the metadata entry ", name, "."));
+    return MissingCredential(absl::StrCat(
+        "Send your credential in the header (in gRPC, the metadata entry) ", name, "."));
   return *found;
 }
 

@@ -15,6 +15,7 @@ struct Address {
   // Reads `host:port`, `[::1]:port`, or `:port` for every interface.
   static absl::StatusOr<Address> Parse(std::string_view text);
   bool IsLoopback() const;
+  bool IsAny() const { return host == "0.0.0.0" || host == "::"; }
   std::string ToString() const;
 };
 

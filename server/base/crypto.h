@@ -8,6 +8,8 @@ namespace oncepay {
 // The 32 bytes of the digest.
 std::string Sha256(std::string_view data);
 
+std::string HmacSha256(std::string_view key, std::string_view data);
+
 // Unpredictable bytes, as twice as many hexadecimal digits.
 std::string RandomHex(size_t bytes);
 

@@ -4,6 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "base/pushback.h"
@@ -36,9 +37,7 @@ absl::Status CallerError(absl::StatusCode code, std::string_view reason, std::st
 }
 
 absl::Duration RetryDelayOf(const absl::Status& status) {
-  google::rpc::RetryInfo retry;
-  const auto payload = status.GetPayload(TypeUrl(retry));
-  if (!payload || !retry.ParseFromString(*payload)) return absl::ZeroDuration();
+  const auto retry = DetailOf<google::rpc::RetryInfo>(status);
   return absl::Seconds(retry.retry_delay().seconds()) +
          absl::Nanoseconds(retry.retry_delay().nanos());
 }
@@ -53,9 +52,7 @@ absl::Status WithRetryDelay(absl::Status status, absl::Duration delay) {
 }
 
 std::string ReasonOf(const absl::Status& status) {
-  google::rpc::ErrorInfo info;
-  const auto payload = status.GetPayload(TypeUrl(info));
-  return payload && info.ParseFromString(*payload) ? info.reason() : "";
+  return DetailOf<google::rpc::ErrorInfo>(status).reason();
 }
 
 absl::Status ForCaller(const absl::Status& status) {
@@ -101,9 +98,11 @@ absl::Status DeadlinePassed() {
 }
 
 absl::Status NotFound(std::string_view resource) {
-  return CallerError(absl::StatusCode::kNotFound,
-                     absl::StrCat(absl::AsciiStrToUpper(resource), "_NOT_FOUND"),
-                     absl::StrCat("You have no ", resource, " with that id."));
+  return CallerError(
+      absl::StatusCode::kNotFound,
+      absl::StrCat(absl::StrReplaceAll(absl::AsciiStrToUpper(resource), {{" ", "_"}}),
+                   "_NOT_FOUND"),
+      absl::StrCat("You have no ", resource, " with that id."));
 }
 
 void Violations::Add(std::string_view field, std::string_view problem) {

@@ -20,6 +20,15 @@ using ErrorMetadata = std::initializer_list<std::pair<std::string_view, std::str
 absl::Status CallerError(absl::StatusCode code, std::string_view reason, std::string_view message,
                          ErrorMetadata metadata = {});
 
+// One of a CallerError's details, such as its google.rpc.ErrorInfo; empty if it has none.
+template <typename Detail>
+Detail DetailOf(const absl::Status& status) {
+  Detail detail;
+  const auto payload =
+      status.GetPayload(std::string("type.googleapis.com/").append(detail.GetTypeName()));
+  return payload && detail.ParseFromString(*payload) ? detail : Detail();
+}
+
 // The reason of a CallerError; empty for any other status.
 std::string ReasonOf(const absl::Status& status);
 

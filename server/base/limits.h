@@ -49,6 +49,18 @@ inline constexpr int kReflectionThreads = 32;
 // Enough for one user's calls and waits, and for refusing a few more.
 inline constexpr int kStreamsOnAConnection = 2304;
 
+// An HTTP connection carries one call at a time, so there are more of them.
+inline constexpr size_t kHttpConnections = 4096;
+inline constexpr absl::Duration kLongestHttpIdle = absl::Minutes(11);
+// Requests that are being read, and answers that are being written.
+inline constexpr size_t kHttpBytes = size_t{32} << 20;
+// In one JSON object or array.
+inline constexpr size_t kJsonEntries = 2000;
+inline constexpr size_t kJsonDepth = 16;
+
+inline constexpr size_t kUrl = 2048;
+inline constexpr size_t kEndpointsOfAUser = 16;
+
 // What goes into one commit, and what may wait for the database.
 inline constexpr size_t kBatchCalls = 1000;
 // Of requests. A statement holds them eight times over, and libpq keeps its largest buffer.

@@ -112,6 +112,8 @@ absl::Status CheckInvariants(const Step& step) {
                 "refunds are within the capture"));
   ABSL_RETURN_IF_ERROR(Invariant(is_processing == step.owed.has_value(),
                                  "work is owed for exactly what is processing"));
+  ABSL_RETURN_IF_ERROR(
+      Invariant(std::ranges::count(kEventTypes, step.event_type) > 0, "an event's type is listed"));
   return Invariant(!step.owed || (!payment.processor().empty() && step.owed->amount > 0 &&
                                   step.owed->amount <= payment.amount()),
                    "owed work has a processor, and is within the amount");

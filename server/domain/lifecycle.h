@@ -30,13 +30,17 @@ struct Outcome {
   std::string processor_reference;
 };
 
+inline constexpr auto kEventTypes = std::to_array<std::string_view>(
+    {"payment.created", "payment.processing", "payment.authorized", "payment.succeeded",
+     "payment.failed", "payment.canceled", "refund.created", "refund.succeeded", "refund.failed"});
+
 // The result of one transition.
 struct Step {
   struct Owed {
     OperationKind kind;
     int64_t amount;
   };
-  // Such as "payment.created".
+  // One of kEventTypes.
   std::string event_type;
   pb::Payment payment;
   // Set if the transition is this refund's, and the payment's totals merely follow.

@@ -26,6 +26,13 @@ absl::StatusOr<Head> ReadHead(Session& session, const std::string& user) {
   });
 }
 
+absl::Status CursorAhead(int64_t last) {
+  return CallerError(
+      absl::StatusCode::kOutOfRange, "CURSOR_AHEAD_OF_FEED",
+      absl::StrCat("after_sequence is ahead of your feed, which ends at ", last, "."),
+      {{"last_sequence", absl::StrCat(last)}});
+}
+
 absl::Status CursorTooOld(Session& session, const std::string& user, int64_t cursor, int64_t last) {
   ABSL_ASSIGN_OR_RETURN(
       const int64_t first,
@@ -64,12 +71,6 @@ pb::Event ReadEvent(const Row& row) {
 // The head was read first, so every event up to it is visible here.
 absl::StatusOr<pb::ListEventsResponse> ReadPage(Session& session, const std::string& user,
                                                 const Head& head, const Feed::Page& wanted) {
-  if (wanted.after_sequence > head.last) {
-    return CallerError(
-        absl::StatusCode::kOutOfRange, "CURSOR_AHEAD_OF_FEED",
-        absl::StrCat("after_sequence is ahead of your feed, which ends at ", head.last, "."),
-        {{"last_sequence", absl::StrCat(head.last)}});
-  }
   pb::ListEventsResponse page;
   page.set_first_sequence(head.first);
   page.set_last_sequence(head.last);
@@ -124,9 +125,25 @@ void Feed::ListNumbered(const Caller& caller, Page page, Reply<pb::ListEventsRes
       caller,
       [user = caller.user, page](Session& session) -> absl::StatusOr<pb::ListEventsResponse> {
         ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
+        if (page.after_sequence > head.last) return CursorAhead(head.last);
         return ReadPage(session, user, head, page);
       },
       std::move(reply));
+}
+
+absl::StatusOr<pb::ListEventsResponse> ReadNumbered(Session& session, const std::string& user,
+                                                    const Feed::Page& page) {
+  ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
+  return ReadPage(session, user, head, page);
+}
+
+absl::StatusOr<int64_t> PlaceInFeed(Session& session, const std::string& user,
+                                    std::optional<int64_t> after_sequence) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t last,
+                        session.QueryOne(events_sql::kEnd, Params().Set("user_id", user),
+                                         [](const Row& row) { return row.Int("last"); }));
+  if (after_sequence > last) return CursorAhead(last);
+  return after_sequence.value_or(last);
 }
 
 }  // namespace oncepay

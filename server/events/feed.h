@@ -34,4 +34,12 @@ class Feed {
   Lookout lookout_;
 };
 
+// The numbered events of a page; none if its cursor lies among those that are still pending.
+absl::StatusOr<pb::ListEventsResponse> ReadNumbered(Session& session, const std::string& user,
+                                                    const Feed::Page& page);
+
+// `after_sequence`, unless that is ahead of the feed; or else its end, pending events included.
+absl::StatusOr<int64_t> PlaceInFeed(Session& session, const std::string& user,
+                                    std::optional<int64_t> after_sequence);
+
 }  // namespace oncepay

@@ -6,26 +6,12 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "base/address.h"
 
 namespace oncepay {
 namespace {
 
 constexpr size_t kMostBodyBytes = size_t{4} << 20;
-
-std::string Take(char* text) {
-  const std::unique_ptr<char, void (*)(void*)> owner(text, curl_free);
-  return text == nullptr ? "" : text;
-}
-
-std::string Encode(const Form& form) {
-  const auto escape = [](std::string* out, const std::string& text) {
-    *out += Take(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
-  };
-  return absl::StrJoin(form, "&", absl::PairFormatter(escape, "=", escape));
-}
 
 size_t Collect(char* data, size_t /*one*/, size_t bytes, std::string* body) {
   if (body->size() + bytes > kMostBodyBytes) return 0;
@@ -54,7 +40,7 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
     curl_slist_free_all(headers);
   };
 
-  const std::string form = Encode(request.form);
+  const std::string form = EncodeForm(request.form);
   const std::string url =
       request.post || form.empty() ? request.url : absl::StrCat(request.url, "?", form);
   HttpResponse response;
@@ -79,19 +65,6 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   response.status = static_cast<int>(status);
   return response;
-}
-
-bool IsProtectedUrl(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return false;
-  const auto part = [&](CURLUPart name) {
-    char* text = nullptr;
-    curl_url_get(parsed.get(), name, &text, 0);
-    return Take(text);
-  };
-  const auto address = Address::Parse(part(CURLUPART_HOST) + ":0");
-  const std::string scheme = part(CURLUPART_SCHEME);
-  return scheme == "https" || (scheme == "http" && address.ok() && address->IsLoopback());
 }
 
 }  // namespace oncepay

@@ -2,16 +2,13 @@
 
 #include <atomic>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "http/url.h"
 
 namespace oncepay {
-
-using Form = std::vector<std::pair<std::string, std::string>>;
 
 struct HttpRequest {
   std::string url;
@@ -34,8 +31,5 @@ struct HttpResponse {
 // Blocks. Verifies TLS, follows no redirect, and reads at most 4 MiB. Each thread keeps its own
 // connections. After an error the server may or may not have acted.
 absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request);
-
-// Whether secrets and keys may travel to `url`: over HTTPS, or over HTTP on loopback.
-bool IsProtectedUrl(const std::string& url);
 
 }  // namespace oncepay

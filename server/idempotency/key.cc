@@ -69,9 +69,9 @@ absl::StatusOr<std::optional<Key>> KeyFromHeaders(std::string_view method, const
   ABSL_ASSIGN_OR_RETURN(const absl::Time first_sent, FirstSentFromHeaders(headers));
   if (found) return Key{*std::move(found), first_sent};
   if (!required) return std::nullopt;
-  return CallerError(
-      absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
-      "Send the metadata entry idempotency-key, with a unique value such as a UUID.");
+  return CallerError(absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
+                     "Send the header (in gRPC, the metadata entry) idempotency-key, with a unique "
+                     "value such as a UUID.");
 }
 
 absl::StatusOr<absl::Time> FirstSentFromHeaders(const Headers& headers) {

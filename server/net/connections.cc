@@ -91,7 +91,7 @@ absl::StatusOr<Address> Connections::Listen(Address address, std::string_view fl
     return listeners_.empty() ? error : 0;
   };
   // Every interface means both families, where the machine has both.
-  const bool is_any = address.host == "0.0.0.0" || address.host == "::";
+  const bool is_any = address.IsAny();
   int error = bind_all(is_any ? "::" : address.host);
   if (is_any && error != 0 && error != EADDRINUSE) error = bind_all("0.0.0.0");
   if (error == 0) return address;

@@ -3,7 +3,6 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
-
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -13,7 +12,6 @@
 
 namespace oncepay {
 namespace {
-
 
 absl::Status Unusable(std::string_view cause) {
   return absl::InvalidArgumentError(absl::StrCat("cannot use the TLS files: ", cause));

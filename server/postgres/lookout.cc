@@ -66,8 +66,7 @@ void Lookout::Look() {
     if (!status.ok()) {
       wait.reply(status);
     } else if (wait.is_cancelled()) {
-      wait.reply(
-          Cancelled());
+      wait.reply(Cancelled());
     } else if (has_changed || now >= wait.until) {
       wait.reply(has_changed);
     } else {

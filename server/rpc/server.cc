@@ -8,8 +8,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "rpc/service.h"
 #include "base/limits.h"
+#include "rpc/service.h"
 #include "telemetry/log.h"
 
 namespace oncepay {
@@ -105,9 +105,9 @@ class GrpcServer final : public RpcServer {
     if (files.cert.empty()) return grpc::InsecureServerCredentials();
     const auto provider = std::make_shared<tls::InMemoryCertificateProvider>();
     ABSL_ASSIGN_OR_RETURN(tls_, Tls::Watch(files, [provider](const TlsFiles& pem) -> absl::Status {
-      ABSL_RETURN_IF_ERROR(Validate(pem));
-      return Install(pem, *provider);
-    }));
+                            ABSL_RETURN_IF_ERROR(Validate(pem));
+                            return Install(pem, *provider);
+                          }));
     ABSL_ASSIGN_OR_RETURN(auto options, tls::TlsServerCredentialsOptions::Create(provider));
     if (!files.client_ca.empty()) {
       options.set_root_certificate_provider(provider);
@@ -127,7 +127,9 @@ class GrpcServer final : public RpcServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const TransportOptions& options, const Handlers& handlers, const Backend& backend) {
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const TransportOptions& options,
+                                                            const Handlers& handlers,
+                                                            const Backend& backend) {
   auto server = std::make_unique<GrpcServer>();
   ABSL_RETURN_IF_ERROR(server->Listen(options, handlers, backend));
   return server;

@@ -49,8 +49,9 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
     if (!shared_.arrivals.Remove(*this)) return;
     request_.reset(handler_.request_prototype->New());
     if (!ok || !Wire::Deserialize(&bytes_, request_.get()).ok()) {
-      return Reactor::Finish({grpc::INVALID_ARGUMENT,
-                              "The request is missing or malformed, or has text that is not UTF-8."});
+      return Reactor::Finish(
+          {grpc::INVALID_ARGUMENT,
+           "The request is missing or malformed, or has text that is not UTF-8."});
     }
     response_.reset(handler_.response_prototype->New());
     handler_.serve(NewCall(), *request_, response_.get());
@@ -145,16 +146,18 @@ void RpcService::Add(const Handler& handler) {
       is_stream ? internal::RpcMethod::BIDI_STREAMING : internal::RpcMethod::CLIENT_STREAMING,
       nullptr));
   if (is_stream) {
-    return MarkMethodCallback(methods_++, new internal::CallbackBidiHandler<ByteBuffer, ByteBuffer>(
-                                              [this, &handler](Context* context) {
-                                                return (new RpcStream(shared_, handler, *context))->Begin();
-                                              }));
+    return MarkMethodCallback(methods_++,
+                              new internal::CallbackBidiHandler<ByteBuffer, ByteBuffer>(
+                                  [this, &handler](Context* context) {
+                                    return (new RpcStream(shared_, handler, *context))->Begin();
+                                  }));
   }
-  MarkMethodCallback(methods_++,
-                     new internal::CallbackClientStreamingHandler<ByteBuffer, ByteBuffer>(
-                         [this, &handler](Context* context, ByteBuffer* answer) {
-                           return (new RpcCall<UnaryReactor>(shared_, handler, *context, answer))->Begin();
-                         }));
+  MarkMethodCallback(
+      methods_++,
+      new internal::CallbackClientStreamingHandler<ByteBuffer, ByteBuffer>(
+          [this, &handler](Context* context, ByteBuffer* answer) {
+            return (new RpcCall<UnaryReactor>(shared_, handler, *context, answer))->Begin();
+          }));
 }
 
 }  // namespace oncepay

@@ -49,6 +49,12 @@ struct Metrics {
   Gauge& owed =
       Define<Gauge>("oldest_owed_work_seconds", "Age of the oldest work owed to any processor.")
           .Add({});
+  Family<Counter>& webhooks = Define<Counter>("webhook_attempts_total", "Webhook POSTs by result.");
+  Counter& webhooks_delivered = webhooks.Add({{"result", "delivered"}});
+  Counter& webhooks_failed = webhooks.Add({{"result", "failed"}});
+  Gauge& webhook_lag = Define<Gauge>("webhook_lag_seconds",
+                                     "Age of the oldest event that an active endpoint awaits.")
+                           .Add({});
   Gauge& database_up = Define<Gauge>("database_up", "1 if the database takes writes.").Add({});
 
   // Finding a series by its labels allocates, which is too slow for every call.
@@ -114,6 +120,11 @@ void SetSweeperLag(absl::Duration lag) { All().sweeper_lag.Set(absl::ToDoubleSec
 void SetOldestOwedWork(absl::Duration age) { All().owed.Set(absl::ToDoubleSeconds(age)); }
 
 void SetDatabaseUp(bool up) { All().database_up.Set(up ? 1 : 0); }
+
+void CountWebhookAttempt(bool delivered) {
+  (delivered ? All().webhooks_delivered : All().webhooks_failed).Increment();
+}
+void SetWebhookLag(absl::Duration lag) { All().webhook_lag.Set(absl::ToDoubleSeconds(lag)); }
 
 std::string Render() { return prometheus::TextSerializer().Serialize(All().registry.Collect()); }
 

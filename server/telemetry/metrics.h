@@ -29,6 +29,8 @@ void SetQueueDepth(size_t calls);
 void SetSweeperLag(absl::Duration lag);
 void SetOldestOwedWork(absl::Duration age);
 void SetDatabaseUp(bool up);
+void CountWebhookAttempt(bool delivered);
+void SetWebhookLag(absl::Duration lag);
 
 // All of them in Prometheus's text format.
 std::string Render();

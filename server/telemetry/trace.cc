@@ -111,7 +111,9 @@ Span::Span(std::string_view transport, std::string_view method, const Headers& h
   // rpc.system and rpc.grpc.status_code are the conventions' older names, which dashboards use.
   const auto name = View(method.substr(1));
   state_->span = tracer->StartSpan(
-      name, {{"rpc.system.name", View(transport)}, {"rpc.system", View(transport)}, {"rpc.method", name}}, options);
+      name,
+      {{"rpc.system.name", View(transport)}, {"rpc.system", View(transport)}, {"rpc.method", name}},
+      options);
 }
 
 Span::~Span() = default;

@@ -1,0 +1,61 @@
+#include "api/methods.h"
+#include "api/unary.h"
+#include "webhooks/editor.h"
+
+namespace oncepay {
+namespace {
+
+// Serves the method only if the server has a signing key.
+template <auto serve, typename Request, typename Response>
+void IfConfigured(OwnedCall arrived, const Request& request, Response* response) {
+  if (arrived->backend().endpoint_editor != nullptr)
+    return serve(std::move(arrived), request, response);
+  Admit(std::move(arrived), LoadOf(request), [](OwnedCall call) {
+    Finish(std::move(call),
+           CallerError(
+               absl::StatusCode::kFailedPrecondition, "WEBHOOKS_NOT_CONFIGURED",
+               "This server sends no webhooks until its operator sets --webhook-signing-key."));
+  });
+}
+
+template <typename Request, typename Response>
+void ServeEdit(OwnedCall call, const Request& request, Response* response) {
+  EndpointEditor& editor = *call->backend().endpoint_editor;
+  ServeMutation(std::move(call), editor, request, response,
+                [&editor](const Call& answered, Response& answer) {
+                  if constexpr (requires { answer.secret(); })
+                    answer.set_secret(editor.SecretOf(answered.caller().user, answer.endpoint()));
+                });
+}
+
+void ServeList(OwnedCall call, const pb::ListWebhookEndpointsRequest& request,
+               pb::ListWebhookEndpointsResponse* response) {
+  ServeQuery(std::move(call), {}, request, response, ListWebhookEndpoints);
+}
+
+template <typename Request, typename Response>
+constexpr auto kEdit = IfConfigured<ServeEdit<Request, Response>, Request, Response>;
+
+}  // namespace
+
+void AddWebhookMethods(Handlers& handlers) {
+  handlers.Add(kCreateWebhookEndpoint,
+               kEdit<pb::CreateWebhookEndpointRequest, pb::CreateWebhookEndpointResponse>);
+  handlers.Add(kDeleteWebhookEndpoint,
+               kEdit<pb::DeleteWebhookEndpointRequest, pb::DeleteWebhookEndpointResponse>);
+  handlers.Add(kRotateWebhookSecret,
+               kEdit<pb::RotateWebhookSecretRequest, pb::RotateWebhookSecretResponse>);
+  handlers.Add(kPauseWebhookEndpoint,
+               kEdit<pb::PauseWebhookEndpointRequest, pb::PauseWebhookEndpointResponse>);
+  handlers.Add(kResumeWebhookEndpoint,
+               kEdit<pb::ResumeWebhookEndpointRequest, pb::ResumeWebhookEndpointResponse>);
+  using GetRequest = pb::GetWebhookEndpointRequest;
+  handlers.Add("/payments.v1.WebhookService/GetWebhookEndpoint",
+               IfConfigured<ServeGet<GetWebhookEndpoint, GetRequest, pb::WebhookEndpoint>,
+                            GetRequest, pb::WebhookEndpoint>);
+  handlers.Add(
+      "/payments.v1.WebhookService/ListWebhookEndpoints",
+      IfConfigured<ServeList, pb::ListWebhookEndpointsRequest, pb::ListWebhookEndpointsResponse>);
+}
+
+}  // namespace oncepay

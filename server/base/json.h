@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "google/protobuf/json/json.h"
+
+namespace oncepay {
+
+// One line of ProtoJSON, with the protos' own names, and with zeros and empty lists spelt out.
+inline std::string ToJson(const google::protobuf::Message& message) {
+  std::string text;
+  // It fails only for a time or an Any that none of our messages can hold.
+  google::protobuf::json::MessageToJsonString(
+      message, &text,
+      {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true})
+      .IgnoreError();
+  return text;
+}
+
+}  // namespace oncepay

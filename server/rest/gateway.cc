@@ -1,0 +1,197 @@
+#include "rest/gateway.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/errors.h"
+#include "base/json.h"
+#include "base/limits.h"
+#include "rest/problem.h"
+#include "rest/request_json.h"
+
+namespace oncepay {
+namespace {
+
+using google::protobuf::Message;
+
+// A page in a browser can send a form, or no type at all, with the browser's client certificate or
+// its proxy's cookie; but not these headers.
+absl::Status CheckContentType(const RestRequest& request) {
+  const std::string_view given = request.Header("content-type");
+  const std::string type =
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(given.substr(0, given.find(';'))));
+  const bool has_credential = !request.Header("authorization").empty();
+  const bool has_key =
+      !request.Header("idempotency-key").empty() || !request.Header("x-idempotency-key").empty();
+  if (type == "application/json" ||
+      (type == "application/x-www-form-urlencoded" && has_credential) ||
+      (type.empty() && request.body.empty() && (has_credential || has_key)))
+    return absl::OkStatus();
+  return HttpError("UNSUPPORTED_MEDIA_TYPE", "Send JSON, with Content-Type: application/json.");
+}
+
+absl::Status Read(const RestRequest& request, const Route& route, const Form& in_path,
+                  std::string_view query, Message& message) {
+  if (route.has_body()) {
+    ABSL_RETURN_IF_ERROR(CheckContentType(request));
+    if (!query.empty()) return Malformed("This method takes its fields in the body, and no query.");
+    ABSL_RETURN_IF_ERROR(ReadJson(request.body, message));
+  } else {
+    if (!request.body.empty() && request.body != "{}")
+      return Malformed("This method takes its fields in the query, and no body.");
+    ABSL_RETURN_IF_ERROR(ReadParameters(DecodeForm(query), message));
+  }
+  return ReadParameters(in_path, message);
+}
+
+// A client that reconnects sends its first URL again, so the header wins.
+absl::Status Resume(std::string_view last_event_id, Message& request) {
+  const auto* cursor = request.GetDescriptor()->FindFieldByName("after_sequence");
+  if (last_event_id.empty() || cursor == nullptr) return absl::OkStatus();
+  int64_t sequence = 0;
+  if (!absl::SimpleAtoi(last_event_id, &sequence))
+    return InvalidField("Last-Event-ID", "must be an event's sequence, not its id");
+  request.GetReflection()->SetInt64(&request, cursor, sequence);
+  return absl::OkStatus();
+}
+
+// From RFC 7240's `Prefer: wait=SECONDS`.
+absl::Time PreferredDeadline(std::string_view preferences) {
+  for (const std::string_view preference : absl::StrSplit(preferences, ',')) {
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(preference, '=');
+    if (int seconds = 0; absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(parts.first), "wait") &&
+                         absl::SimpleAtoi(parts.second, &seconds))
+      return absl::Now() + absl::Seconds(std::max(seconds, 1));
+  }
+  return absl::InfiniteFuture();
+}
+
+// The id of the resource in a create's answer.
+std::string CreatedId(const Message& response) {
+  const Message& resource =
+      response.GetReflection()->GetMessage(response, response.GetDescriptor()->field(0));
+  return resource.GetReflection()->GetString(resource,
+                                             resource.GetDescriptor()->FindFieldByName("id"));
+}
+
+RestResponse NoRoute(const std::vector<std::string_view>& allowed) {
+  if (allowed.empty())
+    return ToProblem(
+        HttpError("PATH_NOT_FOUND", "There is no such path. /openapi.json lists them."));
+  const std::string methods = absl::StrJoin(allowed, ", ");
+  RestResponse response =
+      ToProblem(HttpError("METHOD_NOT_ALLOWED", "This path takes " + methods + "."));
+  response.headers.emplace_back("Allow", methods);
+  return response;
+}
+
+}  // namespace
+
+class Gateway::RestCall final : public Transport {
+ public:
+  RestCall(const Backend& backend, const Entry& entry, const RestRequest& request,
+           Exchange& exchange)
+      : entry_(entry),
+        exchange_(exchange),
+        headers_(request.headers),
+        deadline_(entry.route.waits() ? PreferredDeadline(request.Header("prefer"))
+                                      : absl::InfiniteFuture()),
+        request_(entry.handler->request_prototype->New()),
+        response_(entry.handler->response_prototype->New()),
+        call_(backend, *this, entry.handler->name) {}
+
+  void Start(const RestRequest& request, const Form& in_path, std::string_view query) {
+    absl::Status status = Read(request, entry_.route, in_path, query, *request_);
+    if (entry_.handler->method->server_streaming())
+      status.Update(Resume(request.Header("last-event-id"), *request_));
+    if (!status.ok()) return call_.End(status);
+    entry_.handler->serve(OwnedCall(call_), *request_, response_.get());
+  }
+
+ private:
+  std::string_view name() const override { return "http"; }
+  Headers ReadHeaders() const override { return headers_; }
+  absl::Time Deadline() const override { return deadline_; }
+  std::vector<std::string> PeerUris() const override { return exchange_.PeerUris(); }
+  bool IsCancelled() const override { return exchange_.HasCallerGone(); }
+  void NoteAuthenticated() override { exchange_.NoteAuthenticated(); }
+
+  size_t UncountedBytes() const override {
+    size_t bytes = 0;
+    for (const auto& [header, value] : headers_) bytes += header.size() + value.size() + 32;
+    // A usual head, with a JWT, is part of what a connection costs.
+    return bytes - std::min<size_t>(bytes, 4096);
+  }
+
+  void BeginStream(OnSent then) override {
+    is_streaming_ = true;
+    exchange_.Stream(":\n\n", std::move(then));
+  }
+
+  void Write(const Message& message, OnSent then) override {
+    const auto* sequence = message.GetDescriptor()->FindFieldByName("sequence");
+    exchange_.Stream(absl::StrCat("id: ", message.GetReflection()->GetInt64(message, sequence),
+                                  "\ndata: ", ToJson(message), "\n\n"),
+                     std::move(then));
+  }
+
+  void Finish(const Ending& ending) override {
+    const std::unique_ptr<RestCall> self(this);
+    RestResponse response = ending.status.ok() ? Success() : ToProblem(ending.status);
+    if (is_streaming_)
+      return exchange_.EndStream(absl::StrCat("event: problem\ndata: ", response.body, "\n\n"));
+    if (ending.replayed) response.headers.emplace_back("X-Idempotent-Replayed", "true");
+    if (!ending.request_id.empty())
+      response.headers.emplace_back("X-Request-Id", ending.request_id);
+    exchange_.Respond(std::move(response));
+  }
+
+  RestResponse Success() const {
+    RestResponse response{.body = ToJson(*response_)};
+    if (entry_.route.creates_one()) {
+      response.status = 201;
+      response.headers.emplace_back(
+          "Location", absl::StrCat(entry_.route.pattern(), "/", CreatedId(*response_)));
+    }
+    return response;
+  }
+
+  const Entry& entry_;
+  Exchange& exchange_;
+  const Headers headers_;
+  const absl::Time deadline_;
+  const std::unique_ptr<Message> request_;
+  const std::unique_ptr<Message> response_;
+  bool is_streaming_ = false;
+  Call call_;
+};
+
+Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url)
+    : backend_(backend), openapi_(OpenApiDocument()) {
+  for (const Handler& handler : handlers.all())
+    entries_.push_back({&handler, Route(*handler.method)});
+  if (!public_url.empty())
+    absl::StrReplaceAll({{R"("url": "/")", absl::StrCat(R"("url": ")", public_url, "\"")}},
+                        &openapi_);
+}
+
+void Gateway::Serve(RestRequest request, Exchange& exchange) const {
+  const auto [path, query] = std::pair<std::string_view, std::string_view>(
+      absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
+  if (path == "/openapi.json")
+    return exchange.Respond(request.method == "GET" ? RestResponse{.body = openapi_}
+                                                    : NoRoute({"GET"}));
+  std::vector<std::string_view> allowed;
+  for (const Entry& entry : entries_) {
+    const std::optional<Form> in_path = entry.route.Match(path);
+    if (!in_path) continue;
+    if (entry.route.http_method() == request.method)
+      return (new RestCall(backend_, entry, request, exchange))->Start(request, *in_path, query);
+    allowed.push_back(entry.route.http_method());
+  }
+  exchange.Respond(NoRoute(allowed));
+}
+
+}  // namespace oncepay

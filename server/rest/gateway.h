@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/handlers.h"
+#include "rest/exchange.h"
+#include "rest/route.h"
+
+namespace oncepay {
+
+// The build makes it, with openapi_main.cc.
+std::string_view OpenApiDocument();
+
+// Takes HTTP requests to the handlers that gRPC's calls go to. Thread-safe, and does not block.
+class Gateway {
+ public:
+  // An empty `public_url` leaves the OpenAPI document's relative to itself.
+  Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url);
+
+  // Sees that the exchange is ended.
+  void Serve(RestRequest request, Exchange& exchange) const;
+
+ private:
+  class RestCall;
+  struct Entry {
+    const Handler* handler;
+    Route route;
+  };
+
+  const Backend& backend_;
+  std::vector<Entry> entries_;
+  std::string openapi_;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "api/handlers.h"
+#include "net/options.h"
+
+namespace oncepay {
+
+struct RestOptions {
+  Address listen;
+  // Take any free port if that one is in use.
+  bool port_may_differ = false;
+  // Empty: the listening address.
+  std::string public_url;
+};
+
+// The HTTP server. A few threads serve all its connections.
+class RestServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<RestServer>> Start(const RestOptions& options,
+                                                           const TransportOptions& transport,
+                                                           const Handlers& handlers,
+                                                           const Backend& backend);
+  // Takes no more calls, lets those in flight end, and after 6 s cuts off the rest.
+  virtual ~RestServer() = default;
+
+  // With the port that was bound.
+  virtual const Address& address() const = 0;
+};
+
+}  // namespace oncepay

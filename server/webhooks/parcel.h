@@ -1,0 +1,13 @@
+#pragma once
+
+#include "payments/v1/event_service.pb.h"
+#include "webhooks/courier.h"
+#include "webhooks/endpoint.h"
+
+namespace oncepay {
+
+// One attempt's request, signed as Standard Webhooks describes.
+Courier::Parcel Pack(const pb::Event& event, const Endpoint& endpoint, std::string_view signing_key,
+                     absl::Time now);
+
+}  // namespace oncepay

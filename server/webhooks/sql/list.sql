@@ -1,0 +1,1 @@
+SELECT * FROM webhook_endpoints WHERE user_id = @user_id ORDER BY created_at DESC, id DESC

@@ -1,0 +1,1 @@
+SELECT * FROM webhook_endpoints WHERE user_id = @user_id AND id = @id FOR UPDATE

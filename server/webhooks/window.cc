@@ -1,0 +1,124 @@
+#include "webhooks/window.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "absl/log/absl_check.h"
+#include "absl/random/random.h"
+
+namespace oncepay {
+namespace {
+
+constexpr int kFailuresWhenDown = 8;
+
+const std::string& PaymentOf(const pb::Event& event) {
+  return event.has_refund() ? event.refund().payment_id() : event.payment().id();
+}
+
+absl::Duration Backoff(int64_t failures) {
+  thread_local absl::InsecureBitGen random;
+  return std::min(absl::Milliseconds(500) * (1 << std::min<int64_t>(failures, 20)),
+                  absl::Minutes(10)) *
+         absl::Uniform(random, 0.5, 1.0);
+}
+
+}  // namespace
+
+Window::Window(const Endpoint& endpoint)
+    : delivered_(endpoint.shown.delivered_sequence()),
+      inherited_(endpoint.failures),
+      last_error_(endpoint.shown.last_error()),
+      seems_down_(endpoint.failures.count > 0) {}
+
+Window::Room Window::room() const {
+  if (has_given_up_) return {};
+  if (seems_down_) return {entries_.empty() ? 1 : 0, kBytes};
+  if (entries_.size() > kEvents / 2 || bytes_ > kBytes / 2) return {};
+  return {static_cast<int>(kEvents - entries_.size()), kBytes - bytes_};
+}
+
+void Window::Add(pb::Event event, bool is_wanted) {
+  ABSL_CHECK(event.sequence() == last_added() + 1);
+  Entry entry{.state = is_wanted ? State::kWaiting : State::kDone,
+              .failures = std::exchange(inherited_, {})};
+  if (is_wanted) {
+    for (const Entry& earlier : std::views::reverse(entries_)) {
+      if (PaymentOf(earlier.event) != PaymentOf(event)) continue;
+      entry.follows = earlier.event.sequence();
+      break;
+    }
+    bytes_ += entry.bytes = event.ByteSizeLong();
+    entry.event = std::move(event);
+  }
+  entries_.push_back(std::move(entry));
+  Advance();
+}
+
+std::optional<size_t> Window::FindReady(absl::Time now) const {
+  if (has_given_up_ || now < quiet_until_ || in_flight_ >= width_) return std::nullopt;
+  for (size_t i = 0; i < entries_.size() && (i == 0 || !seems_down_); ++i) {
+    const Entry& entry = entries_[i];
+    if (entry.state == State::kWaiting && entry.retry_at <= now &&
+        (entry.follows <= delivered_ ||
+         entries_[entry.follows - delivered_ - 1].state == State::kDone))
+      return i;
+  }
+  return std::nullopt;
+}
+
+const pb::Event* Window::Take(absl::Time now) {
+  const std::optional<size_t> ready = FindReady(now);
+  if (!ready) return nullptr;
+  ++in_flight_;
+  entries_[*ready].state = State::kInFlight;
+  return &entries_[*ready].event;
+}
+
+void Window::Report(int64_t sequence, const Receipt& receipt, absl::Time now) {
+  Entry& entry = entries_.at(sequence - delivered_ - 1);
+  ABSL_CHECK(entry.state == State::kInFlight);
+  --in_flight_;
+  if (receipt.error.empty()) {
+    entry.state = State::kDone;
+    width_ = std::min(width_ + 1, kMostInFlight);
+    failures_in_a_row_ = 0;
+    seems_down_ = false;
+    Advance();
+    if (failures().count == 0 && !has_given_up_) last_error_.clear();
+    return;
+  }
+  entry.state = State::kWaiting;
+  if (entry.failures.count++ == 0) entry.failures.since = now;
+  entry.retry_at = now + Backoff(entry.failures.count);
+  quiet_until_ = std::max(quiet_until_, now + std::min(receipt.retry_after, absl::Hours(1)));
+  width_ = std::max(width_ / 2, 1);
+  seems_down_ |= receipt.status == 0 || ++failures_in_a_row_ >= kFailuresWhenDown;
+  if (has_given_up_) return;
+  last_error_ = receipt.error;
+  if (receipt.status == 410 || now - entry.failures.since >= kGiveUpAfter) has_given_up_ = true;
+}
+
+void Window::GiveUp(std::string cause) {
+  last_error_ = std::move(cause);
+  has_given_up_ = true;
+}
+
+void Window::Advance() {
+  for (; !entries_.empty() && entries_.front().state == State::kDone; entries_.pop_front()) {
+    bytes_ -= entries_.front().bytes;
+    ++delivered_;
+  }
+}
+
+std::optional<absl::Time> Window::RestUntil(absl::Time now) const {
+  if (in_flight_ > 0 || FindReady(now)) return std::nullopt;
+  const absl::Time next =
+      std::max({now, quiet_until_, entries_.empty() ? now : entries_.front().retry_at});
+  // What has been delivered past the cursor would be sent again, so a short wait is sat out.
+  const bool would_repeat = std::ranges::any_of(
+      entries_, [](const Entry& entry) { return entry.state == State::kDone && entry.bytes > 0; });
+  if (would_repeat && !has_given_up_ && next - now < absl::Seconds(10)) return std::nullopt;
+  return next;
+}
+
+}  // namespace oncepay

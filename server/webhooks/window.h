@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "payments/v1/event_service.pb.h"
+#include "webhooks/endpoint.h"
+#include "webhooks/receipt.h"
+
+namespace oncepay {
+
+// The events just past an endpoint's cursor, and which of them to send when. It does no I/O.
+//
+// An event waits for the earlier ones of its payment. The number in flight grows with each success
+// and halves with each failure. A receiver that seems to be down is sent only the oldest event.
+class Window {
+ public:
+  static constexpr size_t kEvents = 256;
+  static constexpr size_t kBytes = 128 << 10;
+  static constexpr int kMostInFlight = 32;
+  static constexpr absl::Duration kGiveUpAfter = absl::Hours(72);
+
+  explicit Window(const Endpoint& endpoint);
+
+  // How much to read after `last_added`. No events if it is half full.
+  struct Room {
+    int events = 0;
+    size_t bytes = 0;
+  };
+  Room room() const;
+  int64_t last_added() const { return delivered_ + std::ssize(entries_); }
+  // Takes the event after `last_added`.
+  void Add(pb::Event event, bool is_wanted);
+
+  // An event to send now, which stays valid until its Report; or null.
+  const pb::Event* Take(absl::Time now);
+  void Report(int64_t sequence, const Receipt& receipt, absl::Time now);
+  void GiveUp(std::string cause);
+
+  int64_t delivered() const { return delivered_; }
+  int in_flight() const { return in_flight_; }
+  // Of the event after `delivered`.
+  Failures failures() const { return entries_.empty() ? inherited_ : entries_.front().failures; }
+  const std::string& last_error() const { return last_error_; }
+  bool has_given_up() const { return has_given_up_; }
+  // Set if it had better be forgotten, and begun anew at that time: nothing is in flight, and there
+  // is nothing to send for now.
+  std::optional<absl::Time> RestUntil(absl::Time now) const;
+
+ private:
+  enum class State : uint8_t { kWaiting, kInFlight, kDone };
+  struct Entry {
+    pb::Event event;
+    size_t bytes = 0;
+    State state = State::kWaiting;
+    // The sequence of the last event before it that has its payment.
+    int64_t follows = 0;
+    Failures failures;
+    absl::Time retry_at = absl::InfinitePast();
+  };
+
+  // The index of an entry that may be sent now.
+  std::optional<size_t> FindReady(absl::Time now) const;
+  void Advance();
+
+  int64_t delivered_;
+  Failures inherited_;
+  std::string last_error_;
+  std::deque<Entry> entries_;
+  size_t bytes_ = 0;
+  int in_flight_ = 0;
+  int width_ = 4;
+  int failures_in_a_row_ = 0;
+  bool seems_down_;
+  absl::Time quiet_until_ = absl::InfinitePast();
+  bool has_given_up_ = false;
+};
+
+}  // namespace oncepay
