@@ -27,8 +27,10 @@ std::string Time(const google::protobuf::Timestamp& time) {
 }
 
 std::string Short(const std::string& name) {
-  return absl::StrReplaceAll(name,
-                             {{"PAYMENT_STATUS_", ""}, {"REFUND_STATUS_", ""}, {"KEY_STATE_", ""}});
+  return absl::StrReplaceAll(name, {{"PAYMENT_STATUS_", ""},
+                                    {"REFUND_STATUS_", ""},
+                                    {"KEY_STATE_", ""},
+                                    {"WEBHOOK_STATE_", ""}});
 }
 
 Row RowOf(const pb::Event& event) {
@@ -77,6 +79,14 @@ Row RowOf(const Message& message) {
             {"QUANTITY", absl::StrCat(order->quantity())},
             {"CREATED", Time(order->create_time())},
             {"ITEM", order->item()}};
+  }
+  if (const auto* endpoint = DynamicCastMessage<pb::WebhookEndpoint>(&message)) {
+    return {{"ID", endpoint->id()},
+            {"STATE", Short(pb::WebhookState_Name(endpoint->state()))},
+            {"DELIVERED", absl::StrCat(endpoint->delivered_sequence())},
+            {"URL", endpoint->url()},
+            {"TYPES", absl::StrJoin(endpoint->event_types(), ",")},
+            {"LAST_ERROR", endpoint->last_error()}};
   }
   if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
   if (const auto* report = DynamicCastMessage<pb::LookupKeyResponse>(&message))
@@ -179,6 +189,8 @@ void Print(const Message& response, bool json) {
   const auto field = [&](const char* name) {
     return response.GetDescriptor()->FindFieldByName(name);
   };
+  if (const auto* secret = field("secret"); secret != nullptr)
+    std::cout << "Secret: " << ForTerminal(reflection.GetString(response, secret)) << '\n';
   if (const auto* replayed = field("replayed");
       replayed != nullptr && reflection.GetBool(response, replayed))
     std::cout << "Replayed: this is the first answer under that key.\n";

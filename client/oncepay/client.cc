@@ -14,11 +14,13 @@
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
+#include "payments/v1/webhook_service.grpc.pb.h"
 
 namespace oncepay {
 namespace {
 
 using Payments = pb::PaymentService::Stub;
+using Webhooks = pb::WebhookService::Stub;
 template <typename Stub, typename Request, typename Response>
 using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
@@ -278,6 +280,39 @@ absl::Status Client::WatchEvents(int64_t after_sequence,
     if (absl::Status status = retry::ToStatus(stream->Finish()); !backoff.SleepAfter(status))
       return status;
   }
+}
+
+absl::StatusOr<pb::CreateWebhookEndpointResponse> Client::CreateWebhookEndpoint(
+    const pb::CreateWebhookEndpointRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Webhooks::CreateWebhookEndpoint, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::DeleteWebhookEndpointResponse> Client::DeleteWebhookEndpoint(
+    const pb::DeleteWebhookEndpointRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Webhooks::DeleteWebhookEndpoint, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::RotateWebhookSecretResponse> Client::RotateWebhookSecret(
+    const pb::RotateWebhookSecretRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Webhooks::RotateWebhookSecret, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::PauseWebhookEndpointResponse> Client::PauseWebhookEndpoint(
+    const pb::PauseWebhookEndpointRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Webhooks::PauseWebhookEndpoint, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::ResumeWebhookEndpointResponse> Client::ResumeWebhookEndpoint(
+    const pb::ResumeWebhookEndpointRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Webhooks::ResumeWebhookEndpoint, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::WebhookEndpoint> Client::GetWebhookEndpoint(const std::string& id) const {
+  return state_->Call(&Webhooks::GetWebhookEndpoint, WithId<pb::GetWebhookEndpointRequest>(id));
+}
+
+absl::StatusOr<pb::ListWebhookEndpointsResponse> Client::ListWebhookEndpoints() const {
+  return state_->Call(&Webhooks::ListWebhookEndpoints, pb::ListWebhookEndpointsRequest());
 }
 
 std::string NewIdempotencyKey() {

@@ -16,6 +16,7 @@
 #include "payments/v1/idempotency_service.pb.h"
 #include "payments/v1/order_service.pb.h"
 #include "payments/v1/payment_service.pb.h"
+#include "payments/v1/webhook_service.pb.h"
 
 namespace oncepay {
 
@@ -80,6 +81,19 @@ class Client {
   // Gives each event to `handle` until that returns false. It resumes a broken stream by itself.
   absl::Status WatchEvents(int64_t after_sequence,
                            const std::function<bool(const pb::Event&)>& handle) const;
+
+  absl::StatusOr<pb::CreateWebhookEndpointResponse> CreateWebhookEndpoint(
+      const pb::CreateWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::DeleteWebhookEndpointResponse> DeleteWebhookEndpoint(
+      const pb::DeleteWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::RotateWebhookSecretResponse> RotateWebhookSecret(
+      const pb::RotateWebhookSecretRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::PauseWebhookEndpointResponse> PauseWebhookEndpoint(
+      const pb::PauseWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::ResumeWebhookEndpointResponse> ResumeWebhookEndpoint(
+      const pb::ResumeWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::WebhookEndpoint> GetWebhookEndpoint(const std::string& id) const;
+  absl::StatusOr<pb::ListWebhookEndpointsResponse> ListWebhookEndpoints() const;
 
  private:
   struct State;

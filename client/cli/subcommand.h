@@ -1,0 +1,163 @@
+// What the commands share: their arguments, and the ways to declare them.
+#pragma once
+
+#include "absl/strings/ascii.h"
+#include "cli/amount.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+namespace oncepay::cli {
+
+// Only one command runs, so they share one set.
+struct Arguments {
+  std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
+      customer, item, method, page_token, results, url;
+  std::vector<std::string> metadata, event_types;
+  bool manual_capture = false;
+  bool total = false;
+  bool dry_run = false;
+  bool wait = false;
+  int quantity = 1;
+  int page_size = 0;
+  int64_t after = 0;
+  std::optional<int64_t> cursor;
+  int64_t count = 0;
+  pb::PaymentStatus status = pb::PAYMENT_STATUS_UNSPECIFIED;
+  std::optional<absl::Time> first_sent, since, until;
+
+  Idempotency idempotency() const { return {key, first_sent}; }
+  absl::StatusOr<int64_t> MinorUnits(const std::string& in_currency) const {
+    return amount.empty()
+               ? ParseMinorUnits(amount_minor)
+               : ParseAmount(amount,
+                             absl::AsciiStrToUpper(absl::StripAsciiWhitespace(in_currency)));
+  }
+};
+inline Arguments given;
+
+// An unset shell variable must not turn a partial refund into a full one, or a key into a new one:
+// neither by leaving a value blank, nor by letting an option take the next one as its value.
+inline std::string NotAnOption(const std::string& text) {
+  return text.starts_with("--") ? "lacks its value" : "";
+}
+inline std::string NotBlank(const std::string& text) {
+  return absl::StripAsciiWhitespace(text).empty() ? "must not be blank" : NotAnOption(text);
+}
+
+// CLI11 would read 010 as octal.
+inline std::string Decimal(std::string text) {
+  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+  return text;
+}
+
+// A subcommand, with the options that several have.
+class Subcommand {
+ public:
+  explicit Subcommand(CLI::App* app) : app_(app) {}
+  template <typename Value>
+  Subcommand& Option(const char* name, Value& value, const char* help, bool required = false) {
+    if constexpr (std::is_same_v<Value, bool>) {
+      app_->add_flag(name, value, help);
+    } else {
+      CLI::Option* option =
+          app_->add_option(name, value, help)->required(required)->allow_extra_args(false);
+      if constexpr (std::is_integral_v<Value> || std::is_same_v<Value, std::optional<int64_t>>)
+        option->transform(Decimal);
+      option->check(option->check_lname("description") ? NotAnOption : NotBlank);
+    }
+    return *this;
+  }
+  Subcommand& Time(const std::string& name, std::optional<absl::Time>& time, const char* help) {
+    app_->add_option_function<std::string>(
+        name,
+        [name, &time](const std::string& text) {
+          if (!absl::ParseTime(absl::RFC3339_full, text, &time.emplace(), nullptr) &&
+              !absl::ParseTime("%Y-%m-%d", text, &*time, nullptr)) {
+            throw CLI::ValidationError(
+                name, "must be a time such as 2026-01-31T09:30:00Z, or a UTC date");
+          }
+        },
+        help);
+    return *this;
+  }
+  Subcommand& Id(const char* name = "id") { return Option(name, given.id, "", /*required=*/true); }
+  Subcommand& FirstSent() {
+    return Time("--first-sent", given.first_sent, "When the key was first sent");
+  }
+  Subcommand& Keyed() {
+    app_->add_option("--key", given.key,
+                     "The idempotency key; without it, every run is a new request")
+        ->check(NotBlank);
+    return FirstSent();
+  }
+  Subcommand& Amount() {
+    app_->add_option("--amount", given.amount, "In the currency's own decimals, such as 10.50")
+        ->check(NotBlank)
+        ->excludes(
+            app_->add_option("--amount-minor", given.amount_minor, "In minor units, such as 1050")
+                ->check(NotBlank));
+    return *this;
+  }
+  Subcommand& Payer() {
+    return Option("--payment-method", given.payment_method, "The processor's token")
+        .Option("--customer", given.customer, "The processor's token for the payer");
+  }
+  Subcommand& Reference() {
+    return Option("--reference", given.reference, "Your own name for it, such as an order number");
+  }
+  Subcommand& Paged() {
+    return Option("--page-size", given.page_size, "Up to 1000")
+        .Option("--page-token", given.page_token, "From the page before");
+  }
+  Subcommand& Status(const std::string& flag, const char* help) {
+    app_->add_option_function<std::string>(
+        flag,
+        [flag](const std::string& text) {
+          const std::string name = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(text));
+          if (!pb::PaymentStatus_Parse(name, &given.status) &&
+              !pb::PaymentStatus_Parse("PAYMENT_STATUS_" + name, &given.status)) {
+            throw CLI::ValidationError(
+                flag, "must be pending, processing, authorized, succeeded, failed or canceled");
+          }
+        },
+        help);
+    return *this;
+  }
+
+ private:
+  CLI::App* app_;
+};
+
+class CommandList {
+ public:
+  explicit CommandList(CLI::App& app) : app_(app) {}
+
+  void BeginGroup(const char* name, const char* help) {
+    group_ = app_.add_subcommand(name, help)->require_subcommand(1);
+  }
+  void EndGroup() { group_ = &app_; }
+
+  Subcommand AddRaw(const char* name, const char* help, Command command) {
+    CLI::App* subcommand = group_->add_subcommand(name, help);
+    commands_[subcommand] = std::move(command);
+    return Subcommand(subcommand);
+  }
+  // Prints the response that `call(client)` returns.
+  template <typename Call>
+  Subcommand Add(const char* name, const char* help, Call call) {
+    return AddRaw(name, help, [call](const Client& client, bool json) {
+      const auto response = call(client);
+      if (response.ok()) Print(*response, json);
+      return response.status();
+    });
+  }
+
+  const Commands& commands() const { return commands_; }
+
+ private:
+  CLI::App& app_;
+  CLI::App* group_ = &app_;
+  Commands commands_;
+};
+
+}  // namespace oncepay::cli
