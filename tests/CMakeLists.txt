@@ -11,7 +11,8 @@ target_precompile_headers(oncepay_test_headers PRIVATE <gmock/gmock.h> <grpcpp/g
   <absl/container/flat_hash_map.h> <google/protobuf/text_format.h>
   <google/protobuf/util/message_differencer.h> <nlohmann/json.hpp> <filesystem> <future> <thread>
   <payments/v1/event_service.grpc.pb.h> <payments/v1/idempotency_service.grpc.pb.h>
-  <payments/v1/order_service.grpc.pb.h> <payments/v1/payment_service.grpc.pb.h>)
+  <payments/v1/order_service.grpc.pb.h> <payments/v1/payment_service.grpc.pb.h>
+  <payments/v1/webhook_service.grpc.pb.h>)
 function(test_headers target)
   # GCC uses a precompiled header only under the flags that made it.
   target_compile_options(${target} PRIVATE -O0 -fPIC)
@@ -30,7 +31,7 @@ target_link_libraries(oncepay_test_support PUBLIC oncepay_local PostgreSQL::Post
 target_compile_definitions(oncepay_test_support PUBLIC
   ONCEPAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ONCEPAY_BINARY_DIR="${PROJECT_BINARY_DIR}")
 test_headers(oncepay_test_support)
-set_source_files_properties(support/load.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/load.cc support/http_load.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(oncepay_test_support programs)
 
 # One program for a directory, and a CTest entry named DIRECTORY.SUITE.TEST for each test in it.
@@ -43,7 +44,7 @@ function(add_tests directory)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_idempotency)
+add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_idempotency oncepay_webhooks)
 add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
 add_tests(interop)
 add_dependencies(interop_tests oncepay_example)
@@ -57,7 +58,7 @@ add_test(NAME faults COMMAND oncepay_faults)
 add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
 target_include_directories(oncepay_reference PRIVATE .)
 target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)
-add_executable(oncepay_bench bench/main.cc bench/layouts.cc bench/report.cc bench/rig.cc)
+add_executable(oncepay_bench bench/main.cc bench/http.cc bench/layouts.cc bench/report.cc bench/rig.cc)
 target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_auth oncepay_cli11)
 test_headers(oncepay_bench)
 add_dependencies(oncepay_bench oncepay_reference)
@@ -67,7 +68,7 @@ set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 # Any compiler checks the fuzz target; scripts/fuzz links it.
 add_library(oncepay_fuzz_target OBJECT fuzz/parsers.cc)
-target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_cli)
+target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_rest oncepay_cli)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(oncepay_fuzz)
   target_link_libraries(oncepay_fuzz PRIVATE oncepay_fuzz_target -fsanitize=fuzzer)

@@ -4,7 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "bench/http.h"
 #include "bench/layouts.h"
+#include "support/floods.h"
 
 namespace oncepay::test {
 namespace {
@@ -185,7 +187,7 @@ int main(int argc, char** argv) try {
   app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
       ->check(CLI::Range(0, 64));
   app.add_option("--chart", chart, "Where to write the SVG");
-  std::set<std::string> parts = {"rates", "sizes", "standby", "processor", "neighbours"};
+  std::set<std::string> parts = {"rates", "http", "sizes", "standby", "processor", "neighbours"};
   app.add_option("--only", parts, "The parts to run")
       ->check(CLI::IsMember(std::set(parts)))
       ->delimiter(',')
@@ -211,6 +213,9 @@ int main(int argc, char** argv) try {
     std::cerr << "Round " << round << " of " << rounds << '\n';
     test::MeasureCreates(rig, pool, figures);
   }
+  test::AllowManyFiles();
+  for (int round = 0; round < rounds && parts.contains("http"); ++round)
+    test::MeasureHttp(rig, figures);
   if (!url.empty()) {
     const test::Schema schema(url);
     test::Rig given(schema, duration);

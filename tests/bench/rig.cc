@@ -55,7 +55,8 @@ Load Rig::NewLoad(const std::string& address) {
           .duration = duration_};
 }
 
-Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
+Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes,
+                         const std::function<LoadResult(const Load&)>& generate) {
   const auto rows = [&] {
     return std::array<int64_t, 3>{sql_.Count("payments"),
                                   sql_.Count("(SELECT type FROM events UNION ALL SELECT type FROM "
@@ -69,7 +70,7 @@ Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes) {
   };
   const auto rows_before = rows();
   const auto before = spent();
-  Result result{Generate(load)};
+  Result result{generate(load)};
   const auto after = spent();
   if (!result.errors.empty())
     throw std::runtime_error("calls failed with " + result.errors.begin()->first);
@@ -105,7 +106,7 @@ void Rig::Empty() {
     return sql_
         .TryRun(
             "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
-            "operations")
+            "operations, webhook_endpoints")
         .ok();
   });
   if (postgres_ != 0) sql_.Run("CHECKPOINT");

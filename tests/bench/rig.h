@@ -30,7 +30,11 @@ class Rig {
   // With keys that have not been used.
   Load NewLoad(const std::string& address);
   // Throws if a call fails, or unless each table grew by the number of payments created.
-  Result Measure(const Load& load, pid_t server, bool writes = true);
+  Result Measure(
+      const Load& load, pid_t server, bool writes = true,
+      const std::function<LoadResult(const Load&)>& generate = [](const Load& given) {
+        return Generate(given);
+      });
   void Fill(const Server& server, int64_t payments);
   void Empty();
   Api AsUser(const Server& server, int number = 0) const;

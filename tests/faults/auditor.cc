@@ -12,13 +12,14 @@ constexpr const char* kFeeds = "feeds have no gap, and end as the resources are"
 constexpr const char* kOrder = "a change that was answered before another began comes first";
 constexpr const char* kIncluded = "a read that starts after an OK includes that change";
 constexpr const char* kNumbersKept = "a number, once shown, stays its event's";
+constexpr const char* kDelivered = "every event arrives at its endpoint";
 constexpr const char* kSettled = "nothing is left processing";
 
 class Auditor {
  public:
   Auditor(const History& history, const Api& api) : history_(history), api_(api) {}
 
-  Audit Run(StripeFake& stripe) {
+  Audit Run(StripeFake& stripe, const Receiver& receiver) {
     try {
       Await("the processor", [&] { return IsSettled(); });
     } catch (const std::runtime_error& error) {
@@ -30,6 +31,7 @@ class Auditor {
     CheckSightings();
     CheckReplays();
     CheckBook(stripe.book());
+    CheckDeliveries(receiver);
     for (const auto& [outcome, count] : history_.outcomes) {
       Require(!outcome.starts_with("INTERNAL") && !outcome.starts_with("ABORTED") &&
                   !outcome.ends_with("REUSED"),
@@ -67,6 +69,8 @@ class Auditor {
     Require(!event.id().empty() && event_ids_.insert(event.id()).second, "event ids are unique",
             id);
     sequences_[Describe(event)] = event.sequence();
+    const std::string payment = event.payment().id() + event.refund().payment_id();
+    earlier_event_[event.id()] = std::exchange(last_event_[payment], event.id());
     ++audit_.events;
     last_status_[id] = event.payment().status();
     if (event.has_refund()) refunds_[id] = event.refund();
@@ -194,6 +198,38 @@ class Auditor {
     }
   }
 
+  void CheckDeliveries(const Receiver& receiver) {
+    try {
+      for (int user = 0; user < kUsers; ++user) {
+        // A long run leaves more than a minute's work, so only a standstill counts as a failure.
+        for (int64_t delivered = 0; delivered < cursors_.at(user);) {
+          Await("deliveries", [&] {
+            const auto list =
+                api_.As(UserName(user)).Call(&pb::WebhookService::Stub::ListWebhookEndpoints, "");
+            const int64_t before = delivered;
+            if (list.ok()) delivered = list->endpoints(0).delivered_sequence();
+            return delivered > before;
+          });
+        }
+      }
+    } catch (const std::runtime_error& error) {
+      Require(false, kDelivered, error.what());
+    }
+    std::set<std::string> accepted = {""};
+    for (const Receiver::Delivery& delivery : receiver.deliveries()) {
+      const pb::Event& event = delivery.event;
+      const auto earlier = earlier_event_.find(event.id());
+      const bool is_kept =
+          earlier != earlier_event_.end() && sequences_[Describe(event)] == event.sequence();
+      Require(is_kept, "no event arrives that a failover takes back", Describe(event));
+      Require(!is_kept || accepted.contains(earlier->second),
+              "one payment's events arrive in order", Describe(event));
+      if (delivery.accepted) accepted.insert(event.id());
+      ++audit_.deliveries;
+    }
+    for (const std::string& id : event_ids_) Require(accepted.contains(id), kDelivered, id);
+  }
+
   const History& history_;
   const Api& api_;
   Audit audit_;
@@ -204,13 +240,17 @@ class Auditor {
   std::set<std::string> processing_;
   std::set<std::string> changed_;
   std::set<std::string> event_ids_;
+  // Event ids: by payment; and by event, the one before it of its payment.
+  std::map<std::string, std::string> last_event_;
+  std::map<std::string, std::string> earlier_event_;
   std::map<std::string, int64_t> sequences_;
 };
 
 }  // namespace
 
-Audit RunAudit(const History& history, const Api& api, StripeFake& stripe) {
-  return Auditor(history, api).Run(stripe);
+Audit RunAudit(const History& history, const Api& api, StripeFake& stripe,
+               const Receiver& receiver) {
+  return Auditor(history, api).Run(stripe, receiver);
 }
 
 }  // namespace oncepay::test

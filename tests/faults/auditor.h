@@ -4,6 +4,7 @@
 #include <string>
 
 #include "faults/history.h"
+#include "support/receiver.h"
 #include "support/stripe_fake.h"
 
 namespace oncepay::test {
@@ -15,10 +16,12 @@ struct Audit {
   size_t refunds = 0;
   size_t events = 0;
   size_t replays = 0;
+  size_t deliveries = 0;
 };
 
-// Checks what callers were told against the public API and the processor's book, once the faults
-// have ended. It reads no table, and uses no code of the server.
-Audit RunAudit(const History& history, const Api& api, StripeFake& stripe);
+// Checks what callers and the receiver were told against the public API and the processor's book,
+// once the faults have ended. It reads no table, and uses no code of the server.
+Audit RunAudit(const History& history, const Api& api, StripeFake& stripe,
+               const Receiver& receiver);
 
 }  // namespace oncepay::test

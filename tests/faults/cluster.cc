@@ -3,21 +3,48 @@
 #include <numeric>
 
 #include "absl/time/clock.h"
+#include "faults/history.h"
 
 namespace oncepay::test {
 
 Cluster::Cluster(uint64_t seed, const std::string& old_release)
-    : random_(seed), upgrade_steps_left_(old_release.empty() ? 0 : 3) {
+    : random_(seed),
+      began_as_old_release_(!old_release.empty()),
+      upgrade_steps_left_(began_as_old_release_ ? 3 : 0) {
   url_ = Postgres::UrlFor(
       {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
   for (int i = 0; i < 3; ++i)
-    servers_.emplace_back(url_, stripe_.Flags() + Strings{"--processor-timeout=2s"}, Strings{},
-                          old_release.empty() ? "oncepayd" : old_release);
+    servers_.emplace_back(url_, stripe_.Flags() + Strings{"--processor-timeout=2s"},
+                          kWebhooksToLoopback, old_release.empty() ? "oncepayd" : old_release);
+  if (!began_as_old_release_) Subscribe();
+}
+
+void Cluster::Subscribe() {
+  receiver_.AnswerWith([](const pb::Event&) -> std::optional<HttpServer::Response> {
+    thread_local std::mt19937 luck(std::random_device{}());
+    const auto draw = luck() % 300;
+    if (draw == 0) return std::nullopt;
+    if (draw < 6) absl::SleepFor(absl::Milliseconds(200));
+    return HttpServer::Response{draw < 4 ? 500 : 204};
+  });
+  for (int user = 0; user < kUsers; ++user) {
+    Await("an endpoint", [&] {
+      return Api(servers_[1].address())
+          .As(UserName(user))
+          .Call(&pb::WebhookService::Stub::CreateWebhookEndpoint,
+                "after_sequence: 0 url: '" + receiver_.url() + "'", "K")
+          .ok();
+    });
+  }
 }
 
 std::vector<Api> Cluster::Connect() const {
   std::vector<Api> replicas;
-  for (const Server& server : servers_) replicas.emplace_back(server.address());
+  for (const Server& server : servers_) {
+    if (!began_as_old_release_)
+      replicas.push_back(Api(server.address()).OverHttp(server.http_port()));
+    replicas.emplace_back(server.address());
+  }
   return replicas;
 }
 
@@ -31,6 +58,7 @@ std::string_view Cluster::TakeUpgradeStep() {
   server.Terminate();
   server.SetProgram("oncepayd");
   server.Start();
+  if (upgrade_steps_left_ == 1) Subscribe();
   return "upgrade of a replica";
 }
 

@@ -5,6 +5,7 @@
 
 #include "support/api.h"
 #include "support/database.h"
+#include "support/receiver.h"
 #include "support/server.h"
 #include "support/stripe_fake.h"
 #include "support/tcp_proxy.h"
@@ -18,7 +19,11 @@ class Cluster {
   // then migrate and upgrade two replicas, and the faults hit the mixture.
   Cluster(uint64_t seed, const std::string& old_release);
 
+  // Each replica over gRPC and, unless it began as an old release, over HTTP.
   std::vector<Api> Connect() const;
+  // Gives every user an endpoint, from the start of its feed, at `receiver`.
+  void Subscribe();
+  Receiver& receiver() { return receiver_; }
   // Strikes with the next kind of fault, mends it, and returns its name. Every kind comes once
   // before any comes again.
   std::string_view Strike();
@@ -43,7 +48,9 @@ class Cluster {
 
   std::mt19937_64 random_;
   std::vector<size_t> deck_;
+  const bool began_as_old_release_;
   int upgrade_steps_left_;
+  Receiver receiver_;
   std::string url_;
   StripeFake stripe_;
   std::unique_ptr<Postgres> primary_ = std::make_unique<Postgres>();

@@ -49,14 +49,16 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
     }
   }
   cluster.stripe().ClearFaults();
-  const Audit audit = RunAudit(history, cluster.Connect().back(), cluster.stripe());
+  cluster.receiver().AnswerWith(204);
+  const Audit audit =
+      RunAudit(history, cluster.Connect().back(), cluster.stripe(), cluster.receiver());
   Print("Faults", struck);
   Print("Answers", history.outcomes);
   std::cout << "Seed " << seed << ", " << absl::ToInt64Seconds(absl::Now() - start)
             << " s. Audited " << history.keys.size() << " keys, " << audit.replays
             << " final replays, " << audit.payments << " payments, " << audit.refunds
-            << " refunds, " << audit.events << " events and " << history.sightings.size()
-            << " reads of a feed.\n";
+            << " refunds, " << audit.events << " events, " << audit.deliveries << " webhooks and "
+            << history.sightings.size() << " reads of a feed.\n";
   for (const auto& [rule, subjects] : audit.violations)
     std::cout << "VIOLATED " << subjects.size() << " times: " << rule
               << "; first: " << subjects.front() << '\n';

@@ -3,13 +3,20 @@
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "auth/xfcc.h"
+#include "base/errors.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/amount.h"
 #include "cli/payment_file.h"
+#include "domain/resources.h"
 #include "idempotency/key.h"
 #include "payments/page_token.h"
+#include "payments/v1/payment_service.pb.h"
 #include "processor/stripe/answer.h"
+#include "rest/problem.h"
+#include "rest/request_json.h"
+#include "rest/route.h"
 
 namespace oncepay::test {
 namespace {
@@ -71,14 +78,53 @@ void FuzzStripeAnswer(std::string_view text) {
   }
 }
 
-}  // namespace
+// A request is refused with a reason, or else means the same when it is printed and read again.
+void CheckRead(const absl::Status& status, const google::protobuf::Message& request) {
+  ABSL_CHECK(status.ok() || ToProblem(status).status / 100 == 4);
+  ABSL_CHECK(status.ok() || !ReasonOf(status).empty());
+  if (!status.ok()) return;
+  const std::unique_ptr<google::protobuf::Message> again(request.New());
+  ABSL_CHECK_OK(ReadJson(ToJson(request), *again));
+  ABSL_CHECK(again->ByteSizeLong() == request.ByteSizeLong());
+}
 
+void FuzzTarget(std::string_view text) {
+  const auto& service = *pb::GetPaymentRequest::descriptor()->file()->service(0);
+  const size_t mark = std::min(text.find('?'), text.size());
+  const std::string path = "/v1/" + std::string(text.substr(0, mark));
+  std::set<std::string> methods;
+  for (int i = 0; i < service.method_count(); ++i) {
+    const Route route(*service.method(i));
+    const std::optional<Form> in_path = route.Match(path);
+    if (!in_path) continue;
+    ABSL_CHECK(methods.insert(route.http_method()).second) << "two routes match";
+    const std::unique_ptr<google::protobuf::Message> request(
+        google::protobuf::MessageFactory::generated_factory()
+            ->GetPrototype(service.method(i)->input_type())
+            ->New());
+    const Form query = DecodeForm(text.substr(std::min(mark + 1, text.size())));
+    ABSL_CHECK(DecodeForm(EncodeForm(query)) == query);
+    absl::Status status = ReadParameters(query, *request);
+    status.Update(ReadParameters(*in_path, *request));
+    CheckRead(status, *request);
+  }
+}
+
+void FuzzBody(std::string_view text) {
+  for (const char* start : {"", R"({"items":[{"request":{)"}) {
+    pb::BatchCreatePaymentsRequest request;
+    CheckRead(ReadJson(absl::StrCat(start, text, *start == 0 ? "" : "}}]}"), request), request);
+  }
+}
+
+}  // namespace
 }  // namespace oncepay::test
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace test = oncepay::test;
   constexpr std::array kParsers = {test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
-                                   test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer};
+                                   test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer,
+                                   test::FuzzTarget, test::FuzzBody};
   if (size > 0)
     kParsers.at(data[0] % kParsers.size())({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;

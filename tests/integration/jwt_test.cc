@@ -82,6 +82,8 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
   StartWith(jwks_);
   EXPECT_EQ(As(rsa_.Sign()).Create("K").outcome(), "OK");
   EXPECT_EQ(As(ec_.Sign({{"aud", "oncepay"}})).Create("K").outcome(), "REPLAY");
+  EXPECT_EQ(As(ec_.Sign()).OverHttp(servers_[0].http_port()).Create("K").outcome(), "REPLAY");
+  EXPECT_EQ(As("a.b.c").OverHttp(servers_[0].http_port()).Create("K").outcome(), kInvalid);
   const int64_t now = absl::ToUnixSeconds(absl::Now());
   for (const Json& change : std::vector<Json>{{{"exp", now - 120}},
                                               {{"exp", nullptr}},

@@ -51,7 +51,7 @@ TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
   }
   if (has_citus) {
     EXPECT_EQ(Sql(schema.url()).Count("pg_dist_partition WHERE pg_table_is_visible(logicalrelid)"),
-              8);
+              9);
   }
   server.Start();
   EXPECT_THAT(pay_and_refund("before"), Equals(before));
@@ -67,6 +67,11 @@ TEST_F(Programs, BadSettingsAreRefusedWithTheirCause) {
       {{"--listen=50051"}, "HOST:PORT"},
       {{"--auth=trusted-header", "--listen=0.0.0.0:0"}, "--behind-proxy"},
       {{"--auth=xfcc", "--listen=:0"}, "--behind-proxy"},
+      {{"--auth=xfcc", "--listen=127.0.0.1:0", "--http-listen=:0"}, "--behind-proxy"},
+      {{"--listen=127.0.0.1:0", "--http-listen", servers_[0].address()}, "change --http-listen"},
+      {{"--public-url=pay.example"}, "--public-url"},
+      {{"--webhook-signing-key=hunter2"}, "32 characters"},
+      {{"--webhook-allow=10.0.0.0/8", "--webhook-allow=intranet"}, "such as 10.0.0.0/8"},
       {{"--allowed-users", " "}, "--allowed-users"},
       {{"--auth=mtls"}, "--tls-client-ca"},
       {{"--auth=jwt"}, "--jwt-jwks"},
@@ -153,6 +158,7 @@ TEST_F(Programs, DevPrintsALineThatCreatesThenReplaysEvenAfterARestart) {
   const Strings command = {"oncepay-dev", "--data-dir", ScratchPath("with a space"), "--listen",
                            absl::StrCat("127.0.0.1:", FreePort())};
   std::string line;
+  std::set<std::string> signing_keys;
   for (const bool restarted : {false, true}) {
     Background dev(command);
     dev.AwaitOutput("CreatePayment\n");
@@ -163,6 +169,11 @@ TEST_F(Programs, DevPrintsALineThatCreatesThenReplaysEvenAfterARestart) {
     const std::string answer = RunProgram({"sh", "-c", line}).out;
     EXPECT_THAT(answer, HasSubstr("pay_"));
     EXPECT_EQ(answer.find(R"("replayed": true)") != std::string::npos, restarted);
+    std::smatch curl;
+    ASSERT_TRUE(std::regex_search(output, curl, std::regex("\ncurl .*")));
+    EXPECT_THAT(RunProgram({"sh", "-c", curl.str()}, {"no_proxy=*"}).out, HasSubstr("201 Created"));
+    signing_keys.insert(ReadFile(command[2] + "/webhook-signing-key"));
+    EXPECT_THAT(signing_keys, ElementsAre(SizeIs(65)));
     EXPECT_THAT(RunProgram(command).err, HasSubstr("another oncepay-dev"));
     dev.process().Signal(SIGINT);
     EXPECT_EQ(dev.process().Wait(), 0);

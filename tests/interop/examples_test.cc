@@ -83,14 +83,12 @@ TEST_F(Examples, Cpp) {
 
 TEST_F(Examples, TheCheckoutWalkThroughRunsAsWritten) {
   const std::string page = ReadFile(ONCEPAY_SOURCE_DIR "/docs/checkout.md");
-  std::string script;
-  for (size_t at = 0; (at = page.find("```sh\n", at)) != std::string::npos;) {
-    at += 6;
-    if (at > page.find("## A retry after the key has expired"))
-      script +=
-          "psql '" + schema_.url() + "' -c 'UPDATE idempotency_keys SET expires_at = now()'\n";
-    script += page.substr(at, page.find("```", at) - at);
-  }
+  const std::string script = ScriptOf(page, [&](size_t at) {
+    return at < page.find("## A retry after the key has expired")
+               ? ""
+               : "psql '" + schema_.url() +
+                     "' -c 'UPDATE idempotency_keys SET expires_at = now()'\n";
+  });
   const Ran ran = RunClient({"bash", "-euc", script});
   ASSERT_EQ(ran.exit_code, 0) << ran.err;
   EXPECT_THAT(ran.out,

@@ -15,6 +15,17 @@ inline std::string Interop(std::string_view program) {
   return absl::StrCat(Variable("ONCEPAY_INTEROP_DIR"), "/", program);
 }
 
+// The `sh` blocks of a page under docs/, as one script. `before(offset)` goes in front of each.
+inline std::string ScriptOf(const std::string& page,
+                            const std::function<std::string(size_t)>& before = nullptr) {
+  std::string script;
+  for (size_t at = 0; (at = page.find("```sh\n", at)) != std::string::npos;) {
+    at += 6;
+    absl::StrAppend(&script, before ? before(at) : "", page.substr(at, page.find("```", at) - at));
+  }
+  return script;
+}
+
 class DebianTest : public ServerTest {
  protected:
   void SetUp() override {

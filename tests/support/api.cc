@@ -94,6 +94,12 @@ Api Api::Within(absl::Duration timeout) const {
   return copy;
 }
 
+Api Api::OverHttp(int port) const {
+  Api copy = *this;
+  copy.http_port_ = port;
+  return copy;
+}
+
 void Api::Prepare(grpc::ClientContext& context, const std::string& key) const {
   context.set_deadline(absl::ToChronoTime(absl::Now() + timeout_));
   for (const auto& [name, value] : metadata_) context.AddMetadata(name, value);

@@ -13,11 +13,10 @@
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
-#include "support/process.h"
+#include "payments/v1/webhook_service.grpc.pb.h"
+#include "support/rest.h"
 
 namespace oncepay::test {
-
-using Metadata = std::multimap<std::string, std::string>;
 
 // A message, given as itself or in Protobuf's text format.
 template <typename Message>
@@ -79,19 +78,25 @@ class Watch {
 
 // Has its own connection, which copies share. An empty key is not sent.
 class Api {
-  template <typename Stub, typename Request, typename Response>
-  Got<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                     const Request& request, const std::string& key = "") const {
-    grpc::ClientContext context;
-    Prepare(context, key);
-    Got<Response> got;
-    Stub stub(channel_);
-    Conclude((stub.*method)(&context, request, &got.response), context, got);
-    return got;
-  }
   using Payments = pb::PaymentService::Stub;
 
  public:
+  template <typename Stub, typename Request, typename Response>
+  Got<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                     const std::type_identity_t<Given<Request>>& request,
+                     const std::string& key = "") const {
+    Got<Response> got;
+    if (http_port_ != 0) {
+      got.headers = key.empty() ? metadata_ : With("Idempotency-Key", key).metadata_;
+      got.status = CallOverHttp(http_port_, timeout_, request.message, got.headers, got.response);
+      return got;
+    }
+    grpc::ClientContext context;
+    Prepare(context, key);
+    Stub stub(channel_);
+    Conclude((stub.*method)(&context, request.message, &got.response), context, got);
+    return got;
+  }
   explicit Api(const std::string& address,
                const std::shared_ptr<grpc::ChannelCredentials>& credentials =
                    grpc::InsecureChannelCredentials(),
@@ -102,6 +107,8 @@ class Api {
   Api Anonymous() const;
   Api With(const std::string& name, const std::string& value) const;
   Api Within(absl::Duration timeout) const;
+  // Unary calls then go to that port, each on a connection of its own.
+  Api OverHttp(int port) const;
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   void Prepare(grpc::ClientContext& context, const std::string& key) const;
 
@@ -148,6 +155,7 @@ class Api {
   std::shared_ptr<grpc::Channel> channel_;
   Metadata metadata_ = {{"x-user-id", "alice"}};
   absl::Duration timeout_ = absl::Minutes(1);
+  int http_port_ = 0;
 };
 
 }  // namespace oncepay::test

@@ -9,21 +9,21 @@
 
 namespace oncepay::test {
 
-IdleConnections::IdleConnections(int port, int count) {
-  using namespace std::string_view_literals;  // NOLINT(google-build-using-namespace)
-  // The preface, empty settings, and the acknowledgement of the server's.
-  constexpr std::string_view kGreeting =
-      "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0\0\0\0\4\1\0\0\0\0"sv;
+void AllowManyFiles() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
+}
+
+IdleConnections::IdleConnections(int port, int count, std::string_view greeting) {
+  AllowManyFiles();
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   for (int i = 0; i < count; ++i) {
     const int opened = sockets_.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (connect(opened, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
       throw std::runtime_error("cannot open a connection");
-    send(opened, kGreeting.data(), kGreeting.size(), MSG_NOSIGNAL);
+    send(opened, greeting.data(), greeting.size(), MSG_NOSIGNAL);
   }
 }
 

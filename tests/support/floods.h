@@ -9,10 +9,16 @@
 
 namespace oncepay::test {
 
-// Each greets the server in HTTP/2, and says no more.
+void AllowManyFiles();
+
+// The preface, empty settings, and the acknowledgement of the server's.
+inline constexpr std::string_view kHttp2Greeting(
+    "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0\0\0\0\4\1\0\0\0\0", 42);
+
+// Each greets the server, and says no more.
 class IdleConnections {
  public:
-  IdleConnections(int port, int count);
+  IdleConnections(int port, int count, std::string_view greeting = kHttp2Greeting);
   ~IdleConnections();
 
  private:

@@ -14,7 +14,12 @@ HttpServer::HttpServer(const std::function<std::optional<Response>(Request)>& ha
       request.headers[absl::AsciiStrToLower(name)] = value;
     if (const std::optional<Response> response = handler(std::move(request))) {
       out.status = response->status;
-      out.set_content(response->json, "application/json");
+      for (const auto& [name, value] : response->headers) out.set_header(name, value);
+      if (!response->is_endless) return out.set_content(response->json, "application/json");
+      out.set_chunked_content_provider("application/json",
+                                       [text = response->json](size_t, httplib::DataSink& sink) {
+                                         return sink.write(text.data(), text.size());
+                                       });
     } else {
       out.set_content_provider(1, "application/json",
                                [](size_t, size_t, httplib::DataSink&) { return false; });

@@ -30,6 +30,9 @@ class HttpServer {
   struct Response {
     int status = 200;
     std::string json;
+    std::map<std::string, std::string> headers;
+    // Sends `json` again and again.
+    bool is_endless = false;
   };
 
   // With no response, the connection is cut.

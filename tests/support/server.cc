@@ -21,6 +21,7 @@ Server::Server(std::string database_url, const Strings& flags, Strings environme
                          "--migrate", "--auth=trusted-header", "--processor=sandbox"} +
                  flags),
       environment_(std::move(environment)) {
+  environment_.push_back(absl::StrCat("ONCEPAY_HTTP_LISTEN=127.0.0.1:", http_port_));
   Start();
 }
 

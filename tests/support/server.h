@@ -11,8 +11,13 @@ namespace oncepay::test {
 // Sanitizers multiply a process's memory.
 inline const bool kMemoryIsMeasurable = std::getenv("ONCEPAY_TEST_SANITIZED") == nullptr;
 
-// An `oncepayd serve` process. Unless `flags` say otherwise it migrates, believes x-user-id and
-// uses the sandbox.
+// Variables, which a release that has no webhooks ignores.
+inline const Strings kWebhooksToLoopback = {
+    "ONCEPAY_WEBHOOK_SIGNING_KEY=a signing key that is long enough",
+    "ONCEPAY_WEBHOOK_ALLOW=127.0.0.1/32"};
+
+// An `oncepayd serve` process. Unless `flags` say otherwise it migrates, believes x-user-id, uses
+// the sandbox and serves HTTP too.
 class Server {
  public:
   explicit Server(std::string database_url, const Strings& flags = {}, Strings environment = {},
@@ -31,6 +36,7 @@ class Server {
   std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
   int port() const { return port_; }
   int admin_port() const { return admin_port_; }
+  int http_port() const { return http_port_; }
   Background& program() { return *program_; }
   HttpResponse Admin(std::string_view path) const;
   // Each returns once /readyz says so.
@@ -43,6 +49,7 @@ class Server {
  private:
   const int port_ = FreePort();
   const int admin_port_ = FreePort();
+  const int http_port_ = FreePort();
   Strings arguments_;
   Strings environment_;
   std::unique_ptr<Background> program_;
