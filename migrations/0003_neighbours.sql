@@ -63,7 +63,7 @@ COMMENT ON FUNCTION number_events IS 'Oncepay: by user';
 
 -- The short way for a create on Citus, where one statement over many users visits every shard. It
 -- runs on the worker of `any_user`, and makes only payments whose key and reference are free; the
--- rest take the usual way. Returns its time in microseconds, and the positions that it has made.
+-- rest take the usual way. Returns those that it has made, as a JSON array of rows.
 CREATE FUNCTION create_payments(
   any_user text, schema_name text, ttl interval, first_serial bigint, in_bulk boolean,
   key_hashes bytea[], requests bytea[], user_ids text[], ids text[], amounts bigint[],
@@ -74,7 +74,7 @@ RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   start timestamptz := now();
   expiry timestamptz := now() + ttl;
-  made bigint[] := ARRAY[(extract(epoch FROM now()) * 1000000)::bigint];
+  result jsonb[] := '{}';
   n record;
 BEGIN
   PERFORM set_config('search_path', schema_name, true);
@@ -114,12 +114,122 @@ BEGIN
     END IF;
     INSERT INTO pending_events (created_at, serial, user_id, type, resource)
     VALUES (start, n.serial, n.user_id, n.event_type, n.resource);
-    made := made || n.position;
+    result := result || jsonb_build_object('position', n.position, 'now', start);
   END LOOP;
-  RETURN array_to_string(made, ' ');
+  RETURN to_jsonb(result);
 END
 $$;
 COMMENT ON FUNCTION create_payments IS 'Oncepay: by user';
+
+-- The short way for a change on Citus: read_payments, decide in the server, and take_steps. These,
+-- and lease_operations, run on the worker of `any_user`, and return rows as a JSON array.
+CREATE FUNCTION read_payments(any_user text, schema_name text, user_ids text[], ids text[])
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  result jsonb[] := '{}';
+  n record;
+  payment record;
+BEGIN
+  PERFORM set_config('search_path', schema_name, true);
+  FOR n IN SELECT * FROM unnest(user_ids, ids) WITH ORDINALITY AS given (user_id, id, position) LOOP
+    SELECT * INTO payment FROM payments WHERE user_id = n.user_id AND id = n.id;
+    CONTINUE WHEN NOT FOUND;
+    result := result || (to_jsonb(payment) ||
+                         jsonb_build_object('position', n.position, 'read_at', clock_timestamp()));
+  END LOOP;
+  RETURN to_jsonb(result);
+END
+$$;
+COMMENT ON FUNCTION read_payments IS 'Oncepay: by user';
+
+-- Takes each step whose payment is still as it was read, whose key is free, and whose operation is
+-- still under its lease. The rest take the usual way.
+CREATE FUNCTION take_steps(
+  any_user text, schema_name text, ttl interval, first_serial bigint, read_versions timestamptz[],
+  key_hashes bytea[], requests bytea[], closed_ids text[], closed_leases bigint[], user_ids text[],
+  ids text[], updated_ats timestamptz[], statuses text[], captured_amounts bigint[],
+  failure_codes text[], processors text[], processor_references text[], payment_methods text[],
+  customers text[], event_types text[], resources bytea[], owed_ids text[], owed_kinds text[],
+  owed_amounts bigint[])
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  start timestamptz := now();
+  expiry timestamptz := now() + ttl;
+  result jsonb[] := '{}';
+  n record;
+BEGIN
+  PERFORM set_config('search_path', schema_name, true);
+  FOR n IN
+    SELECT *, status_name::payment_status AS status, first_serial + position AS serial
+    FROM unnest(read_versions, key_hashes, requests, closed_ids, closed_leases, user_ids, ids,
+                updated_ats, statuses, captured_amounts, failure_codes, processors,
+                processor_references, payment_methods, customers, event_types, resources, owed_ids,
+                owed_kinds, owed_amounts) WITH ORDINALITY AS given
+      (read_version, key_hash, request, closed_id, closed_lease, user_id, id, updated_at,
+       status_name, captured_amount, failure_code, processor, processor_reference, payment_method,
+       customer, event_type, resource, owed_id, owed_kind, owed_amount, position)
+  LOOP
+    PERFORM FROM payments WHERE user_id = n.user_id AND id = n.id AND updated_at = n.read_version
+    FOR NO KEY UPDATE SKIP LOCKED;
+    CONTINUE WHEN NOT FOUND;
+    IF n.closed_id <> '' THEN
+      DELETE FROM operations
+      WHERE user_id = n.user_id AND resource_id = n.id AND id = n.closed_id AND lease = n.closed_lease;
+      CONTINUE WHEN NOT FOUND;
+    ELSIF n.key_hash IS NOT NULL THEN
+      INSERT INTO idempotency_keys
+        (created_at, expires_at, user_id, key_hash, resource_id, request, answer)
+      VALUES (start, expiry, n.user_id, n.key_hash, n.id, n.request, n.resource)
+      ON CONFLICT DO NOTHING;
+      CONTINUE WHEN NOT FOUND;
+    END IF;
+    UPDATE payments
+    SET updated_at = n.updated_at, status = n.status, captured_amount = n.captured_amount,
+        failure_code = n.failure_code, processor = n.processor,
+        processor_reference = n.processor_reference, payment_method = n.payment_method,
+        customer = n.customer
+    WHERE user_id = n.user_id AND id = n.id;
+    IF n.owed_id IS NOT NULL THEN
+      INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
+                              processor)
+      VALUES (start, start, n.user_id, n.id, n.id, n.owed_id, n.owed_kind, n.owed_amount, n.processor);
+    END IF;
+    INSERT INTO pending_events (created_at, serial, user_id, type, resource)
+    VALUES (start, n.serial, n.user_id, n.event_type, n.resource);
+    result := result || jsonb_build_object('position', n.position, 'now', start);
+  END LOOP;
+  RETURN to_jsonb(result);
+END
+$$;
+COMMENT ON FUNCTION take_steps IS 'Oncepay: by user';
+
+-- The guard on the update is enough to keep two replicas from one operation.
+CREATE FUNCTION lease_operations(any_user text, schema_name text, duration interval,
+                                 user_ids text[], resource_ids text[])
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  start timestamptz := now();
+  until timestamptz := now() + duration;
+  result jsonb[] := '{}';
+  n record;
+  leased record;
+  payment record;
+BEGIN
+  PERFORM set_config('search_path', schema_name, true);
+  FOR n IN SELECT * FROM unnest(user_ids, resource_ids) WITH ORDINALITY AS given (user_id, id, position)
+  LOOP
+    UPDATE operations o SET lease = o.lease + 1, attempts = o.attempts + 1, leased = true, due_at = until
+    WHERE user_id = n.user_id AND resource_id = n.id AND due_at <= start
+    RETURNING id AS operation_id, kind, resource_id, payment_id, amount AS operation_amount, lease,
+              attempts, processor_reference AS operation_reference, bulk INTO leased;
+    CONTINUE WHEN NOT FOUND;
+    SELECT * INTO payment FROM payments WHERE user_id = n.user_id AND id = leased.payment_id;
+    result := result || (to_jsonb(payment) || to_jsonb(leased) || jsonb_build_object('position', n.position));
+  END LOOP;
+  RETURN to_jsonb(result);
+END
+$$;
+COMMENT ON FUNCTION lease_operations IS 'Oncepay: by user';
 
 -- Release 0.1.0 numbers its own events, and reads the end of a feed, through the name `feeds`. That
 -- is right only for a user with nothing pending. Otherwise it meets what it takes for a lock: it

@@ -49,7 +49,7 @@ add_module(telemetry USES base
   LINKS spdlog::spdlog nlohmann_json::nlohmann_json prometheus-cpp::core httplib::httplib
     opentelemetry-cpp::trace opentelemetry-cpp::otlp_http_exporter)
 add_module(http USES base LINKS CURL::libcurl)
-add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL)
+add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL nlohmann_json::nlohmann_json)
 target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
 add_module(idempotency USES base telemetry postgres)

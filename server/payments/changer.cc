@@ -3,6 +3,7 @@
 #include "absl/functional/overload.h"
 #include "base/crypto.h"
 #include "idempotency/claims.h"
+#include "payments/on_citus.h"
 #include "payments/unit_of_work.h"
 
 namespace oncepay {
@@ -78,15 +79,32 @@ absl::StatusOr<Results> ApplyAll(Session& session, std::string_view processor,
   return results;
 }
 
+absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, std::string_view processor,
+                                const std::vector<Call*>& batch) {
+  const auto commit = [&](const std::vector<Call*>& calls) {
+    return ClaimThenApply(session, ttl, {calls.begin(), calls.end()},
+                          [&](std::span<const size_t> winners) {
+                            return ApplyAll(session, processor, calls, winners);
+                          });
+  };
+  if (!session.IsCitus()) return commit(batch);
+  std::vector<Proposal> proposals;
+  proposals.reserve(batch.size());
+  for (const Call* call : batch) {
+    proposals.push_back(
+        {PaymentOf(*call),
+         [=](const pb::Payment& payment) { return Decide(call->change, payment, processor); },
+         call});
+  }
+  return CommitTheRest(batch, TakeStepsOnCitus(session, ttl, proposals), commit);
+}
+
 }  // namespace
 
 PaymentChanger::PaymentChanger(Engine& engine, const std::string& processor,
                                const std::function<void()>& on_commit)
     : lane_(engine, [=](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
-        absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
-            session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
-              return ApplyAll(session, processor, batch, winners);
-            });
+        absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, processor, batch);
         if (verdicts.ok()) on_commit();
         return verdicts;
       }) {}

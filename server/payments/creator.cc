@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/crypto.h"
 #include "idempotency/claims.h"
-#include "payments/create_on_citus.h"
+#include "payments/on_citus.h"
 #include "payments/payments_sql.h"
 #include "payments/rows.h"
 
@@ -58,19 +58,8 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
 
 absl::StatusOr<Verdicts> CommitOnCitus(Session& session, absl::Duration ttl, const Calls& batch,
                                        bool bulk) {
-  ABSL_ASSIGN_OR_RETURN(Verdicts verdicts, CreateFreshOnCitus(session, ttl, batch, bulk));
-  Calls rest;
-  for (size_t i = 0; i < batch.size(); ++i) {
-    if (std::holds_alternative<Again>(verdicts[i])) rest.push_back(batch[i]);
-  }
-  if (rest.empty()) return verdicts;
-  absl::StatusOr<Verdicts> judged = CommitAccepted(session, ttl, rest, bulk);
-  // An error would have the calls that have just committed tried again, and answered as replays.
-  if (!judged.ok()) return rest.size() == batch.size() ? judged : verdicts;
-  for (auto next = judged->begin(); Verdict& verdict : verdicts) {
-    if (std::holds_alternative<Again>(verdict)) verdict = std::move(*next++);
-  }
-  return verdicts;
+  return CommitTheRest(batch, CreateOnCitus(session, ttl, batch, bulk),
+                       [&](const Calls& rest) { return CommitAccepted(session, ttl, rest, bulk); });
 }
 
 CommitBatch<CreateCall> CommitAndTell(const std::function<void(bool)>& on_commit, bool bulk) {

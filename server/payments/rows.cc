@@ -45,6 +45,13 @@ Params Wanted(const std::vector<OwnedId>& ids) {
   return params;
 }
 
+Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexes) {
+  std::vector<OwnedId> some;
+  some.reserve(indexes.size());
+  for (const size_t index : indexes) some.push_back(ids[index]);
+  return Wanted(some);
+}
+
 pb::Payment ReadPayment(const Row& row) {
   pb::Payment payment;
   payment.set_id(row.Text("id"));

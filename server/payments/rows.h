@@ -19,6 +19,8 @@ using OwnedId = std::pair<std::string, std::string>;
 
 // Makes `@wanted (user_id, id)`.
 Params Wanted(const std::vector<OwnedId>& ids);
+// The same, of some of them.
+Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexes);
 
 // These read {{payments/payment_columns}} and {{payments/refund_columns}}.
 pb::Payment ReadPayment(const Row& row);

@@ -79,6 +79,19 @@ void SetChangedPayments(const Steps& steps, Params& params) {
                   OfPayment("customer", &Payment::customer));
 }
 
+void SetPaymentSteps(const Steps& steps, Params& params) {
+  params.SetTable("steps", steps, kUser, OfPayment("id", &Payment::id),
+                  OfPayment("updated_at", UpdateTimeOf<Payment>),
+                  OfPayment("status", StatusOf<Payment>),
+                  OfPayment("captured_amount", &Payment::captured_amount),
+                  OfPayment("failure_code", &Payment::failure_code),
+                  OfPayment("processor", &Payment::processor),
+                  OfPayment("processor_reference", &Payment::processor_reference),
+                  OfPayment("payment_method", &Payment::payment_method),
+                  OfPayment("customer", &Payment::customer), kEventType, kResource, kOwedId,
+                  kOwedKind, kOwedAmount);
+}
+
 void SetChangedRefunds(const Steps& steps, Params& params) {
   params.SetTable(
       "changed_refunds", steps, kUser, OfRefund("id", &Refund::id),

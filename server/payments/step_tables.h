@@ -34,6 +34,8 @@ using Steps = std::vector<const OwnedStep*>;
 void SetNewPayments(const Steps& steps, Params& params);
 // `@changed_payments`: the columns that a step can change.
 void SetChangedPayments(const Steps& steps, Params& params);
+// `@steps`: the same for steps that are no refund's, with their events and the work that they owe.
+void SetPaymentSteps(const Steps& steps, Params& params);
 // `@changed_refunds`, of steps that have one.
 void SetChangedRefunds(const Steps& steps, Params& params);
 // `@owed_work`, of steps that owe some.

@@ -83,12 +83,9 @@ absl::Status ApplyConcurrently(Session& session, const Database& database,
   // Citus's workers keep their own lock_timeout, so there a build can fail and must begin again.
   ABSL_RETURN_IF_ERROR(Patiently([&]() -> absl::Status {
     for (const std::string_view statement : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
-      // Such a statement waits for older transactions, but no call waits for it. Shards that were
-      // built at once would wait for each other.
+      // Such a statement waits for older transactions, but no call waits for it.
       if (!session.IsPooled()) {
-        ABSL_RETURN_IF_ERROR(
-            session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0; SET "
-                              "citus.max_adaptive_executor_pool_size = 1"));
+        ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0"));
       }
       ABSL_RETURN_IF_ERROR(session.RunScript(statement));
     }

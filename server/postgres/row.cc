@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -42,8 +43,10 @@ std::string Row::Bytea(std::string_view column) const {
 }
 
 absl::Time Row::Time(std::string_view column) const {
-  if (absl::Time time; absl::ParseTime("%Y-%m-%d %H:%M:%E*S%Ez", Text(column), &time, nullptr))
-    return time;
+  const std::string_view text = Text(column);
+  // JSON has a T for the space.
+  const char* format = absl::StrContains(text, 'T') ? absl::RFC3339_full : "%Y-%m-%d %H:%M:%E*S%Ez";
+  if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
   throw UnreadableRow(column, "is not a finite time");
 }
 

@@ -4,7 +4,9 @@
 #include "absl/random/random.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_join.h"
+#include "payments/on_citus.h"
 #include "payments/unit_of_work.h"
+#include "postgres/placement.h"
 #include "processor/processor_sql.h"
 
 namespace oncepay {
@@ -94,6 +96,29 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
   return closed.size();
 }
 
+// Leaves in `attempts` those that must take the usual way, and returns how many it has settled.
+absl::StatusOr<size_t> SettleOnCitus(Session& session, Attempts& attempts) {
+  if (attempts.empty() || !session.IsCitus()) return 0;
+  std::vector<Proposal> proposals;
+  for (const Attempted* attempt : attempts) {
+    const Operation& operation = attempt->operation;
+    proposals.push_back({{operation.user, operation.resource_id},
+                         [attempt](const pb::Payment& payment) {
+                           return Settle(payment, attempt->operation.kind,
+                                         std::get<Outcome>(attempt->report));
+                         },
+                         /*call=*/nullptr,
+                         operation.id,
+                         operation.lease});
+  }
+  ABSL_ASSIGN_OR_RETURN(const Verdicts verdicts,
+                        TakeStepsOnCitus(session, absl::ZeroDuration(), proposals));
+  for (size_t i = 0; i < attempts.size(); ++i) {
+    if (std::holds_alternative<Committed>(verdicts[i])) attempts[i] = nullptr;
+  }
+  return std::erase(attempts, nullptr);
+}
+
 }  // namespace
 
 Operation ReadOperation(const Row& row) {
@@ -133,9 +158,16 @@ absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms&
                         session.Query(processor_sql::kFindDueOnCitus, search, [](const Row& row) {
                           return OwnedId(row.Text("user_id"), row.Text("resource_id"));
                         }));
-  if (due.empty()) return std::vector<Operation>();
-  return session.Query(processor_sql::kLeaseOnCitus, Wanted(due).Set("duration", terms.duration),
-                       read);
+  std::vector<std::string> users;
+  users.reserve(due.size());
+  for (const OwnedId& id : due) users.push_back(id.first);
+  ABSL_ASSIGN_OR_RETURN(const Nodes nodes, GroupByNode(session, users));
+  std::vector<Operation> operations;
+  ABSL_RETURN_IF_ERROR(CallOnEachNode(
+      session, processor_sql::kLeaseOnCitus, nodes, users,
+      [&](const Indexes& indexes) { return Wanted(due, indexes).Set("duration", terms.duration); },
+      [&](size_t /*index*/, const Row& row) { operations.push_back(read(row)); }));
+  return operations;
 }
 
 absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attempts) {
@@ -143,11 +175,12 @@ absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attem
   Attempts unfinished;
   for (const Attempted& attempt : attempts)
     (std::holds_alternative<Outcome>(attempt.report) ? finished : unfinished).push_back(&attempt);
-  size_t counted = 0;
+  ABSL_ASSIGN_OR_RETURN(size_t counted, SettleOnCitus(session, finished));
+  if (finished.empty() && unfinished.empty()) return counted;
   ABSL_RETURN_IF_ERROR(session.Transact([&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const size_t rescheduled, Reschedule(session, unfinished));
     ABSL_ASSIGN_OR_RETURN(const size_t settled, SettleAll(session, finished));
-    counted = rescheduled + settled;
+    counted += rescheduled + settled;
     return absl::OkStatus();
   }));
   return counted;

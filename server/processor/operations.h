@@ -37,8 +37,8 @@ absl::StatusOr<absl::Time> EarliestDue(Session& session);
 // lease, and with it the request, is as durable as any answer.
 absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms& terms);
 
-// Settles or reschedules, all or none. A report under a lease that has been superseded is ignored.
-// Returns how many counted.
+// Settles or reschedules. A report is ignored if its lease has been superseded, or if it has been
+// recorded already, so after an error all may be given again. Returns how many counted.
 absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attempts);
 
 }  // namespace oncepay

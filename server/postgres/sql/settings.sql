@@ -26,6 +26,8 @@ FROM (VALUES
   ('max_parallel_workers_per_gather', '0'),
   -- Otherwise Citus lets one statement at a time change a shard. lock_timeout ends any deadlock.
   ('citus.enable_deadlock_prevention', 'off'),
+  -- Otherwise it opens and closes up to 16 connections to each worker for one statement.
+  ('citus.max_adaptive_executor_pool_size', '1'),
   ('plan_cache_mode', CASE WHEN to_regclass('pg_catalog.pg_dist_partition') IS NULL
                            THEN 'force_generic_plan' ELSE 'force_custom_plan' END)
 ) AS settings (name, value)

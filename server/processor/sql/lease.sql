@@ -24,4 +24,12 @@ due AS (
   FROM (SELECT *, row_number() OVER (ORDER BY rank, due_at) AS place FROM offered) AS ordered
   WHERE place <= CASE WHEN rank < 2 THEN @count ELSE @bulk_count END
 ),
-{{processor/take_lease}}
+leased AS (
+  UPDATE operations o
+  SET lease = o.lease + 1, attempts = o.attempts + 1, leased = true, due_at = now() + @duration
+  FROM due
+  WHERE o.user_id = due.user_id AND o.resource_id = due.id AND o.due_at <= now()
+  RETURNING o.*
+)
+SELECT {{processor/operation_columns}}, {{payments/payment_columns}}
+FROM leased o JOIN payments p ON p.user_id = o.user_id AND p.id = o.payment_id

@@ -1,3 +1,1 @@
--- The guard on the update is enough to keep two replicas from one operation.
-WITH due AS (SELECT * FROM @wanted),
-{{processor/take_lease}}
+SELECT lease_operations(@any_user, @schema, @duration, @wanted.user_id, @wanted.id) AS rows

@@ -1,0 +1,1 @@
+SELECT read_payments(@any_user, @schema, @wanted.user_id, @wanted.id) AS rows
