@@ -43,17 +43,21 @@ void Engine::Write(Batch batch) {
     return;
   }
 
+  Batch blocked{.lane = batch.lane};
   for (size_t i = 0; i < batch.mutations.size(); ++i) {
     Verdict& verdict = (*verdicts)[i];
     if (auto* committed = std::get_if<Committed>(&verdict)) {
       Answer(batch, *batch.mutations[i], std::move(*committed));
     } else if (const auto* refusal = std::get_if<absl::Status>(&verdict)) {
       Answer(batch, *batch.mutations[i], *refusal);
+    } else if (std::holds_alternative<Blocked>(verdict)) {
+      blocked.mutations.push_back(std::move(batch.mutations[i]));
     } else {
       queue_.PushAgain(batch.lane, std::move(batch.mutations[i]));
     }
     batch.mutations[i].reset();
   }
+  if (!blocked.mutations.empty()) queue_.SetAside(std::move(blocked));
 }
 
 void Engine::AnswerOverdue(Batch& batch) {

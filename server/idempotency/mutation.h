@@ -22,8 +22,10 @@ struct Committed {
 // The mutation lost a race to a row that it could not yet see, and needs another round.
 struct Again {};
 
-// A status is a refusal, for which nothing was written.
-using Verdict = std::variant<Again, absl::Status, Committed>;
+// It was among those that met a lock or a fault, while others of its batch committed.
+struct Blocked {};
+// A status is final: a refusal, for which nothing was written, or UNAVAILABLE.
+using Verdict = std::variant<Again, Blocked, absl::Status, Committed>;
 using Verdicts = std::vector<Verdict>;
 
 // One call that changes something. Each kind of call is a type derived from this.

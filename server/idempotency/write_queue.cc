@@ -124,9 +124,19 @@ std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
   // One that is only to be answered needs no turn.
   auto next = std::ranges::find_if(
       set_aside_, [&](const Batch& batch) { return IsOverdue(*batch.mutations.front(), now); });
-  if (next == set_aside_.end() && set_aside_under_way_ < kBatchesSetAside)
-    next = set_aside_.begin();
+  if (next == set_aside_.end() && set_aside_under_way_ < kBatchesSetAside) {
+    next = std::ranges::min_element(set_aside_, {}, [&](const Batch& batch) {
+      mutex_.AssertHeld();
+      const auto last = last_retried_.find(UserOf(batch.mutations.front()));
+      // A batch of several users has some who are not to blame.
+      return last == last_retried_.end() || last->first != UserOf(batch.mutations.back())
+                 ? absl::InfinitePast()
+                 : last->second;
+    });
+  }
   if (next == set_aside_.end()) return std::nullopt;
+  absl::erase_if(last_retried_, [&](const auto& entry) { return entry.second + kKeepApart < now; });
+  last_retried_[UserOf(next->mutations.front())] = now;
   Batch batch = std::move(*next);
   set_aside_.erase(next);
   ++*(batch.under_way = &set_aside_under_way_);

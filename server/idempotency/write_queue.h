@@ -20,7 +20,8 @@ using Mutations = std::vector<std::unique_ptr<Mutation>>;
 // It keeps three invariants:
 //  - Of the mutations with one key, only the first is in a lane or a batch. The others wait behind
 //    it, so that a storm of duplicates costs one row, and a blocked key delays its lane only once.
-//  - A mutation that has been set aside is retried apart from the lanes, so that they move on.
+//  - A mutation that has been set aside is retried apart from the lanes, so that they move on, and
+//    there its user takes turns with the others.
 //  - A user who has just met a lock shares no batch with those who have not.
 class WriteQueue {
  public:
@@ -98,6 +99,7 @@ class WriteQueue {
   // By when a writer that waits in Take will look again.
   absl::Time next_look_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
   std::deque<Batch> set_aside_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, absl::Time> last_retried_ ABSL_GUARDED_BY(mutex_);
   int set_aside_under_way_ ABSL_GUARDED_BY(mutex_) = 0;
   // Has an entry for each key that is in a lane or a batch.
   absl::flat_hash_map<std::string, std::list<Duplicate>> duplicates_ ABSL_GUARDED_BY(mutex_);

@@ -36,8 +36,12 @@ absl::StatusOr<Verdicts> CommitTheRest(const std::vector<Call*>& batch,
   }
   if (rest.empty()) return verdicts;
   absl::StatusOr<Verdicts> judged = commit(rest);
-  // An error would have the calls that have just committed tried again, and answered as replays.
-  if (!judged.ok()) return rest.size() == batch.size() ? judged : verdicts;
+  if (!judged.ok()) {
+    if (rest.size() == batch.size()) return judged;
+    // As an error, it would have the calls that have just committed tried again.
+    judged = Verdicts(rest.size(), absl::IsUnavailable(judged.status()) ? Verdict(judged.status())
+                                                                        : Verdict(Blocked{}));
+  }
   for (auto next = judged->begin(); Verdict& verdict : *verdicts) {
     if (std::holds_alternative<Again>(verdict)) verdict = std::move(*next++);
   }

@@ -71,6 +71,15 @@ TEST_F(WriteQueues, AUserWhoHasMetALockSharesNoBatchWithOthers) {
     EXPECT_EQ(Names(TakeAndRelease().mutations), expected);
 }
 
+TEST_F(WriteQueues, UsersWhoAreSetAsideTakeTurns) {
+  Push({"a1", "a2", "a3"});
+  queue_.SetAside(TakeAndRelease());
+  Push({"b1"});
+  queue_.SetAside(TakeAndRelease());
+  for (const char* expected : {"a1", "b1", "a2"})
+    EXPECT_EQ(Names(TakeAndRelease().mutations), expected);
+}
+
 TEST_F(WriteQueues, BatchesOverlapButAreSpacedAndBounded) {
   Push({"a1"});
   const auto first = queue_.TryTake(now_).value();
