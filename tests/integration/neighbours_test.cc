@@ -57,6 +57,16 @@ TEST_F(Neighbours, UsersTakeTurnsAtTheProcessor) {
   EXPECT_LT(Succeeded(), 500);
 }
 
+TEST_F(Neighbours, UsersTakeTurnsWhenPlacesComeFreeOneAtATime) {
+  stripe_.SetLatency(absl::Milliseconds(400));
+  const Api api = Start(stripe_.Flags() + Strings{"--processor-rate=1000"});
+  Import(api, 1000);
+  Await("a steady state", [&] { return Succeeded() > 100; });
+  Import(api.As("bob"), 10);
+  Await("the small import", [&] { return Succeeded("AND user_id = 'bob'") == 10; });
+  EXPECT_LT(Succeeded(), 600);
+}
+
 TEST_F(Neighbours, ReplicasShareTheProcessorsRateAndSlowDownTogether) {
   const Api api = Start(stripe_.Flags() + Strings{"--processor-rate=100"});
   Start(stripe_.Flags() + Strings{"--processor-rate=100"});

@@ -14,14 +14,15 @@ served AS (
   ORDER BY rank, random() LIMIT @count
 ),
 offered AS (
-  SELECT rank, user_id, own.* FROM served, LATERAL (
+  SELECT rank, user_id, own.*, row_number() OVER (PARTITION BY rank, user_id ORDER BY due_at) AS turn
+  FROM served, LATERAL (
     SELECT resource_id, due_at FROM operations
     WHERE {{processor/rank}} = served.rank AND user_id = served.user_id AND {{processor/is_due}}
     ORDER BY due_at LIMIT (@count + peers - 1) / peers FOR UPDATE SKIP LOCKED) AS own
 ),
 due AS (
   SELECT user_id, resource_id AS id
-  FROM (SELECT *, row_number() OVER (ORDER BY rank, due_at) AS place FROM offered) AS ordered
+  FROM (SELECT *, row_number() OVER (ORDER BY rank, turn, random()) AS place FROM offered) AS ordered
   WHERE place <= CASE WHEN rank < 2 THEN @count ELSE @bulk_count END
 ),
 leased AS (
