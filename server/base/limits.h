@@ -27,6 +27,8 @@ inline constexpr int kRequestBytes = 4 << 20;
 inline constexpr int kHeaderBytes = 32 << 10;
 
 inline constexpr int kBatchItems = 1000;
+// More than an item's answer adds to its request, and more than any refusal from the database.
+inline constexpr size_t kResultBytes = 640;
 inline constexpr size_t kResponseBytes = size_t{4} << 20;
 
 // What a replica admits at once, from all users.
@@ -54,8 +56,9 @@ inline constexpr size_t kHttpConnections = 4096;
 inline constexpr absl::Duration kLongestHttpIdle = absl::Minutes(11);
 // Requests that are being read, and answers that are being written.
 inline constexpr size_t kHttpBytes = size_t{32} << 20;
-// In one JSON object or array.
+// In one JSON object or array; and in a whole body, where a full batch must fit.
 inline constexpr size_t kJsonEntries = 2000;
+inline constexpr size_t kJsonValues = 70'000;
 inline constexpr size_t kJsonDepth = 16;
 
 inline constexpr size_t kUrl = 2048;
@@ -65,11 +68,14 @@ inline constexpr size_t kEndpointsOfAUser = 16;
 inline constexpr size_t kBatchCalls = 1000;
 // Of requests. A statement holds them eight times over, and libpq keeps its largest buffer.
 inline constexpr size_t kBatchBytes = size_t{256} << 10;
-inline constexpr size_t kQueuedWrites = 16384;
+// More than admission lets in, so that batches cannot take the room of a modest user's call.
+inline constexpr size_t kQueuedWrites = 32768;
 inline constexpr size_t kQueuedReads = 16384;
 
 // How long after its arrival a call may wait for the database.
 inline constexpr absl::Duration kDatabaseWait = absl::Milliseconds(4500);
+// With less than this left, a call is refused: its statement would only be cut off.
+inline constexpr absl::Duration kLeastDatabaseWait = absl::Milliseconds(500);
 inline constexpr absl::Duration kLongestPaymentWait = absl::Minutes(1);
 inline constexpr absl::Duration kFirstSentAhead = absl::Minutes(5);
 

@@ -62,6 +62,12 @@ void Sequencer::Run() {
     wanted.swap(hurried_);
     std::ranges::move(std::exchange(added_, {}), std::back_inserter(waiters_));
   }
+  // One with little time left would cut the round short for all.
+  const absl::Time soon = absl::Now() + limits::kLeastDatabaseWait;
+  for (Waiter& waiter : std::exchange(waiters_, {})) {
+    soon < waiter.caller.give_up ? waiters_.push_back(std::move(waiter))
+                                 : waiter.reply(absl::AbortedError("timed out waiting for a feed"));
+  }
   const bool is_hurried = !wanted.empty();
   absl::Time give_up = absl::Now() + limits::kDatabaseWait;
   for (const Waiter& waiter : waiters_) {
@@ -75,14 +81,8 @@ void Sequencer::Run() {
     return NumberTheRest(session);
   });
   LogIfFailed("number events", status);
-  // One with less time left would cut the next statement short for all.
-  const absl::Time soon = absl::Now() + absl::Milliseconds(500);
-  for (Waiter& waiter : std::exchange(waiters_, {})) {
-    if ((status.ok() || absl::IsAborted(status)) && soon < waiter.caller.give_up) {
-      waiters_.push_back(std::move(waiter));
-    } else {
-      waiter.reply(status.ok() ? absl::AbortedError("timed out waiting for a feed") : status);
-    }
+  if (!status.ok() && !absl::IsAborted(status)) {
+    for (Waiter& waiter : std::exchange(waiters_, {})) waiter.reply(status);
   }
   // A feed that stays locked must not make this spin.
   if (!wanted.empty()) absl::SleepFor(absl::Milliseconds(waiters_.empty() ? 2 : 10));

@@ -71,7 +71,7 @@ void Readers::Work() {
 void Readers::RefuseOverdue() {
   std::vector<Job> overdue;
   {
-    const absl::Time soon = absl::Now() + absl::Milliseconds(100);
+    const absl::Time soon = absl::Now() + limits::kLeastDatabaseWait;
     const absl::MutexLock lock(mutex_);
     for (std::string& user : std::exchange(turns_, {})) {
       Share& share = shares_.at(user);

@@ -11,6 +11,8 @@ FROM (VALUES
   -- These end the work, and free the locks, of a replica that has gone silent.
   ('statement_timeout', '5s'),
   ('idle_in_transaction_session_timeout', '5s'),
+  -- And this, that of a read which has been given up. Windows cannot do it.
+  ('client_connection_check_interval', CASE WHEN version() !~* 'windows|visual c|mingw' THEN '250ms' END),
   -- What statements and the parsing of their results assume, whatever the database's defaults.
   ('idle_session_timeout', '0'),
   ('transaction_timeout', '0'),
