@@ -11,8 +11,7 @@ namespace {
 
 using Result = pb::BatchCreatePaymentsResponse::Result;
 
-// More than an answer adds to its request, and more than any refusal that the database can give.
-constexpr size_t kResultBytes = 640;
+using limits::kResultBytes;
 
 // Finishes the call when the last item lets go of it.
 class OpenBatch {
@@ -98,8 +97,8 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
 
 void ServeBatch(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
                 pb::BatchCreatePaymentsResponse* response) {
-  Admission::Load load = LoadOf(request);
-  load.bytes += kResultBytes * std::min(request.items_size(), limits::kBatchItems);
+  const Admission::Load load{
+      .calls = 1, .bytes = kResultBytes * std::min(request.items_size(), limits::kBatchItems)};
   Admit(std::move(call), load, [&request, response](OwnedCall admitted) {
     Create(std::move(admitted), request, *response);
   });

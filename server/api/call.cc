@@ -43,7 +43,8 @@ Call::Call(const Backend& backend, Transport& transport, std::string_view method
       span_(transport.name(), method, headers_) {}
 
 void Call::Begin(Admission::Load load, Reply<std::string> reply) {
-  load.bytes += transport_.UncountedBytes();
+  if (!user_.empty()) return reply(user_);
+  load.bytes += transport_.HeldBytes();
   if (const absl::Status room = backend_.admission.Enter(load); !room.ok()) return reply(room);
   admitted_ = load;
   Authenticate([this, load, reply = std::move(reply)](absl::StatusOr<std::string> user) mutable {
@@ -51,7 +52,7 @@ void Call::Begin(Admission::Load load, Reply<std::string> reply) {
     if (const absl::Status room = backend_.admission.EnterAs(*user, load); !room.ok())
       return reply(room);
     user_ = *user;
-    transport_.NoteAuthenticated();
+    transport_.NoteAuthenticated(user_);
     reply(std::move(user));
   });
 }

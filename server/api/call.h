@@ -18,7 +18,8 @@ class Call {
   // `method` is the full name, and is never freed.
   Call(const Backend& backend, Transport& transport, std::string_view method);
 
-  // Authenticates and admits. Replies with the user.
+  // Authenticates and admits, unless it has already. The request's bytes are added to `load`.
+  // Replies with the user.
   void Begin(Admission::Load load, Reply<std::string> reply);
   // Checks the credential again, for a call that lasts.
   void Authenticate(Reply<std::string> reply);

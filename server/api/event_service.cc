@@ -23,7 +23,7 @@ class Watcher {
   static void Start(OwnedCall arrived, const pb::WatchEventsRequest& given, pb::Event* /*unused*/) {
     pb::WatchEventsRequest request = given;
     const absl::Status refusal = NormalizeCursor(request).ToStatus();
-    Admit(std::move(arrived), {.waits = 1, .bytes = request.ByteSizeLong()}, [=](OwnedCall call) {
+    Admit(std::move(arrived), {.waits = 1}, [=](OwnedCall call) {
       if (!refusal.ok()) return Finish(std::move(call), refusal);
       (new Watcher(std::move(call), request))->Read();
     });
@@ -53,7 +53,7 @@ class Watcher {
     if (absl::Now() < check_at_) return (this->*next)();
     check_at_ = NextCheck();
     // So that a connection with a watch does not count as idle.
-    call_->transport().NoteAuthenticated();
+    call_->transport().NoteAuthenticated(call_->caller().user);
     call_->Authenticate([this, next](const absl::StatusOr<std::string>& user) {
       user.ok() ? (this->*next)() : End(user.status());
     });

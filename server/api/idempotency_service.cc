@@ -54,7 +54,7 @@ absl::StatusOr<Response> Describe(const absl::StatusOr<KeyReport>& report) {
 
 void LookupKey(OwnedCall arrived, const pb::LookupKeyRequest& request,
                pb::LookupKeyResponse* response) {
-  Admit(std::move(arrived), LoadOf(request), [&request, response](OwnedCall call) {
+  Admit(std::move(arrived), {.calls = 1}, [&request, response](OwnedCall call) {
     const absl::StatusOr<Key> key = KeyOf(request);
     if (!key.ok()) return Finish(std::move(call), key.status());
     const Caller caller = call->caller();
@@ -67,7 +67,7 @@ void LookupKey(OwnedCall arrived, const pb::LookupKeyRequest& request,
 }
 
 void VoidKey(OwnedCall arrived, const pb::VoidKeyRequest& request, pb::VoidKeyResponse* response) {
-  Admit(std::move(arrived), LoadOf(request), [&request, response](OwnedCall call) {
+  Admit(std::move(arrived), {.calls = 1}, [&request, response](OwnedCall call) {
     absl::StatusOr<Key> key = KeyOf(request);
     if (!key.ok()) return Finish(std::move(call), key.status());
     if (const absl::Status known = CheckKnownFields(request); !known.ok())

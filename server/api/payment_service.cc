@@ -31,14 +31,13 @@ void WaitFor(OwnedCall call, const std::string& id, pb::Payment* response) {
 }
 
 void WaitPayment(OwnedCall arrived, const pb::WaitPaymentRequest& request, pb::Payment* response) {
-  Admit(std::move(arrived), {.waits = 1, .bytes = request.ByteSizeLong()},
-        [&request, response](OwnedCall call) {
-          std::string id = request.id();
-          Violations violations;
-          NormalizeId("id", id, violations);
-          violations.empty() ? WaitFor(std::move(call), id, response)
-                             : Finish(std::move(call), violations.ToStatus());
-        });
+  Admit(std::move(arrived), {.waits = 1}, [&request, response](OwnedCall call) {
+    std::string id = request.id();
+    Violations violations;
+    NormalizeId("id", id, violations);
+    violations.empty() ? WaitFor(std::move(call), id, response)
+                       : Finish(std::move(call), violations.ToStatus());
+  });
 }
 
 void CreatePayment(OwnedCall call, const pb::CreatePaymentRequest& request,

@@ -30,10 +30,10 @@ class Transport {
   // The URI SANs of the client's verified certificate.
   virtual std::vector<std::string> PeerUris() const = 0;
   virtual bool IsCancelled() const = 0;
-  // Memory that the call holds beside its request, and that the transport itself does not bound.
-  virtual size_t UncountedBytes() const { return 0; }
+  // Of the request, for admission.
+  virtual size_t HeldBytes() const = 0;
   // Keeps the connection from being closed as a stranger's, or as idle.
-  virtual void NoteAuthenticated() = 0;
+  virtual void NoteAuthenticated(std::string_view user) = 0;
 
   // For streams. After BeginStream, a proxy can no longer retry the call.
   virtual void BeginStream(OnSent then) = 0;

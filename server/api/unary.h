@@ -19,10 +19,6 @@ void Admit(OwnedCall owned, Admission::Load load, Handle handle) {
   });
 }
 
-inline Admission::Load LoadOf(const google::protobuf::Message& request) {
-  return {.calls = 1, .bytes = request.ByteSizeLong()};
-}
-
 template <typename Response>
 Reply<Response> FinishWith(OwnedCall call, Response* response) {
   return [call = std::move(call), response](absl::StatusOr<Response> result) mutable {
@@ -91,24 +87,23 @@ template <typename Target, typename Request, typename Response,
 void ServeMutation(
     OwnedCall arrived, Target& target, const Request& request, Response* response,
     Complete complete = [](const Call&, Response&) {}) {
-  Admit(std::move(arrived), LoadOf(request),
-        [&target, &request, response, complete](OwnedCall call) {
-          absl::StatusOr<std::optional<Key>> key =
-              KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
-          if (!key.ok()) return Finish(std::move(call), key.status());
-          if (const absl::Status known = CheckKnownFields(request); !known.ok())
-            return Finish(std::move(call), known);
-          Caller caller = call->caller();
-          target.Submit(std::move(caller), *std::move(key), request,
-                        [call = std::move(call), response,
-                         complete](const absl::StatusOr<Answer>& answer) mutable {
-                          const absl::Status status =
-                              answer.ok() ? ToResponse(*answer, *response) : answer.status();
-                          if (status.ok()) complete(*call, *response);
-                          if (status.ok() && answer->replayed) call->MarkReplayed();
-                          Finish(std::move(call), status);
-                        });
+  Admit(std::move(arrived), {.calls = 1}, [&target, &request, response, complete](OwnedCall call) {
+    absl::StatusOr<std::optional<Key>> key =
+        KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
+    if (!key.ok()) return Finish(std::move(call), key.status());
+    if (const absl::Status known = CheckKnownFields(request); !known.ok())
+      return Finish(std::move(call), known);
+    Caller caller = call->caller();
+    target.Submit(
+        std::move(caller), *std::move(key), request,
+        [call = std::move(call), response, complete](const absl::StatusOr<Answer>& answer) mutable {
+          const absl::Status status =
+              answer.ok() ? ToResponse(*answer, *response) : answer.status();
+          if (status.ok()) complete(*call, *response);
+          if (status.ok() && answer->replayed) call->MarkReplayed();
+          Finish(std::move(call), status);
         });
+  });
 }
 
 }  // namespace oncepay

@@ -10,7 +10,7 @@ template <auto serve, typename Request, typename Response>
 void IfConfigured(OwnedCall arrived, const Request& request, Response* response) {
   if (arrived->backend().endpoint_editor != nullptr)
     return serve(std::move(arrived), request, response);
-  Admit(std::move(arrived), LoadOf(request), [](OwnedCall call) {
+  Admit(std::move(arrived), {.calls = 1}, [](OwnedCall call) {
     Finish(std::move(call),
            CallerError(
                absl::StatusCode::kFailedPrecondition, "WEBHOOKS_NOT_CONFIGURED",

@@ -138,7 +138,7 @@ void Connections::Accept(int listener, const Serve& serve) {
   {
     const absl::MutexLock lock(mutex_);
     if (open_.size() >= most_) Evict();
-    const Open open{fcntl(socket, F_DUPFD_CLOEXEC, 0), false, absl::Now()};
+    const Open open{fcntl(socket, F_DUPFD_CLOEXEC, 0), std::nullopt, absl::Now()};
     const auto [entry, is_new] = open_.try_emplace(peer, open);
     if (!is_new) close(std::exchange(entry->second, open).socket);
   }
@@ -162,13 +162,17 @@ void Connections::ForgetClosed() {
 }
 
 void Connections::Evict() {
+  absl::flat_hash_map<std::optional<size_t>, size_t> counts;
+  for (const auto& [peer, open] : open_) ++counts[open.user];
+  const size_t strangers = counts[std::nullopt];
+  const auto rank = [&](const auto& entry) {
+    return std::pair(SIZE_MAX - counts[entry->second.user], entry->second.last_used);
+  };
   auto stranger = open_.end();
   auto idlest = open_.end();
-  size_t strangers = 0;
   for (auto entry = open_.begin(); entry != open_.end(); ++entry) {
-    auto& oldest = entry->second.authenticated ? idlest : stranger;
-    if (oldest == open_.end() || entry->second.last_used < oldest->second.last_used) oldest = entry;
-    strangers += entry->second.authenticated ? 0 : 1;
+    auto& first = entry->second.user ? idlest : stranger;
+    if (first == open_.end() || rank(entry) < rank(first)) first = entry;
   }
   const bool spare_strangers =
       strangers == 0 || (idlest != open_.end() && strangers <= kNewcomers &&
@@ -183,11 +187,11 @@ void Connections::Evict() {
   open_.erase(victim);
 }
 
-void Connections::NoteAuthenticated(std::string_view peer) {
+void Connections::NoteAuthenticated(std::string_view peer, std::string_view user) {
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(mutex_);
   if (const auto entry = open_.find(peer); entry != open_.end())
-    entry->second = {entry->second.socket, /*authenticated=*/true, now};
+    entry->second = {entry->second.socket, absl::HashOf(user), now};
 }
 
 }  // namespace oncepay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -14,8 +15,8 @@
 namespace oncepay {
 
 // Accepts connections on a transport's behalf, and keeps their number within a bound by closing
-// those that have never authenticated, and then those that have been idle longest. Left to itself,
-// gRPC would close healthy ones at random once its memory ran short. Thread-safe.
+// those that have never authenticated, and then the idlest of the user who has most. Left to
+// itself, gRPC would close healthy ones at random once its memory ran short. Thread-safe.
 class Connections {
  public:
   // Takes over a socket, and shuts it down before closing it. `peer` is as gRPC names it.
@@ -30,13 +31,14 @@ class Connections {
   void Start(Serve serve);
   void StopListening();
 
-  void NoteAuthenticated(std::string_view peer);
+  void NoteAuthenticated(std::string_view peer, std::string_view user);
 
  private:
   struct Open {
     // A duplicate, so that its number cannot be reused while it is listed here.
     int socket;
-    bool authenticated = false;
+    // A hash, once it has authenticated.
+    std::optional<size_t> user;
     absl::Time last_used;
   };
 

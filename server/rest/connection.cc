@@ -118,6 +118,10 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
         co_return HttpError("REQUEST_TIMEOUT", "The request did not arrive whole within 30 s.");
       if (!has_more) co_return absl::CancelledError();
     }
+    // The parser would take it for a request with no body, and so a capture of part for one of all.
+    if (parser.get().count(http::field::transfer_encoding) > 0 &&
+        !absl::EqualsIgnoreCase(parser.get()[http::field::transfer_encoding], "chunked"))
+      co_return Malformed("The only Transfer-Encoding that is understood is chunked.");
     co_return absl::OkStatus();
   }
 
@@ -153,7 +157,9 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   std::vector<std::string> PeerUris() const override { return socket_.PeerUris(); }
   bool HasCallerGone() const override { return socket_.HasPeerGone(); }
-  void NoteAuthenticated() override { front_.connections.NoteAuthenticated(peer_); }
+  void NoteAuthenticated(std::string_view user) override {
+    front_.connections.NoteAuthenticated(peer_, user);
+  }
 
   void Respond(RestResponse response) override {
     keep_alive_ = keep_alive_ && !front_.warden.IsDraining();

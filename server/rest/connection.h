@@ -12,7 +12,7 @@ namespace oncepay {
 
 // What all HTTP connections share. It outlives them.
 struct HttpFront {
-  const Gateway& gateway;
+  Gateway& gateway;
   Connections& connections;
   Warden& warden;
   absl::Duration max_connection_age;

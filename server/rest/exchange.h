@@ -44,7 +44,7 @@ class Exchange {
 
   virtual std::vector<std::string> PeerUris() const = 0;
   virtual bool HasCallerGone() const = 0;
-  virtual void NoteAuthenticated() = 0;
+  virtual void NoteAuthenticated(std::string_view user) = 0;
 
   virtual void Respond(RestResponse response) = 0;
   // Or else: server-sent events, of which the first call also sends the head.

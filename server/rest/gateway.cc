@@ -16,6 +16,9 @@ namespace {
 
 using google::protobuf::Message;
 
+// A larger body is parsed only once its call is let in, and on a thread that serves no connection.
+constexpr size_t kSmallBodyBytes = 32 << 10;
+
 // A page in a browser can send a form, or no type at all, with the browser's client certificate or
 // its proxy's cookie; but not these headers.
 absl::Status CheckContentType(const RestRequest& request) {
@@ -91,38 +94,49 @@ RestResponse NoRoute(const std::vector<std::string_view>& allowed) {
 
 class Gateway::RestCall final : public Transport {
  public:
-  RestCall(const Backend& backend, const Entry& entry, const RestRequest& request,
-           Exchange& exchange)
+  RestCall(const Backend& backend, const Entry& entry, RestRequest request, Exchange& exchange)
       : entry_(entry),
         exchange_(exchange),
-        headers_(request.headers),
-        deadline_(entry.route.waits() ? PreferredDeadline(request.Header("prefer"))
+        sent_(std::move(request)),
+        deadline_(entry.route.waits() ? PreferredDeadline(sent_.Header("prefer"))
                                       : absl::InfiniteFuture()),
         request_(entry.handler->request_prototype->New()),
         response_(entry.handler->response_prototype->New()),
         call_(backend, *this, entry.handler->name) {}
 
-  void Start(const RestRequest& request, const Form& in_path, std::string_view query) {
-    absl::Status status = Read(request, entry_.route, in_path, query, *request_);
-    if (entry_.handler->method->server_streaming())
-      status.Update(Resume(request.Header("last-event-id"), *request_));
-    if (!status.ok()) return call_.End(status);
-    entry_.handler->serve(OwnedCall(call_), *request_, response_.get());
+  void Start(Form in_path, std::string_view query, ThreadPool& large_bodies) {
+    if (sent_.body.size() <= kSmallBodyBytes || !entry_.route.has_body())
+      return Serve(in_path, query);
+    call_.Begin(
+        {.calls = 1,
+         .bytes = std::min(sent_.body.size() * 8, limits::kBatchItems * limits::kResultBytes)},
+        [=, this, in_path = std::move(in_path),
+         &large_bodies](const absl::StatusOr<std::string>& user) {
+          user.ok() ? large_bodies.Submit([=, this] { Serve(in_path, query); })
+                    : call_.End(user.status());
+        });
   }
 
  private:
+  void Serve(const Form& in_path, std::string_view query) {
+    absl::Status status = Read(sent_, entry_.route, in_path, query, *request_);
+    if (entry_.handler->method->server_streaming())
+      status.Update(Resume(sent_.Header("last-event-id"), *request_));
+    if (!status.ok()) return call_.End(status);
+    entry_.handler->serve(OwnedCall(call_), *request_, response_.get());
+  }
   std::string_view name() const override { return "http"; }
-  Headers ReadHeaders() const override { return headers_; }
+  Headers ReadHeaders() const override { return sent_.headers; }
   absl::Time Deadline() const override { return deadline_; }
   std::vector<std::string> PeerUris() const override { return exchange_.PeerUris(); }
   bool IsCancelled() const override { return exchange_.HasCallerGone(); }
-  void NoteAuthenticated() override { exchange_.NoteAuthenticated(); }
+  void NoteAuthenticated(std::string_view user) override { exchange_.NoteAuthenticated(user); }
 
-  size_t UncountedBytes() const override {
-    size_t bytes = 0;
-    for (const auto& [header, value] : headers_) bytes += header.size() + value.size() + 32;
+  size_t HeldBytes() const override {
+    size_t bytes = sent_.target.size();
+    for (const auto& [header, value] : sent_.headers) bytes += header.size() + value.size() + 32;
     // A usual head, with a JWT, is part of what a connection costs.
-    return bytes - std::min<size_t>(bytes, 4096);
+    return sent_.body.size() + bytes - std::min<size_t>(bytes, 4096);
   }
 
   void BeginStream(OnSent then) override {
@@ -160,7 +174,7 @@ class Gateway::RestCall final : public Transport {
 
   const Entry& entry_;
   Exchange& exchange_;
-  const Headers headers_;
+  const RestRequest sent_;
   const absl::Time deadline_;
   const std::unique_ptr<Message> request_;
   const std::unique_ptr<Message> response_;
@@ -177,7 +191,11 @@ Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_v
                         &openapi_);
 }
 
-void Gateway::Serve(RestRequest request, Exchange& exchange) const {
+void Gateway::Serve(RestRequest request, Exchange& exchange) {
+  // A request may name the whole URL.
+  if (request.target.starts_with("http"))
+    request.target.remove_prefix(
+        std::min(request.target.find('/', sizeof "https:/"), request.target.size()));
   const auto [path, query] = std::pair<std::string_view, std::string_view>(
       absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
   if (path == "/openapi.json")
@@ -188,7 +206,8 @@ void Gateway::Serve(RestRequest request, Exchange& exchange) const {
     const std::optional<Form> in_path = entry.route.Match(path);
     if (!in_path) continue;
     if (entry.route.http_method() == request.method)
-      return (new RestCall(backend_, entry, request, exchange))->Start(request, *in_path, query);
+      return (new RestCall(backend_, entry, std::move(request), exchange))
+          ->Start(*in_path, query, large_bodies_);
     allowed.push_back(entry.route.http_method());
   }
   exchange.Respond(NoRoute(allowed));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/handlers.h"
+#include "base/thread_pool.h"
 #include "rest/exchange.h"
 #include "rest/route.h"
 
@@ -19,7 +20,7 @@ class Gateway {
   Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url);
 
   // Sees that the exchange is ended.
-  void Serve(RestRequest request, Exchange& exchange) const;
+  void Serve(RestRequest request, Exchange& exchange);
 
  private:
   class RestCall;
@@ -31,6 +32,7 @@ class Gateway {
   const Backend& backend_;
   std::vector<Entry> entries_;
   std::string openapi_;
+  ThreadPool large_bodies_{1};
 };
 
 }  // namespace oncepay

@@ -171,7 +171,7 @@ class Checker final : public Json::json_sax_t {
   bool Value(const Fits& fits, bool may_be_whole_list = false) {
     if (levels_.empty()) return Fail(Malformed("The body must be a JSON object."));
     Level& level = levels_.back();
-    if (++level.entries > limits::kJsonEntries)
+    if (++level.entries > limits::kJsonEntries || ++values_ > limits::kJsonValues)
       return Fail(InvalidField(Path(), "is one entry too many"));
     if (level.type != nullptr && level.field->is_repeated() && !may_be_whole_list)
       return Fail(
@@ -207,6 +207,7 @@ class Checker final : public Json::json_sax_t {
 
   const Descriptor& root_;
   std::vector<Level> levels_;
+  size_t values_ = 0;
   absl::Status fault_;
 };
 

@@ -8,6 +8,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <memory>
 #include <string>
@@ -37,6 +38,9 @@ class Socket {
   Awaitable<bool> Read(std::string& into) {
     while (true) {
       if (const int count = ReadNow(into); count > 0) {
+        // A fast sender must not keep the thread.
+        if (count >= 4096)
+          co_await boost::asio::post(waiter_.get_executor(), boost::asio::use_awaitable);
         co_return true;
       } else if (!co_await AwaitRetry(count, Waiter::wait_read)) {
         co_return false;

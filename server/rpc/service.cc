@@ -66,7 +66,10 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
   std::string_view name() const final { return "grpc"; }
   absl::Time Deadline() const final { return absl::FromChrono(context_.deadline()); }
   bool IsCancelled() const final { return context_.IsCancelled(); }
-  void NoteAuthenticated() final { shared_.connections.NoteAuthenticated(context_.peer()); }
+  void NoteAuthenticated(std::string_view user) final {
+    shared_.connections.NoteAuthenticated(context_.peer(), user);
+  }
+  size_t HeldBytes() const final { return request_->ByteSizeLong(); }
 
   Headers ReadHeaders() const final {
     Headers headers;

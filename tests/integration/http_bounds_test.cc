@@ -66,6 +66,12 @@ TEST_F(HttpBounds, WhatIsTooLargeOrAmbiguousIsRefusedWithItsCause) {
             "400 MALFORMED_REQUEST");
   EXPECT_EQ(Outcome(kHead + "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"),
             "400 MALFORMED_REQUEST");
+  EXPECT_EQ(Outcome(kHead + "Transfer-Encoding: identity\r\n\r\n{\"amount\":5}"),
+            "400 MALFORMED_REQUEST");
+  // A large body is not so much as parsed for a stranger.
+  EXPECT_EQ(Outcome(RenderRequest("POST /v1/payments", {}, std::string(100'000, '['))),
+            "401 CREDENTIAL_MISSING");
+  EXPECT_EQ(Outcome(RenderRequest("GET http://oncepay/v1/payments", kAlice)), "200");
   EXPECT_EQ(Outcome("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"), "400 MALFORMED_REQUEST");
   // A proxy that sets the user's header does not look among the trailers.
   EXPECT_EQ(Outcome("GET /v1/payments HTTP/1.1\r\nTrailer: X-User-Id\r\nTransfer-Encoding: "
@@ -90,6 +96,22 @@ TEST_F(HttpBounds, ASlowSenderIsToldSoAndOthersAreServedMeanwhile) {
   EXPECT_GT(Evictions("unauthenticated_connection"), 800);
   ExpectSmall();
   EXPECT_EQ(RestConnection(port()).Send("GET /v1/pay").Receive().outcome(), "408 REQUEST_TIMEOUT");
+}
+
+TEST_F(HttpBounds, AUserWithTooManyConnectionsLosesItsOwn) {
+  Start();
+  const std::string request = RenderRequest("GET /v1/orders/x", kAlice);
+  RestConnection oldest(port());
+  ASSERT_EQ(oldest.Send(request).Receive().status, 404);
+  std::deque<RestConnection> hoard;
+  for (int i = 0; i < 4200; ++i)
+    ASSERT_EQ(hoard.emplace_back(port())
+                  .Send(RenderRequest("GET /v1/orders/x", {{"X-User-Id", "bob"}}))
+                  .Receive()
+                  .status,
+              404);
+  EXPECT_GT(Evictions("idle_connection"), 100);
+  EXPECT_EQ(oldest.Send(request).Receive().status, 404);
 }
 
 TEST_F(HttpBounds, TwoThousandWaitsTakeNoThreadsAndLittleMemory) {

@@ -98,6 +98,22 @@ TEST_F(Overload, TheLargestValidRequests) {
   ExpectRecovery();
 }
 
+TEST_F(Overload, AReadsUnknownFieldsCountTowardItsUsersShare) {
+  pb::ListPaymentsRequest request;
+  pb::ListPaymentsRequest::GetReflection()->MutableUnknownFields(&request)->AddLengthDelimited(
+      999, std::string(4'000'000, 'x'));
+  Sql holder = Holding("LOCK payments");
+  auto first = std::async([&] { return api_.List(request).outcome(); });
+  Await("the first", [&] {
+    return sql_.Count(
+               "pg_locks WHERE relation = 'payments'::regclass AND NOT granted AND pid IN (SELECT "
+               "pid FROM pg_stat_activity WHERE query LIKE '%enum_range%')") > 0;
+  });
+  EXPECT_EQ(api_.List(request).outcome(), "RESOURCE_EXHAUSTED TOO_MANY_CALLS");
+  holder.Run("COMMIT");
+  EXPECT_EQ(first.get(), "OK");
+}
+
 TEST_F(Overload, MessagesAtTheSizeLimit) {
   load_.request.set_description(std::string((4 << 20) - 100, 'x'));
   load_.in_flight = 50;
