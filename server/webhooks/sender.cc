@@ -14,12 +14,15 @@ namespace oncepay {
 namespace {
 
 constexpr absl::Duration kLease = absl::Seconds(6);
-// A quarter of these is kept for endpoints that are not failing. When they run short, an endpoint
-// gets no more events after its turn, and so is given back.
 constexpr size_t kMostHeld = 256;
+// Past this many, only a user who has none gets a place, and endpoints are given back after a turn.
+constexpr size_t kCrowded = kMostHeld / 2;
+// The rest is kept for endpoints that are not failing.
+constexpr size_t kMostWithFailing = kMostHeld * 3 / 4;
 constexpr absl::Duration kTurn = absl::Seconds(2);
-// Beside the one that each endpoint may always have.
-constexpr size_t kMostInFlight = 512;
+// Shared evenly by users, beside the one that each endpoint may always have. While shares shrink,
+// there may be twice as many.
+constexpr size_t kInFlight = 512;
 
 bool IsWanted(const pb::Event& event, const pb::WebhookEndpoint& endpoint) {
   return endpoint.event_types().empty() ||
@@ -38,6 +41,7 @@ absl::Status MeasureLag(Pool& pool) {
 struct Sender::Turn {
   std::shared_ptr<Held> held;
   bool is_new = false;
+  bool is_over = false;
   Feed::Page wanted{};
   pb::ListEventsResponse read;
 
@@ -122,21 +126,24 @@ absl::StatusOr<std::vector<Sender::Turn>> Sender::BeginTurns(Session& session) {
     const absl::MutexLock lock(mutex_);
     for (const auto& [id, held] : held_) turns.push_back({held});
   }
-  ABSL_ASSIGN_OR_RETURN(
-      std::vector<Endpoint> due,
-      session.Query(webhooks_sql::kFindDue,
-                    Params()
-                        .Set("count", static_cast<int64_t>(kMostHeld - turns.size()))
-                        .Set("takes_failing", turns.size() < kMostHeld * 3 / 4),
-                    ReadEndpoint));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Endpoint> due,
+                        session.Query(webhooks_sql::kFindDue,
+                                      Params().Set("count", int64_t{kMostHeld * 4}), ReadEndpoint));
+  absl::flat_hash_set<std::string> users;
+  for (const Turn& turn : turns) users.insert(turn.held->endpoint.user);
+  const size_t before = turns.size();
   const absl::MutexLock lock(mutex_);
   for (Endpoint& endpoint : due) {
-    if (!held_.contains(endpoint.shown.id()) &&
-        (endpoint.failures.count == 0 || turns.size() < kMostHeld * 3 / 4))
+    if (held_.contains(endpoint.shown.id()) ||
+        turns.size() >= (endpoint.failures.count > 0 ? kMostWithFailing : kMostHeld))
+      continue;
+    if (users.insert(endpoint.user).second || turns.size() < kCrowded)
       turns.push_back({std::make_shared<Held>(std::move(endpoint)), /*is_new=*/true});
   }
+  const bool others_wait = turns.size() - before < due.size();
   for (Turn& turn : turns) {
-    if (turns.size() >= kMostHeld * 3 / 4 && absl::Now() - turn.held->since > kTurn) continue;
+    turn.is_over = others_wait && absl::Now() - turn.held->since > kTurn;
+    if (turn.is_over) continue;
     const Window::Room room = turn.held->window.room();
     turn.wanted = {turn.held->window.last_added(), room.events, room.bytes};
   }
@@ -152,9 +159,10 @@ void Sender::Conclude(Turn& turn, bool is_stopping) {
   turn.last_error = window.last_error();
   turn.pauses = window.has_given_up();
   const std::optional<absl::Time> rest_until = window.RestUntil(now);
-  if (!is_stopping && !turn.pauses && (!rest_until || !turn.read.events().empty())) return;
-  turn.rest = rest_until.value_or(now) - now;
-  turn.held->may_send_until = absl::InfinitePast();
+  if (is_stopping || turn.pauses || (rest_until && turn.read.events().empty()) ||
+      (turn.is_over && window.in_flight() == 0))
+    turn.rest = std::max(rest_until.value_or(now), window.quiet_until()) - now;
+  if (turn.rest || turn.is_over) turn.held->may_send_until = absl::InfinitePast();
 }
 
 // The events go into the windows only after this commit, which waits for a synchronous standby to
@@ -201,7 +209,7 @@ absl::Status Sender::Record(Session& session, std::span<Turn> turns) {
       continue;
     }
     held.lease += turn.is_new ? 1 : 0;
-    held.may_send_until = start + kLease;
+    if (!turn.is_over) held.may_send_until = start + kLease;
     held_[held.endpoint.shown.id()] = turn.held;
     for (pb::Event& event : *turn.read.mutable_events()) {
       const bool is_wanted = IsWanted(event, held.endpoint.shown);
@@ -218,13 +226,17 @@ void Sender::Send() {
   std::vector<std::pair<std::shared_ptr<Held>, const pb::Event*>> taken;
   {
     const absl::MutexLock lock(mutex_);
-    // An event from each in turn, so that they share what may be in flight.
-    for (size_t before = SIZE_MAX; std::exchange(before, taken.size()) != taken.size();) {
-      for (const auto& [id, held] : held_) {
-        if (now >= held->may_send_until ||
-            (held->window.in_flight() > 0 && courier_.in_flight() + taken.size() >= kMostInFlight))
-          continue;
-        if (const pb::Event* event = held->window.Take(now)) taken.emplace_back(held, event);
+    absl::flat_hash_map<std::string_view, size_t> in_flight;
+    for (const auto& [id, held] : held_) in_flight[held->endpoint.user] += held->window.in_flight();
+    for (const auto& [id, held] : held_) {
+      for (size_t& of_user = in_flight[held->endpoint.user];
+           now < held->may_send_until &&
+           (held->window.in_flight() == 0 || (of_user < kInFlight / in_flight.size() &&
+                                              courier_.in_flight() + taken.size() < kInFlight * 2));
+           ++of_user) {
+        const pb::Event* event = held->window.Take(now);
+        if (event == nullptr) break;
+        taken.emplace_back(held, event);
       }
     }
   }

@@ -31,9 +31,9 @@ Window::Window(const Endpoint& endpoint)
       seems_down_(endpoint.failures.count > 0) {}
 
 Window::Room Window::room() const {
-  if (has_given_up_) return {};
-  if (seems_down_) return {entries_.empty() ? 1 : 0, kBytes};
-  if (entries_.size() > kEvents / 2 || bytes_ > kBytes / 2) return {};
+  // While the oldest fails, the rest of the room is used up too.
+  const size_t part = failures().count > 0 ? 1 : 2;
+  if (has_given_up_ || entries_.size() >= kEvents / part || bytes_ >= kBytes / part) return {};
   return {static_cast<int>(kEvents - entries_.size()), kBytes - bytes_};
 }
 
@@ -55,19 +55,25 @@ void Window::Add(pb::Event event, bool is_wanted) {
 }
 
 std::optional<size_t> Window::FindReady(absl::Time now) const {
-  if (has_given_up_ || now < quiet_until_ || in_flight_ >= width_) return std::nullopt;
-  for (size_t i = 0; i < entries_.size() && (i == 0 || !seems_down_); ++i) {
+  if (has_given_up_ || now < quiet_until_) return std::nullopt;
+  const auto is_ready = [&](size_t i) {
     const Entry& entry = entries_[i];
-    if (entry.state == State::kWaiting && entry.retry_at <= now &&
-        (entry.follows <= delivered_ ||
-         entries_[entry.follows - delivered_ - 1].state == State::kDone))
-      return i;
+    return entry.state == State::kWaiting && entry.retry_at <= now &&
+           (entry.follows <= delivered_ ||
+            entries_[entry.follows - delivered_ - 1].state == State::kDone);
+  };
+  for (size_t i = entries_.size(); may_probe_ && i-- > 1;) {
+    if (is_ready(i)) return i;
+  }
+  for (size_t i = 0; i < entries_.size() && in_flight_ < width_ && (i == 0 || !seems_down_); ++i) {
+    if (is_ready(i)) return i;
   }
   return std::nullopt;
 }
 
 const pb::Event* Window::Take(absl::Time now) {
   const std::optional<size_t> ready = FindReady(now);
+  may_probe_ = seems_down_ && ready == 0;
   if (!ready) return nullptr;
   ++in_flight_;
   entries_[*ready].state = State::kInFlight;
@@ -112,13 +118,11 @@ void Window::Advance() {
 
 std::optional<absl::Time> Window::RestUntil(absl::Time now) const {
   if (in_flight_ > 0 || FindReady(now)) return std::nullopt;
-  const absl::Time next =
-      std::max({now, quiet_until_, entries_.empty() ? now : entries_.front().retry_at});
-  // What has been delivered past the cursor would be sent again, so a short wait is sat out.
+  if (entries_.empty() || has_given_up_) return now;
   const bool would_repeat = std::ranges::any_of(
       entries_, [](const Entry& entry) { return entry.state == State::kDone && entry.bytes > 0; });
-  if (would_repeat && !has_given_up_ && next - now < absl::Seconds(10)) return std::nullopt;
-  return next;
+  if (would_repeat || (!seems_down_ && now >= quiet_until_)) return std::nullopt;
+  return std::max({now, quiet_until_, entries_.front().retry_at});
 }
 
 }  // namespace oncepay

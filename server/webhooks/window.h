@@ -13,7 +13,8 @@ namespace oncepay {
 // The events just past an endpoint's cursor, and which of them to send when. It does no I/O.
 //
 // An event waits for the earlier ones of its payment. The number in flight grows with each success
-// and halves with each failure. A receiver that seems to be down is sent only the oldest event.
+// and halves with each failure. A receiver that seems to be down is sent only the oldest event, and
+// with it the newest, in case it refuses only the first.
 class Window {
  public:
   static constexpr size_t kEvents = 256;
@@ -43,9 +44,11 @@ class Window {
   // Of the event after `delivered`.
   Failures failures() const { return entries_.empty() ? inherited_ : entries_.front().failures; }
   const std::string& last_error() const { return last_error_; }
+  // From the receiver's Retry-After.
+  absl::Time quiet_until() const { return quiet_until_; }
   bool has_given_up() const { return has_given_up_; }
-  // Set if it had better be forgotten, and begun anew at that time: nothing is in flight, and there
-  // is nothing to send for now.
+  // Set if it had better be forgotten, and begun anew at that time: there is nothing to send before
+  // then, and nothing past the cursor that would be sent again.
   std::optional<absl::Time> RestUntil(absl::Time now) const;
 
  private:
@@ -73,6 +76,7 @@ class Window {
   int width_ = 4;
   int failures_in_a_row_ = 0;
   bool seems_down_;
+  bool may_probe_ = false;
   absl::Time quiet_until_ = absl::InfinitePast();
   bool has_given_up_ = false;
 };

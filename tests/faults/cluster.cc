@@ -20,10 +20,11 @@ Cluster::Cluster(uint64_t seed, const std::string& old_release)
 }
 
 void Cluster::Subscribe() {
-  receiver_.AnswerWith([](const pb::Event&) -> std::optional<HttpServer::Response> {
+  receiver_.AnswerWith([](const pb::Event&) {
     thread_local std::mt19937 luck(std::random_device{}());
     const auto draw = luck() % 300;
-    if (draw == 0) return std::nullopt;
+    // No final answer follows, and the connection is closed a second later.
+    if (draw == 0) return HttpServer::Response{103};
     if (draw < 6) absl::SleepFor(absl::Milliseconds(200));
     return HttpServer::Response{draw < 4 ? 500 : 204};
   });

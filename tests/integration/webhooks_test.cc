@@ -42,7 +42,7 @@ class Webhooks : public ServerTest {
   // Once this returns, the sender has been through a whole round that began after the call.
   void AwaitRound() {
     Receiver witness;
-    const Api other = api_.As(Key(++created_));
+    const Api other = api_.As("witness");
     Subscribe(other, witness.url());
     ASSERT_TRUE(other.Create("K").ok());
     witness.AwaitAccepted(1);
@@ -153,9 +153,7 @@ TEST_F(Webhooks, ReceiversThatFailHangOrNeverEndDelayNobodyAndLoseNothing) {
   Receiver endless;
   failing.AnswerWith(500);
   hanging.AnswerWith([&](const pb::Event&) {
-    return recovered_.WaitForNotificationWithTimeout(absl::Minutes(1))
-               ? std::optional(Response{200})
-               : std::nullopt;
+    return Response{recovered_.WaitForNotificationWithTimeout(absl::Minutes(1)) ? 200 : 500};
   });
   endless.AnswerWith([](const pb::Event&) {
     return Response{500, std::string(4096, 'x'), {}, /*is_endless=*/true};
@@ -196,9 +194,12 @@ TEST_F(Webhooks, AFailingEventHoldsBackItsOwnPaymentAlone) {
   api_.Pay("pm_sandbox_ok");
   const std::string id = Subscribe(api_, receiver_.url(), "after_sequence: 0");
   EXPECT_THAT(receiver_.AwaitAccepted(2), ElementsAre(3, 4));
+  Await("more failures", [&] { return sql_.Count("webhook_endpoints WHERE failures >= 3") == 1; });
+  api_.Pay("pm_sandbox_ok");
+  EXPECT_THAT(receiver_.AwaitAccepted(4), ElementsAre(3, 4, 5, 6));
   EXPECT_EQ(Endpoint(id).delivered_sequence(), 0);
   recovered_.Notify();
-  EXPECT_THAT(receiver_.AwaitAccepted(4), ElementsAre(3, 4, 1, 2));
+  EXPECT_THAT(receiver_.AwaitAccepted(6), ElementsAre(3, 4, 5, 6, 1, 2));
 }
 
 TEST_F(Webhooks, AnotherReplicaGoesOnAfterAKillAndARepeatHasTheSameId) {
@@ -306,6 +307,22 @@ TEST_F(Webhooks, NeitherANameNorARedirectNorAProxyLeadsToAPrivateAddress) {
   Await("the refusals",
         [&] { return sql_.Count("webhook_endpoints WHERE last_error LIKE 'Not dialled%'") == 3; });
   EXPECT_THAT(receiver_.deliveries(), IsEmpty());
+}
+
+TEST_F(Webhooks, MoreHangingEndpointsThanAReplicaServesLeaveRoomForAnotherUser) {
+  TcpProxy hanging(receiver_.port());
+  hanging.Stall(true);
+  AtOnce(18, [&](int user) {
+    const Api api = api_.As(Key(user));
+    for (int i = 0; i < 16; ++i)
+      *api.Call(&Stub::CreateWebhookEndpoint,
+                absl::StrCat("url: 'http://127.0.0.1:", hanging.port(), "'"), Key(i));
+    return api.Create("K");
+  });
+  Await("the leases", [&] { return sql_.Count("webhook_endpoints WHERE due_at > now()") >= 128; });
+  AwaitRound();
+  EXPECT_EQ(sql_.Count("webhook_endpoints WHERE failures > 0"), 0)
+      << "it waited for their time-out";
 }
 
 TEST_F(Webhooks, ALockedEndpointDelaysNoOther) {

@@ -13,7 +13,7 @@ void Receiver::AnswerWith(Answer answer) {
   answer_ = std::move(answer);
 }
 
-std::optional<HttpServer::Response> Receiver::Receive(const HttpServer::Request& request) {
+HttpServer::Response Receiver::Receive(const HttpServer::Request& request) {
   pb::Event event;
   Must(google::protobuf::json::JsonStringToMessage(
       nlohmann::json::parse(request.body)["data"].dump(), &event));
@@ -22,9 +22,9 @@ std::optional<HttpServer::Response> Receiver::Receive(const HttpServer::Request&
   deliveries_.push_back({request, event, absl::Now()});
   const Answer answer = answer_;
   mutex_.unlock();
-  std::optional<HttpServer::Response> response = answer(event);
+  HttpServer::Response response = answer(event);
   const absl::MutexLock lock(mutex_);
-  deliveries_[index].accepted = response && response->status / 100 == 2;
+  deliveries_[index].accepted = response.status / 100 == 2;
   return response;
 }
 

@@ -21,7 +21,7 @@ class Receiver {
     bool accepted = false;
   };
   // It may block.
-  using Answer = std::function<std::optional<HttpServer::Response>(const pb::Event&)>;
+  using Answer = std::function<HttpServer::Response(const pb::Event&)>;
 
   Receiver();
   void AnswerWith(Answer answer);
@@ -39,7 +39,7 @@ class Receiver {
   void AwaitAttempts(size_t count) const;
 
  private:
-  std::optional<HttpServer::Response> Receive(const HttpServer::Request& request);
+  HttpServer::Response Receive(const HttpServer::Request& request);
 
   mutable absl::Mutex mutex_;
   Answer answer_ = [](const pb::Event&) { return HttpServer::Response{204}; };

@@ -110,6 +110,22 @@ TEST(Window, WhateverFailsEachPaymentsEventsGoInOrderAndTheCursorSkipsNone) {
   }
 }
 
+TEST(Window, AReceiverThatSeemsDownIsAlsoTriedWithTheNewestEvent) {
+  const absl::Time now = absl::UnixEpoch();
+  Window window({.failures = {20, now}});
+  for (int i = 1; i <= 4; ++i) window.Add(EventOf(i, std::to_string(i)), true);
+  EXPECT_EQ(window.Take(now)->sequence(), 1);
+  EXPECT_EQ(window.Take(now)->sequence(), 4);
+  EXPECT_EQ(window.Take(now), nullptr);
+  window.Report(1, {500, "failed"}, now);
+  window.Report(4, {200}, now);
+  for (int i = 2; i <= 3; ++i) {
+    EXPECT_EQ(window.Take(now)->sequence(), i);
+    window.Report(i, {200}, now);
+  }
+  EXPECT_FALSE(window.RestUntil(now)) << "the three would be sent again";
+}
+
 TEST(Window, RetriesBeginWithinASecondSlowToTenMinutesAndEndAfterThreeDays) {
   Window window({});
   window.Add(EventOf(1, "a"), true);
@@ -117,12 +133,14 @@ TEST(Window, RetriesBeginWithinASecondSlowToTenMinutesAndEndAfterThreeDays) {
   absl::Time now = absl::UnixEpoch();
   for (; window.Take(now) != nullptr; now += waits.back()) {
     window.Report(1, {500, "failed"}, now);
-    waits.push_back(window.RestUntil(now).value() - now);
+    Window later = window;
+    for (waits.emplace_back(); !later.has_given_up() && later.Take(now + waits.back()) == nullptr;)
+      waits.back() += absl::Milliseconds(250);
   }
   EXPECT_TRUE(window.has_given_up());
   EXPECT_LE(waits.front(), absl::Seconds(1));
   EXPECT_LE(std::ranges::max(waits), absl::Minutes(10));
-  EXPECT_GE(waits.back(), absl::Minutes(5));
+  EXPECT_GE(waits[waits.size() - 2], absl::Minutes(5));
   EXPECT_EQ(absl::ToInt64Hours(now - absl::UnixEpoch()), 72);
 }
 
