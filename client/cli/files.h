@@ -11,8 +11,7 @@ namespace oncepay::cli {
 
 inline absl::StatusOr<std::string> ReadFile(const std::string& path) {
   constexpr size_t kMostBytes = size_t{64} << 20;
-  const absl::Status too_large =
-      absl::InvalidArgumentError(path + " is larger than 64 MiB; split it");
+  absl::Status too_large = absl::InvalidArgumentError(path + " is larger than 64 MiB; split it");
   // A pipe has no size, and is measured as it is read.
   const size_t size = std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0;
   if (size > kMostBytes) return too_large;

@@ -22,7 +22,7 @@ template <typename Request, typename Response>
 void ServeEdit(OwnedCall call, const Request& request, Response* response) {
   EndpointEditor& editor = *call->backend().endpoint_editor;
   ServeMutation(std::move(call), editor, request, response,
-                [&editor](const Call& answered, Response& answer) {
+                [&](const Call& answered, Response& answer) {
                   if constexpr (requires { answer.secret(); })
                     answer.set_secret(editor.SecretOf(answered.caller().user, answer.endpoint()));
                 });

@@ -97,6 +97,7 @@ absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,
                                           const std::vector<Proposal>& proposals) {
   std::vector<OwnedId> payments;
   std::vector<std::string> users;
+  users.reserve(proposals.size());
   for (const Proposal& proposal : proposals)
     users.push_back(payments.emplace_back(proposal.payment).first);
   ABSL_ASSIGN_OR_RETURN(Nodes nodes, GroupByNode(session, users));

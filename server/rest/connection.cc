@@ -119,7 +119,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
       if (!has_more) co_return absl::CancelledError();
     }
     // The parser would take it for a request with no body, and so a capture of part for one of all.
-    if (parser.get().count(http::field::transfer_encoding) > 0 &&
+    if (parser.get().contains(http::field::transfer_encoding) &&
         !absl::EqualsIgnoreCase(parser.get()[http::field::transfer_encoding], "chunked"))
       co_return Malformed("The only Transfer-Encoding that is understood is chunked.");
     co_return absl::OkStatus();

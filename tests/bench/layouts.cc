@@ -158,6 +158,7 @@ void MeasureNeighbours(Rig& rig, absl::Duration duration, Figures& figures) {
     auto retries = std::async([&] { return Generate(load); });
     beside("a locked user", 0, {});
     holder.Run("COMMIT");
+    retries.get();
   }
   {
     std::vector<std::unique_ptr<Watch>> watches;

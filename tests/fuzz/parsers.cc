@@ -84,7 +84,7 @@ void CheckRead(const absl::Status& status, const google::protobuf::Message& requ
   ABSL_CHECK(status.ok() || !ReasonOf(status).empty());
   if (!status.ok()) return;
   const std::unique_ptr<google::protobuf::Message> again(request.New());
-  ABSL_CHECK_OK(ReadJson(ToJson(request), *again));
+  ABSL_CHECK(ReadJson(ToJson(request), *again).ok());
   ABSL_CHECK(again->ByteSizeLong() == request.ByteSizeLong());
 }
 

@@ -103,7 +103,7 @@ std::optional<std::string> RestConnection::ReadThrough(std::string_view end) {
   while (unread_.find(end) == std::string::npos) {
     if (!ReadMore()) return std::nullopt;
   }
-  const std::string text = unread_.substr(0, unread_.find(end));
+  std::string text = unread_.substr(0, unread_.find(end));
   unread_.erase(0, text.size() + end.size());
   return text;
 }
