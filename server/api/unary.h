@@ -87,23 +87,27 @@ template <typename Target, typename Request, typename Response,
 void ServeMutation(
     OwnedCall arrived, Target& target, const Request& request, Response* response,
     Complete complete = [](const Call&, Response&) {}) {
-  Admit(std::move(arrived), {.calls = 1}, [&target, &request, response, complete](OwnedCall call) {
-    absl::StatusOr<std::optional<Key>> key =
-        KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
-    if (!key.ok()) return Finish(std::move(call), key.status());
-    if (const absl::Status known = CheckKnownFields(request); !known.ok())
-      return Finish(std::move(call), known);
-    Caller caller = call->caller();
-    target.Submit(
-        std::move(caller), *std::move(key), request,
-        [call = std::move(call), response, complete](const absl::StatusOr<Answer>& answer) mutable {
-          const absl::Status status =
-              answer.ok() ? ToResponse(*answer, *response) : answer.status();
-          if (status.ok()) complete(*call, *response);
-          if (status.ok() && answer->replayed) call->MarkReplayed();
-          Finish(std::move(call), status);
+  // A large one is copied several times on its way to the database.
+  const size_t copies =
+      std::clamp<size_t>(request.ByteSizeLong(), 16 << 10, 144 << 10) - (16 << 10);
+  Admit(std::move(arrived), {.calls = 1, .bytes = copies},
+        [&target, &request, response, complete](OwnedCall call) {
+          absl::StatusOr<std::optional<Key>> key =
+              KeyFromHeaders(call->method(), call->headers(), call->backend().key_required);
+          if (!key.ok()) return Finish(std::move(call), key.status());
+          if (const absl::Status known = CheckKnownFields(request); !known.ok())
+            return Finish(std::move(call), known);
+          Caller caller = call->caller();
+          target.Submit(std::move(caller), *std::move(key), request,
+                        [call = std::move(call), response,
+                         complete](const absl::StatusOr<Answer>& answer) mutable {
+                          const absl::Status status =
+                              answer.ok() ? ToResponse(*answer, *response) : answer.status();
+                          if (status.ok()) complete(*call, *response);
+                          if (status.ok() && answer->replayed) call->MarkReplayed();
+                          Finish(std::move(call), status);
+                        });
         });
-  });
 }
 
 }  // namespace oncepay
