@@ -58,7 +58,8 @@ absl::Status CallOnEachNode(Session& session, std::string_view statement, const 
                    [&](const Row& row) { each(indexes[row.Index(indexes.size())], row); });
     });
     if (absl::IsUnavailable(status)) return status;
-    if (!absl::IsAborted(status)) LogIfFailed("call a worker of Citus", status);
+    if (!status.ok() && !absl::IsAborted(status))
+      Log(Level::kWarning, "a function failed on a worker of Citus", {{"error", status.message()}});
   }
   return absl::OkStatus();
 }
