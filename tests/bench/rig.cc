@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <iostream>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "auth/api_key.h"
@@ -91,13 +93,19 @@ Rig::Result Rig::Measure(const Load& load, pid_t server, bool writes,
 }
 
 void Rig::Fill(const Server& server, int64_t payments) {
-  Load load = NewLoad(server.address());
-  load.batch = 500;
-  load.in_flight = 4;
-  load.payments = payments;
-  load.duration = absl::Hours(1);
-  if (Generate(load).created != payments)
-    throw std::runtime_error("the database could not be filled");
+  for (int64_t left = payments; left > 0;) {
+    Load load = NewLoad(server.address());
+    load.batch = 500;
+    load.in_flight = 4;
+    load.payments = left;
+    load.duration = absl::Hours(1);
+    const LoadResult result = Generate(load);
+    // Filling is not a measurement, but what fails at this size is worth knowing.
+    for (const auto& [outcome, count] : result.errors)
+      std::cerr << "While filling: " << count << " " << outcome << '\n';
+    if (result.created == 0) throw std::runtime_error("the database could not be filled");
+    left -= result.created;
+  }
 }
 
 void Rig::Empty() {

@@ -13,9 +13,14 @@ Cluster::Cluster(uint64_t seed, const std::string& old_release)
       upgrade_steps_left_(began_as_old_release_ ? 3 : 0) {
   url_ = Postgres::UrlFor(
       {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
+  // An old release refuses a flag that it does not know, but ignores a variable.
+  Strings flags = stripe_.Flags() + Strings{"--processor-timeout=2s"};
+  std::erase_if(flags,
+                [](const std::string& flag) { return flag.starts_with("--processor-rate"); });
   for (int i = 0; i < 3; ++i)
-    servers_.emplace_back(url_, stripe_.Flags() + Strings{"--processor-timeout=2s"},
-                          kWebhooksToLoopback, old_release.empty() ? "oncepayd" : old_release);
+    servers_.emplace_back(url_, flags,
+                          kWebhooksToLoopback + Strings{"ONCEPAY_PROCESSOR_RATE=100000"},
+                          old_release.empty() ? "oncepayd" : old_release);
   if (!began_as_old_release_) Subscribe();
 }
 
