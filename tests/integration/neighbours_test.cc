@@ -4,6 +4,7 @@
 #include <future>
 
 #include "absl/strings/str_split.h"
+#include "base/limits.h"
 #include "integration/fixture.h"
 #include "support/floods.h"
 #include "support/load.h"
@@ -144,14 +145,14 @@ TEST_F(Neighbours, CallsThatNeverSendTheirRequestAreEnded) {
   const Api api = Start();
   for (const char* method :
        {"/payments.v1.PaymentService/CreatePayment", "/payments.v1.EventService/WatchEvents"}) {
-    const double before = servers_[0].Metric(R"(oncepay_evictions_total{what="stalled_call"})");
-    const StalledCalls stalled(servers_[0].address(), method, 10'000);
-    Await("the evictions", [&] {
-      return servers_[0].Metric(R"(oncepay_evictions_total{what="stalled_call"})") > before + 7600;
-    });
+    StalledCalls stalled(servers_[0].address(), method, 10'000);
+    // Counted here, since gRPC ends some by itself when they come faster than it hands them on.
+    stalled.AwaitEnded(10'000 - limits::kArrivingCalls);
+    EXPECT_EQ(stalled.CountEndedWith(grpc::DEADLINE_EXCEEDED), 0);
     EXPECT_EQ(TallyOf(AtOnce(32, [&](int i) { return api.As(method).Create(Key(i)); })),
               (Tally{{"OK", 32}}));
   }
+  EXPECT_GT(servers_[0].Metric(R"(oncepay_evictions_total{what="stalled_call"})"), 0);
   ExpectSmall();
 }
 

@@ -37,15 +37,35 @@ StalledCalls::StalledCalls(const std::string& address, const std::string& method
     if (i % 2000 == 0) stub.emplace(Api(address).channel());
     contexts_.emplace_back().set_deadline(absl::ToChronoTime(absl::Now() + absl::Minutes(2)));
     calls_.emplace_back(stub->PrepareCall(&contexts_.back(), method, &queue_))->StartCall(this);
-    void* tag = nullptr;
-    bool ok = false;
-    queue_.Next(&tag, &ok);
+    while (!TakeEvent()) {
+    }
+    grpc::Status* status = &statuses_.emplace_back();
+    calls_.back()->Finish(status, status);
   }
 }
 
 StalledCalls::~StalledCalls() {
   for (grpc::ClientContext& context : contexts_) context.TryCancel();
+  AwaitEnded(calls_.size());
   calls_.clear();
+}
+
+void StalledCalls::AwaitEnded(size_t count) {
+  while (ended_ < count) TakeEvent();
+}
+
+int StalledCalls::CountEndedWith(grpc::StatusCode code) const {
+  return codes_.contains(code) ? codes_.at(code) : 0;
+}
+
+bool StalledCalls::TakeEvent() {
+  void* tag = nullptr;
+  bool ok = false;
+  queue_.Next(&tag, &ok);
+  if (tag == this) return true;
+  ++ended_;
+  ++codes_[static_cast<grpc::Status*>(tag)->error_code()];
+  return false;
 }
 
 }  // namespace oncepay::test

@@ -4,6 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,17 @@ class StalledCalls {
   StalledCalls(const std::string& address, const std::string& method, int count);
   ~StalledCalls();
 
+  // Returns once this many have ended, as the caller sees it.
+  void AwaitEnded(size_t count);
+  int CountEndedWith(grpc::StatusCode code) const;
+
  private:
+  // Whether it was a call's start rather than its end.
+  bool TakeEvent();
+
+  size_t ended_ = 0;
+  std::map<grpc::StatusCode, int> codes_;
+  std::deque<grpc::Status> statuses_;
   grpc::CompletionQueue queue_;
   std::deque<grpc::ClientContext> contexts_;
   std::vector<std::unique_ptr<grpc::GenericClientAsyncReaderWriter>> calls_;
