@@ -7,7 +7,7 @@ CREATE TABLE pending_events (
   user_id text COLLATE "C" NOT NULL,
   type text NOT NULL,
   resource bytea NOT NULL,
-  related_payment bytea,
+  related bytea,
   PRIMARY KEY (user_id, serial)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000,
         autovacuum_vacuum_cost_delay = 0, autovacuum_analyze_threshold = 2000000000,
@@ -15,8 +15,9 @@ CREATE TABLE pending_events (
 COMMENT ON TABLE pending_events IS 'Oncepay: by user';
 CREATE SEQUENCE event_serial INCREMENT BY 65536;
 
--- For an event about a refund, its payment as that then was.
-ALTER TABLE events ADD related_payment bytea;
+-- For an event about a refund, its payment as that then was. For one about a dispute, the dispute,
+-- and `resource` is the payment: release 0.1.0 takes every resource but a refund for a payment.
+ALTER TABLE events ADD related bytea;
 ALTER TABLE feeds RENAME TO feed_heads;
 
 -- Moves these users' pending events into their feeds, passing over a feed that is being numbered,
@@ -46,9 +47,9 @@ BEGIN
       WHERE user_id = owner AND serial <= coalesce(through, 9223372036854775807)
       RETURNING *
     )
-    INSERT INTO events (created_at, sequence, user_id, type, resource, related_payment)
+    INSERT INTO events (created_at, sequence, user_id, type, resource, related)
     SELECT created_at, head + row_number() OVER (ORDER BY serial), owner, type, resource,
-           related_payment
+           related
     FROM taken;
     GET DIAGNOSTICS moved = ROW_COUNT;
     CONTINUE WHEN moved = 0;
@@ -69,7 +70,8 @@ CREATE FUNCTION create_payments(
   key_hashes bytea[], requests bytea[], user_ids text[], ids text[], amounts bigint[],
   currencies text[], statuses text[], manual_captures boolean[], descriptions text[],
   metadatas text[], refs text[], payment_methods text[], customers text[], processors text[],
-  event_types text[], resources bytea[], owed_ids text[], owed_kinds text[], owed_amounts bigint[])
+  return_urls text[], off_sessions boolean[], event_types text[], resources bytea[], owed_ids text[],
+  owed_kinds text[], owed_amounts bigint[])
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   start timestamptz := now();
@@ -82,11 +84,12 @@ BEGIN
     SELECT *, status_name::payment_status AS status, metadata_text::jsonb AS metadata,
            first_serial + position AS serial
     FROM unnest(key_hashes, requests, user_ids, ids, amounts, currencies, statuses, manual_captures,
-                descriptions, metadatas, refs, payment_methods, customers, processors, event_types,
-                resources, owed_ids, owed_kinds, owed_amounts) WITH ORDINALITY AS given
+                descriptions, metadatas, refs, payment_methods, customers, processors, return_urls,
+                off_sessions, event_types, resources, owed_ids, owed_kinds, owed_amounts)
+    WITH ORDINALITY AS given
       (key_hash, request, user_id, id, amount, currency, status_name, manual_capture, description,
-       metadata_text, reference, payment_method, customer, processor, event_type, resource, owed_id,
-       owed_kind, owed_amount, position)
+       metadata_text, reference, payment_method, customer, processor, return_url, off_session,
+       event_type, resource, owed_id, owed_kind, owed_amount, position)
     ORDER BY user_id COLLATE "C", key_hash
   LOOP
     IF n.reference IS NOT NULL THEN
@@ -103,9 +106,10 @@ BEGIN
     END IF;
     INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
                           currency, description, metadata, reference, payment_method, customer,
-                          processor)
+                          processor, return_url, off_session)
     VALUES (start, start, n.amount, n.status, n.manual_capture, n.user_id, n.id, n.currency,
-            n.description, n.metadata, n.reference, n.payment_method, n.customer, n.processor);
+            n.description, n.metadata, n.reference, n.payment_method, n.customer, n.processor,
+            n.return_url, n.off_session);
     IF n.owed_id IS NOT NULL THEN
       INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
                               processor, bulk)
@@ -149,8 +153,10 @@ CREATE FUNCTION take_steps(
   key_hashes bytea[], requests bytea[], closed_ids text[], closed_leases bigint[], user_ids text[],
   ids text[], updated_ats timestamptz[], statuses text[], captured_amounts bigint[],
   failure_codes text[], processors text[], processor_references text[], payment_methods text[],
-  customers text[], event_types text[], resources bytea[], owed_ids text[], owed_kinds text[],
-  owed_amounts bigint[])
+  customers text[], failure_messages text[], return_urls text[], off_sessions boolean[],
+  action_urls text[], action_expiries timestamptz[], captured_ats timestamptz[],
+  capture_expiries timestamptz[], event_types text[], resources bytea[], owed_ids text[],
+  owed_kinds text[], owed_amounts bigint[])
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   start timestamptz := now();
@@ -163,11 +169,14 @@ BEGIN
     SELECT *, status_name::payment_status AS status, first_serial + position AS serial
     FROM unnest(read_versions, key_hashes, requests, closed_ids, closed_leases, user_ids, ids,
                 updated_ats, statuses, captured_amounts, failure_codes, processors,
-                processor_references, payment_methods, customers, event_types, resources, owed_ids,
-                owed_kinds, owed_amounts) WITH ORDINALITY AS given
+                processor_references, payment_methods, customers, failure_messages, return_urls,
+                off_sessions, action_urls, action_expiries, captured_ats, capture_expiries,
+                event_types, resources, owed_ids, owed_kinds, owed_amounts) WITH ORDINALITY AS given
       (read_version, key_hash, request, closed_id, closed_lease, user_id, id, updated_at,
        status_name, captured_amount, failure_code, processor, processor_reference, payment_method,
-       customer, event_type, resource, owed_id, owed_kind, owed_amount, position)
+       customer, failure_message, return_url, off_session, action_url, action_expires_at,
+       captured_at, capture_expires_at, event_type, resource, owed_id, owed_kind, owed_amount,
+       position)
   LOOP
     PERFORM FROM payments WHERE user_id = n.user_id AND id = n.id AND updated_at = n.read_version
     FOR NO KEY UPDATE SKIP LOCKED;
@@ -187,7 +196,10 @@ BEGIN
     SET updated_at = n.updated_at, status = n.status, captured_amount = n.captured_amount,
         failure_code = n.failure_code, processor = n.processor,
         processor_reference = n.processor_reference, payment_method = n.payment_method,
-        customer = n.customer
+        customer = n.customer, failure_message = n.failure_message, return_url = n.return_url,
+        off_session = n.off_session, action_url = n.action_url,
+        action_expires_at = n.action_expires_at, captured_at = n.captured_at,
+        capture_expires_at = n.capture_expires_at
     WHERE user_id = n.user_id AND id = n.id;
     IF n.owed_id IS NOT NULL THEN
       INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,

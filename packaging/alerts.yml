@@ -17,6 +17,15 @@ groups:
         expr: max(oncepay_oldest_owed_work_seconds) > 600
         labels: { severity: page }
         annotations: { summary: A processor's answer has been unknown for ten minutes. }
+      - alert: OncepayDiscrepancy
+        expr: max(oncepay_open_discrepancies) > 0
+        labels: { severity: page }
+        annotations: { summary: The processor's book differs from ours. }
+      - alert: OncepayProcessorUnheard
+        expr: max(oncepay_processor_sync_lag_seconds) > 3600 or max(oncepay_unreadable_payments) > 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations: { summary: Changes at the processor are not being learned. }
       - alert: OncepayErrors
         expr: >-
           sum(rate(oncepay_calls_total{code=~"INTERNAL|UNAVAILABLE"}[5m]))

@@ -61,7 +61,8 @@ add_module(processor USES base domain telemetry http postgres events payments
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(webhooks USES base domain telemetry http postgres idempotency events LINKS CURL::libcurl)
-add_module(api USES base domain telemetry postgres idempotency events payments orders auth webhooks)
+add_module(api USES base domain telemetry postgres idempotency events payments orders processor auth
+  webhooks)
 add_module(net USES base telemetry LINKS OpenSSL::SSL)
 add_module(rpc USES base telemetry api net LINKS gRPC::grpc++ gRPC::grpc++_reflection)
 add_module(rest USES base telemetry http api net

@@ -34,3 +34,25 @@ tests:
         exp_alerts:
           - exp_labels: { severity: page, instance: a }
             exp_annotations: { summary: A replica cannot write to PostgreSQL. }
+  - name: A discrepancy pages until it is closed
+    interval: 10m
+    input_series:
+      - { series: 'oncepay_open_discrepancies{instance="a"}', values: 0 1 0 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: OncepayDiscrepancy
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations: { summary: The processor's book differs from ours. }
+      - { eval_time: 21m, alertname: OncepayDiscrepancy }
+  - name: A sync that stays behind is a ticket
+    interval: 5m
+    input_series:
+      - { series: 'oncepay_processor_sync_lag_seconds{instance="a"}', values: 0 4000+300x9 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: OncepayProcessorUnheard }
+      - eval_time: 25m
+        alertname: OncepayProcessorUnheard
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: Changes at the processor are not being learned. }

@@ -7,7 +7,7 @@
 #include "orders/orders.h"
 #include "payments/changer.h"
 #include "payments/creator.h"
-#include "postgres/lookout.h"
+#include "payments/lookouts.h"
 #include "postgres/readers.h"
 
 namespace oncepay {
@@ -27,7 +27,8 @@ struct Backend {
   OrderCreator& order_creator;
   // Null without a signing key.
   EndpointEditor* endpoint_editor;
-  Lookout& payment_lookout;
+  PaymentLookouts& lookouts;
+  std::function<void()> on_look_wanted;
   Feed& feed;
   absl::Duration key_ttl;
   bool key_required;

@@ -11,6 +11,7 @@
 #include "oncepay/currency.h"
 #include "postgres/migrator.h"
 #include "processor/backlog.h"
+#include "processor/discrepancies.h"
 
 namespace oncepay {
 namespace {
@@ -29,6 +30,7 @@ std::string ToSecond(absl::Time time) {
 struct Arguments {
   std::string user;
   std::string id;
+  std::string note;
   absl::Duration older_than;
   Outcome outcome{};
   bool partial_is_confirmed = false;
@@ -83,6 +85,19 @@ absl::Status ResolveOperation(Pool& pool, const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::string result,
                         Resolve(pool, arguments.id, outcome, arguments.partial_is_confirmed));
   std::cout << result << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status PrintDiscrepancies(Pool& pool, const Arguments& /*arguments*/) {
+  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool));
+  PrintRow({"ID", "KIND", "FOUND", "USER", "PAYMENT", "MONEY", "PROCESSOR", "REFERENCE"});
+  for (const StoredDiscrepancy& one : open) {
+    PrintRow({one.id, one.found.kind, ToSecond(one.create_time), one.user, one.payment_id,
+              one.currency.empty() ? "" : FormatMoney(one.found.amount, one.currency),
+              one.processor, one.found.processor_reference});
+  }
+  if (open.size() == kMostListedDiscrepancies)
+    std::cerr << "Only the oldest " << open.size() << " are shown.\n";
   return absl::OkStatus();
 }
 
@@ -167,6 +182,17 @@ Commands AddCommands(CLI::App& app, Flags& flags) {
   resolve->add_option("--failure-code", arguments.outcome.failure_code, "Shown to the caller");
   resolve->add_option("--processor-reference", arguments.outcome.processor_reference,
                       "The processor's id for it");
+
+  CLI::App* discrepancies =
+      app.add_subcommand("discrepancies", "Manage disagreements with a processor")
+          ->require_subcommand(1);
+  add(discrepancies, "list", "List the open ones, oldest first", PrintDiscrepancies);
+  CLI::App* close = add(discrepancies, "close", "Say that one has been dealt with",
+                        [](Pool& pool, const Arguments& given) {
+                          return CloseDiscrepancy(pool, given.id, given.note);
+                        });
+  close->add_option("id", arguments.id, "The discrepancy's id")->required();
+  close->add_option("--note", arguments.note, "What was done about it")->required();
   return commands;
 }
 

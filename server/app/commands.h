@@ -11,7 +11,7 @@ namespace oncepay {
 
 using Commands = std::map<const CLI::App*, std::function<absl::Status(Pool&)>>;
 
-// Adds `migrate`, `keys` and `operations`.
+// Adds `migrate`, `keys`, `operations` and `discrepancies`.
 Commands AddCommands(CLI::App& app, Flags& flags);
 
 }  // namespace oncepay

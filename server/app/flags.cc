@@ -122,6 +122,13 @@ void Flags::AddDatabaseFlags(CLI::App& command) {
   command.add_option("--database-url-file", database_url_file_, "A file that holds it");
 }
 
+void Flags::AddStripeFlags(CLI::App& command) {
+  StripeOptions& stripe = settings_.stripe;
+  command.add_option("--stripe-api-key", stripe.api_key, "Stripe's secret key")->transform(Trim);
+  command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
+  command.add_option("--stripe-url", stripe.url, "The base URL of Stripe's API")->transform(Trim);
+}
+
 void Flags::AddServerFlags(CLI::App& command) {
   using absl::Hours, absl::Milliseconds, absl::Seconds;
   Settings& s = settings_;
@@ -188,9 +195,15 @@ void Flags::AddServerFlags(CLI::App& command) {
       .add_option("--processor-rate", s.processor_rate,
                   "Requests a second to a real processor, from all replicas together")
       ->check(CLI::Range(1, 1'000'000));
-  command.add_option("--stripe-api-key", s.stripe.api_key, "Stripe's secret key");
-  command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
-  command.add_option("--stripe-url", s.stripe.url, "The base URL of Stripe's API");
+  AddDuration(command, "--processor-sync-interval", s.processor_sync_interval, Milliseconds(100),
+              Hours(24), "How often to fetch the processor's changes");
+  AddDuration(command, "--action-timeout", s.action_timeout, Milliseconds(100), Hours(168),
+              "How long a payer has to authenticate");
+  AddStripeFlags(command);
+  command.add_option("--stripe-webhook-secret", stripe_webhook_secrets_,
+                     "Accept webhooks that Stripe has signed with this. May repeat");
+  command.add_option("--stripe-webhook-secret-file", stripe_webhook_secret_file_,
+                     "A file that holds them, one a line");
 
   command.add_option("--webhook-signing-key", s.webhooks.signing_key,
                      "What endpoints' secrets derive from: 32 characters or more");
@@ -227,7 +240,8 @@ void Flags::AddServerFlags(CLI::App& command) {
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  for (const char* name : {"--allowed-users", "--webhook-allow"}) command.get_option(name)->join();
+  for (const char* name : {"--allowed-users", "--webhook-allow", "--stripe-webhook-secret"})
+    command.get_option(name)->join();
   command.footer(
       "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
 }
@@ -254,6 +268,9 @@ absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
       ReadSecret("--stripe-api-key", stripe_api_key_file_, settings_.stripe.api_key));
   ABSL_RETURN_IF_ERROR(ReadSecret("--webhook-signing-key", webhook_signing_key_file_,
                                   settings_.webhooks.signing_key));
+  ABSL_RETURN_IF_ERROR(
+      ReadSecret("--stripe-webhook-secret", stripe_webhook_secret_file_, stripe_webhook_secrets_));
+  settings_.stripe.webhook_secrets = ListIn(stripe_webhook_secrets_);
   while (settings_.public_url.ends_with('/')) settings_.public_url.pop_back();
   absl::AsciiStrToUpper(&settings_.default_currency);
   absl::AsciiStrToLower(&settings_.user_header);

@@ -15,6 +15,8 @@ class Flags {
   void AddConfigFlag(CLI::App& command);
   // With the config flag.
   void AddDatabaseFlags(CLI::App& command);
+  // Those that reach Stripe's API.
+  void AddStripeFlags(CLI::App& command);
   void AddServerFlags(CLI::App& command);
   // Call after parsing. `serve` has every flag; `command` may have fewer, or others.
   absl::Status Complete(CLI::App& command, const CLI::App& serve);
@@ -24,6 +26,8 @@ class Flags {
   std::string config_file_;
   std::string database_url_file_;
   std::string stripe_api_key_file_;
+  std::string stripe_webhook_secrets_;
+  std::string stripe_webhook_secret_file_;
   std::string webhook_signing_key_file_;
 };
 

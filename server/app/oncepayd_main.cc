@@ -7,14 +7,22 @@
 #include "app/process.h"
 #include "app/serve.h"
 #include "oncepay/command_line.h"
+#include "processor/stripe/check.h"
 
 namespace oncepay {
 namespace {
+
+absl::Status CheckProcessor(const StripeOptions& stripe) {
+  ABSL_RETURN_IF_ERROR(Check({.processor = ProcessorKind::kStripe, .stripe = stripe}));
+  SetLogLevel(Level::kWarning);
+  return CheckStripe(stripe, std::cout);
+}
 
 absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Settings& settings,
                  const Commands& commands) {
   CLI::App* command = &ChosenCommand(app);
   ABSL_RETURN_IF_ERROR(flags.Complete(*command, serve));
+  if (command->get_name() == "check") return CheckProcessor(settings.stripe);
   if (settings.database_url.empty())
     return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
   if (command != &serve) {
@@ -42,6 +50,13 @@ int main(int argc, char** argv) try {
   flags.AddDatabaseFlags(serve);
   flags.AddServerFlags(serve);
   const oncepay::Commands commands = oncepay::AddCommands(app, flags);
+  CLI::App& check =
+      *app.add_subcommand("processor", "Try the processor")
+           ->require_subcommand(1)
+           ->add_subcommand("check",
+                            "Charge, decline, hold, capture and refund in a Stripe test account");
+  flags.AddConfigFlag(check);
+  flags.AddStripeFlags(check);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,6 +1,7 @@
 #include "app/serve.h"
 
 #include "absl/status/status_macros.h"
+#include "app/processing.h"
 #include "app/readiness.h"
 #include "auth/allow_list.h"
 #include "auth/api_key.h"
@@ -10,13 +11,9 @@
 #include "auth/xfcc.h"
 #include "events/feed.h"
 #include "idempotency/sweeper.h"
-#include "payments/queries.h"
 #include "postgres/migrator.h"
 #include "postgres/probe.h"
 #include "processor/backlog.h"
-#include "processor/sandbox/sandbox.h"
-#include "processor/shared_rate.h"
-#include "processor/worker.h"
 #include "rest/server.h"
 #include "telemetry/admin_server.h"
 #include "telemetry/log.h"
@@ -55,34 +52,28 @@ absl::StatusOr<std::unique_ptr<Authenticator>> NewAuthenticator(const Settings& 
   std::abort();
 }
 
-// Null for none.
-std::unique_ptr<Processor> NewProcessor(const Settings& settings, Pool& pool,
-                                        std::optional<SharedRate>& rate) {
-  switch (settings.processor) {
-    case ProcessorKind::kNone:
-      return nullptr;
-    case ProcessorKind::kSandbox:
-      return NewSandbox();
-    case ProcessorKind::kStripe:
-      rate.emplace(pool, NameIn(kProcessorNames, settings.processor), settings.processor_rate);
-      return NewStripe(settings.stripe, rate->throttle());
-  }
-  std::abort();
+// Empty if nothing serves HTTP.
+std::string PublicUrl(const Settings& settings, const RestServer* http) {
+  if (!settings.public_url.empty() || http == nullptr) return settings.public_url;
+  return (settings.transport.tls.cert.empty() ? "http://" : "https://") +
+         http->address().ToString();
 }
 
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
-                        const absl::Notification& stop, OnServing on_serving) {
+                        Processing& processing, const absl::Notification& stop,
+                        OnServing on_serving) {
   const Handlers handlers;
   // Declared first, so that it can drain beside the gRPC server.
   std::jthread http_drain;
   ABSL_ASSIGN_OR_RETURN(const auto server, RpcServer::Start(settings.transport, handlers, backend));
   std::unique_ptr<RestServer> http;
   if (settings.http_listen) {
-    ABSL_ASSIGN_OR_RETURN(
-        http, RestServer::Start(
-                  {*settings.http_listen, settings.http_port_may_differ, settings.public_url},
-                  settings.transport, handlers, backend));
+    ABSL_ASSIGN_OR_RETURN(http,
+                          RestServer::Start({*settings.http_listen, settings.http_port_may_differ,
+                                             settings.public_url, processing.pages()},
+                                            settings.transport, handlers, backend));
   }
+  processing.SetPublicUrl(PublicUrl(settings, http.get()));
   Readiness readiness(*server);
   const Probe probe(pool, settings.auth == Auth::kApiKey,
                     [&](const absl::Status& status) { readiness.SetDatabase(status); });
@@ -105,7 +96,7 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   Log(Level::kInfo, "draining");
   readiness.Drain();
   absl::SleepFor(settings.drain_delay);
-  backend.payment_lookout.Drain();
+  backend.lookouts.Drain();
   backend.feed.lookout().Drain();
   http_drain = std::jthread([draining = std::move(http)]() mutable { draining.reset(); });
   return absl::OkStatus();
@@ -124,7 +115,7 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   if (!settings.otlp_endpoint.empty()) traces.emplace(settings.otlp_endpoint, settings.trace_ratio);
 
   Readers readers(pool, kReaderThreads);
-  Lookout payment_lookout(pool, PaymentSettledSql());
+  PaymentLookouts lookouts(pool);
   Readers slow_readers(pool, kSlowReaderThreads);
   Feed feed(pool, readers);
   std::optional<Sender> sender;
@@ -133,18 +124,13 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
     feed.lookout().Wake();
     if (sender) sender->Wake();
   };
-  std::optional<SharedRate> rate;
-  std::string processor;
-  std::optional<Worker> worker;
-  if (std::unique_ptr<Processor> adapter = NewProcessor(settings, pool, rate)) {
-    processor = NameIn(kProcessorNames, settings.processor);
-    worker.emplace(pool, processor, std::move(adapter), settings.processor_timeout, [&] {
-      payment_lookout.Wake();
-      on_new_events();
-    });
-  }
+  Processing processing(settings, pool, readers, [&] {
+    lookouts.Wake();
+    on_new_events();
+  });
+  const std::string& processor = processing.name();
   const auto on_commit = [&](bool may_owe_work) {
-    if (worker && may_owe_work) worker->Wake();
+    if (may_owe_work) processing.WakeWorker();
     on_new_events();
   };
   Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
@@ -158,12 +144,12 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   const Sweeper sweeper(pool, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Admission admission(settings.max_user_calls);
-  return RunServers(
-      settings, pool,
-      {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
-       payment_changer, order_creator, endpoint_editor ? &*endpoint_editor : nullptr,
-       payment_lookout, feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
-      stop, on_serving);
+  return RunServers(settings, pool,
+                    {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
+                     payment_changer, order_creator, endpoint_editor ? &*endpoint_editor : nullptr,
+                     lookouts, [&] { processing.WakeLooker(); }, feed, settings.key_ttl,
+                     settings.key_policy == KeyPolicy::kRequired},
+                    processing, stop, on_serving);
 }
 
 }  // namespace oncepay

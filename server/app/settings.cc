@@ -48,6 +48,9 @@ absl::Status Check(const Settings& settings) {
       {settings.processor == ProcessorKind::kStripe && stripe.api_key.empty(),
        "--processor stripe needs --stripe-api-key or --stripe-api-key-file"},
       {!IsPrintableAscii(stripe.api_key), "the Stripe API key must be one line of ASCII"},
+      {!std::ranges::all_of(stripe.webhook_secrets,
+                            [](const std::string& secret) { return secret.starts_with("whsec_"); }),
+       "a --stripe-webhook-secret starts with whsec_"},
       {!IsProtectedUrl(stripe.url),
        "--stripe-url must be an https URL, or an http URL on loopback"},
   };

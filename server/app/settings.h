@@ -66,6 +66,8 @@ struct Settings {
   ProcessorKind processor = ProcessorKind::kNone;
   absl::Duration processor_timeout = absl::Seconds(20);
   int processor_rate = 100;
+  absl::Duration processor_sync_interval = absl::Minutes(5);
+  absl::Duration action_timeout = absl::Minutes(30);
   StripeOptions stripe;
 
   WebhookOptions webhooks;

@@ -1,5 +1,6 @@
 #include "base/crypto.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
@@ -27,6 +28,14 @@ std::string HmacSha256(std::string_view key, std::string_view data) {
                   reinterpret_cast<const unsigned char*>(data.data()), data.size(),
                   reinterpret_cast<unsigned char*>(digest.data()), nullptr) != nullptr);
   return digest;
+}
+
+bool SecretsAreEqual(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+std::string DerivedId(std::string_view prefix, std::string_view identity) {
+  return std::string(prefix) + absl::BytesToHexString(Sha256(identity).substr(0, 16));
 }
 
 std::string RandomHex(size_t bytes) {

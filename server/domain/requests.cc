@@ -26,6 +26,29 @@ void NormalizeToken(std::string_view field, std::string& token, Violations& viol
     violations.Add(field, "must be the processor's token, never a card number");
 }
 
+bool IsWebUrl(std::string_view url) {
+  const size_t start = absl::StartsWithIgnoreCase(url, "https://")  ? sizeof "https:/"
+                       : absl::StartsWithIgnoreCase(url, "http://") ? sizeof "http:/"
+                                                                    : url.size();
+  return start < url.size() && url.find_first_of("/?#\\:", start) != start;
+}
+
+template <typename Request>
+void NormalizePresence(Request& request, Violations& violations) {
+  absl::StripAsciiWhitespace(request.mutable_return_url());
+  const std::string& url = request.return_url();
+  if (url.empty()) return;
+  violations.CheckText("return_url", url, limits::kUrl);
+  if (!IsWebUrl(url)) {
+    violations.Add("return_url", "must be a whole URL, such as https://shop.example/return");
+  } else if (!std::ranges::all_of(url, absl::ascii_isgraph)) {
+    violations.Add("return_url", "must have spaces and all but ASCII percent-encoded");
+  }
+  if (request.off_session())
+    violations.Add("off_session",
+                   "says that the payer is absent, and return_url that they are not");
+}
+
 void CheckMetadata(const google::protobuf::Map<std::string, std::string>& metadata,
                    Violations& violations) {
   if (metadata.size() > limits::kMetadataEntries) {
@@ -106,6 +129,7 @@ Violations Normalize(pb::CreatePaymentRequest& request) {
   CheckReference(request.reference(), violations);
   NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
   NormalizeToken("customer", *request.mutable_customer(), violations);
+  NormalizePresence(request, violations);
   if (!pb::CaptureMethod_IsValid(request.capture_method())) {
     violations.Add("capture_method", "must be CAPTURE_METHOD_AUTOMATIC or CAPTURE_METHOD_MANUAL");
   } else if (request.capture_method() == pb::CAPTURE_METHOD_AUTOMATIC) {
@@ -120,6 +144,7 @@ Violations Normalize(pb::ConfirmPaymentRequest& request) {
   NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
   if (request.payment_method().empty()) violations.Add("payment_method", "is required");
   NormalizeToken("customer", *request.mutable_customer(), violations);
+  NormalizePresence(request, violations);
   return violations;
 }
 

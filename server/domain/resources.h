@@ -21,6 +21,10 @@ inline std::string_view NameOf(pb::RefundStatus status) {
   return std::string_view(pb::RefundStatus_Name(status)).substr(sizeof "REFUND_STATUS");
 }
 
+inline std::string_view NameOf(pb::DisputeStatus status) {
+  return std::string_view(pb::DisputeStatus_Name(status)).substr(sizeof "DISPUTE_STATUS");
+}
+
 // Reads a resource from an answer or an event. One that is written in the statement that creates
 // it cannot hold that statement's time, so a missing time is that of its row.
 template <typename Resource>

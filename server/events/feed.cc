@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/crypto.h"
 #include "base/errors.h"
@@ -47,9 +46,9 @@ absl::Status CursorTooOld(Session& session, const std::string& user, int64_t cur
 // No resource has two events of one type in one transaction, so this needs no column and no number.
 // Callers store these ids: it can never change.
 std::string IdOf(const pb::Event& event, absl::Time time) {
-  const std::string identity = absl::StrCat(event.payment().id(), event.refund().id(), " ",
-                                            event.type(), " ", absl::ToUnixMicros(time));
-  return "evt_" + absl::BytesToHexString(Sha256(identity).substr(0, 16));
+  return DerivedId(
+      "evt_", absl::StrCat(event.payment().id(), event.refund().id(), event.dispute().id(), " ",
+                           event.type(), " ", absl::ToUnixMicros(time)));
 }
 
 pb::Event ReadEvent(const Row& row) {
@@ -58,12 +57,19 @@ pb::Event ReadEvent(const Row& row) {
   event.set_type(row.Text("type"));
   const absl::Time time = row.Time("created_at");
   *event.mutable_create_time() = ToTimestamp(time);
-  absl::Status restored = event.type().starts_with("refund.")
-                              ? Restore(row.Bytea("resource"), time, *event.mutable_refund())
-                              : Restore(row.Bytea("resource"), time, *event.mutable_payment());
-  if (row.TextOrNull("related_payment"))
-    restored.Update(Restore(row.Bytea("related_payment"), time, *event.mutable_related_payment()));
-  if (!restored.ok()) throw UnreadableRow("resource", "is corrupt");
+  const auto restore = [&](std::string_view column, auto* resource) {
+    if (!Restore(row.Bytea(column), time, *resource).ok())
+      throw UnreadableRow(column, "is corrupt");
+  };
+  if (event.type().starts_with("refund.")) {
+    restore("resource", event.mutable_refund());
+    if (row.TextOrNull("related")) restore("related", event.mutable_related_payment());
+  } else if (event.type().starts_with("dispute.")) {
+    restore("resource", event.mutable_related_payment());
+    restore("related", event.mutable_dispute());
+  } else {
+    restore("resource", event.mutable_payment());
+  }
   event.set_id(IdOf(event, time));
   return event;
 }

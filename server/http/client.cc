@@ -64,6 +64,9 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   response.status = static_cast<int>(status);
+  if (curl_header* id = nullptr;
+      curl_easy_header(curl, "Request-Id", 0, CURLH_HEADER, -1, &id) == CURLHE_OK)
+    response.request_id = id->value;
   return response;
 }
 

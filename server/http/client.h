@@ -26,6 +26,8 @@ struct HttpRequest {
 struct HttpResponse {
   int status = 0;
   std::string body;
+  // Its Request-Id header.
+  std::string request_id;
 };
 
 // Blocks. Verifies TLS, follows no redirect, and reads at most 4 MiB. Each thread keeps its own

@@ -59,6 +59,12 @@ std::string EncodeForm(const Form& form) {
   return absl::StrJoin(form, "&", absl::PairFormatter(escape, "=", escape));
 }
 
+std::string AddToQuery(std::string_view url, const Form& more) {
+  const std::string_view start = url.substr(0, url.find('#'));
+  return absl::StrCat(start, absl::StrContains(start, '?') ? "&" : "?", EncodeForm(more),
+                      url.substr(start.size()));
+}
+
 Form DecodeForm(std::string_view text) {
   Form form;
   for (const std::string_view entry : absl::StrSplit(text, '&', absl::SkipEmpty())) {

@@ -26,5 +26,7 @@ using Form = std::vector<std::pair<std::string, std::string>>;
 std::string PercentDecode(std::string_view text);
 std::string EncodeForm(const Form& form);
 Form DecodeForm(std::string_view text);
+// `url` with `more` at the end of its query.
+std::string AddToQuery(std::string_view url, const Form& more);
 
 }  // namespace oncepay

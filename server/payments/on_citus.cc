@@ -49,8 +49,7 @@ std::optional<Decided> Decide(const Proposal& proposal, const Row& row) {
   const absl::Time version = ToTime(payment.update_time());
   absl::StatusOr<Step> step = proposal.decide(payment);
   if (!step.ok() || step->refund || !CheckInvariants(*step).ok()) return std::nullopt;
-  *step->payment.mutable_update_time() =
-      ToTimestamp(std::max(row.Time("read_at"), version + absl::Microseconds(1)));
+  step->Stamp(std::max(row.Time("read_at"), version + absl::Microseconds(1)));
   return Decided{{proposal.payment.first, *std::move(step)}, version};
 }
 

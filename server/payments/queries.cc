@@ -51,6 +51,17 @@ Params PageParams(const std::string& user, const Cursor& cursor, int64_t count) 
   return params;
 }
 
+template <typename Resource>
+absl::StatusOr<Resource> GetOne(Session& session, std::string_view statement,
+                                Resource (*read)(const Row&), const OwnedId& id,
+                                std::string_view name) {
+  ABSL_ASSIGN_OR_RETURN(
+      auto found,
+      session.Query(statement, Params().Set("user_id", id.first).Set("id", id.second), read));
+  if (found.empty()) return NotFound(name);
+  return std::move(found.front());
+}
+
 }  // namespace
 
 Violations Normalize(pb::ListPaymentsRequest& request) {
@@ -75,22 +86,29 @@ Violations Normalize(pb::ListRefundsRequest& request) {
   return violations;
 }
 
+Violations Normalize(pb::ListDisputesRequest& request) {
+  Violations violations;
+  if (!request.payment_id().empty())
+    NormalizeId("payment_id", *request.mutable_payment_id(), violations);
+  if (!pb::DisputeStatus_IsValid(request.status()))
+    violations.Add("status", "must be a DisputeStatus");
+  request.set_page_size(PageSize(request.page_size(), violations));
+  return violations;
+}
+
 absl::StatusOr<pb::Payment> GetPayment(Session& session, const std::string& user,
                                        const std::string& id) {
-  ABSL_ASSIGN_OR_RETURN(auto found,
-                        session.Query(payments_sql::kGetPayment,
-                                      Params().Set("user_id", user).Set("id", id), ReadPayment));
-  if (found.empty()) return NotFound("payment");
-  return std::move(found.front());
+  return GetOne(session, payments_sql::kGetPayment, ReadPayment, {user, id}, "payment");
 }
 
 absl::StatusOr<pb::Refund> GetRefund(Session& session, const std::string& user,
                                      const std::string& id) {
-  ABSL_ASSIGN_OR_RETURN(auto found,
-                        session.Query(payments_sql::kGetRefund,
-                                      Params().Set("user_id", user).Set("id", id), ReadRefund));
-  if (found.empty()) return NotFound("refund");
-  return std::move(found.front());
+  return GetOne(session, payments_sql::kGetRefund, ReadRefund, {user, id}, "refund");
+}
+
+absl::StatusOr<pb::Dispute> GetDispute(Session& session, const std::string& user,
+                                       const std::string& id) {
+  return GetOne(session, payments_sql::kGetDispute, ReadDispute, {user, id}, "dispute");
 }
 
 absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const std::string& user,
@@ -102,8 +120,12 @@ absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const st
   const absl::Time end =
       request.has_end_time() ? Bound(request.end_time()) : absl::InfiniteFuture();
   const bool by_reference = !request.reference().empty();
-  const auto filtered = [&](Params params) {
-    params.Set("status", status).Set("start_time", start);
+  const std::string_view stored_status = StoredNameOf(request.status());
+  // Otherwise the index alone gives a count.
+  const bool count_needs_rows = by_reference || stored_status == "PROCESSING";
+  const auto filtered = [&](Params params, bool reads_rows = true) {
+    params.Set("stored_status", stored_status).Set("start_time", start);
+    if (reads_rows) params.Set("status", status);
     if (by_reference) params.Set("reference", request.reference());
     return params;
   };
@@ -122,8 +144,10 @@ absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const st
     ABSL_ASSIGN_OR_RETURN(
         const int64_t total,
         session.QueryOne(
-            by_reference ? payments_sql::kCountPaymentsByReference : payments_sql::kCountPayments,
-            filtered(Params().Set("user_id", user).Set("end_time", end)),
+            by_reference       ? payments_sql::kCountPaymentsByReference
+            : count_needs_rows ? payments_sql::kCountPaymentsFromRows
+                               : payments_sql::kCountPayments,
+            filtered(Params().Set("user_id", user).Set("end_time", end), count_needs_rows),
             [](const Row& row) { return row.Int("count"); }));
     response.set_total_size(
         static_cast<int>(std::min<int64_t>(total, std::numeric_limits<int>::max())));
@@ -146,6 +170,25 @@ absl::StatusOr<pb::ListRefundsResponse> ListRefunds(Session& session, const std:
   return response;
 }
 
-std::string_view PaymentSettledSql() { return payments_sql::kSettled; }
+absl::StatusOr<pb::ListDisputesResponse> ListDisputes(Session& session, const std::string& user,
+                                                      const pb::ListDisputesRequest& request) {
+  if (!request.payment_id().empty()) {
+    ABSL_RETURN_IF_ERROR(GetPayment(session, user, request.payment_id()).status());
+  }
+  const std::string_view status = StoredNameOf(request.status());
+  const auto fetch = [&](const Cursor& cursor, int64_t count) {
+    return session.Query(payments_sql::kListDisputes,
+                         PageParams(user, cursor, count)
+                             .Set("payment_id", request.payment_id())
+                             .Set("status", status),
+                         ReadDispute);
+  };
+  pb::ListDisputesResponse response;
+  ABSL_ASSIGN_OR_RETURN(
+      *response.mutable_next_page_token(),
+      FillPage(request, absl::StrCat("disputes\n", user, "\n", status, request.payment_id()), {},
+               fetch, *response.mutable_disputes()));
+  return response;
+}
 
 }  // namespace oncepay

@@ -13,6 +13,7 @@ namespace oncepay {
 
 Violations Normalize(pb::ListPaymentsRequest& request);
 Violations Normalize(pb::ListRefundsRequest& request);
+Violations Normalize(pb::ListDisputesRequest& request);
 
 absl::StatusOr<pb::Payment> GetPayment(Session& session, const std::string& user,
                                        const std::string& id);
@@ -22,8 +23,9 @@ absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const st
                                                       const pb::ListPaymentsRequest& request);
 absl::StatusOr<pb::ListRefundsResponse> ListRefunds(Session& session, const std::string& user,
                                                     const pb::ListRefundsRequest& request);
-
-// For a Lookout whose subjects are payment ids: it reports all but those that are PROCESSING.
-std::string_view PaymentSettledSql();
+absl::StatusOr<pb::Dispute> GetDispute(Session& session, const std::string& user,
+                                       const std::string& id);
+absl::StatusOr<pb::ListDisputesResponse> ListDisputes(Session& session, const std::string& user,
+                                                      const pb::ListDisputesRequest& request);
 
 }  // namespace oncepay

@@ -73,6 +73,22 @@ pb::Payment ReadPayment(const Row& row) {
                                                         : pb::CAPTURE_METHOD_AUTOMATIC);
   payment.set_payment_method(row.Text("payment_method"));
   payment.set_customer(row.Text("customer"));
+  payment.set_disputed_amount(row.Int("disputed_amount"));
+  payment.set_failure_message(row.Text("failure_message"));
+  payment.set_return_url(row.Text("return_url"));
+  payment.set_off_session(row.Bool("off_session"));
+  if (const auto url = row.TextOrNull("action_url")) {
+    payment.set_status(pb::PAYMENT_STATUS_REQUIRES_ACTION);
+    payment.mutable_next_action()->set_redirect_url(*url);
+    *payment.mutable_next_action()->mutable_expire_time() =
+        ToTimestamp(row.Time("action_expires_at"));
+  }
+  if (payment.captured_amount() > 0) {
+    *payment.mutable_capture_time() =
+        ToTimestamp(row.Time(row.TextOrNull("captured_at") ? "captured_at" : "updated_at"));
+  } else if (row.TextOrNull("capture_expires_at")) {
+    *payment.mutable_capture_expire_time() = ToTimestamp(row.Time("capture_expires_at"));
+  }
   return payment;
 }
 
@@ -88,7 +104,26 @@ pb::Refund ReadRefund(const Row& row) {
   *refund.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
   refund.set_failure_code(row.Text("failure_code"));
   refund.set_processor_reference(row.Text("processor_reference"));
+  refund.set_failure_message(row.Text("failure_message"));
+  refund.set_external(row.Bool("external"));
   return refund;
+}
+
+pb::Dispute ReadDispute(const Row& row) {
+  pb::Dispute dispute;
+  dispute.set_id(row.Text("id"));
+  dispute.set_payment_id(row.Text("payment_id"));
+  dispute.set_amount(row.Int("amount"));
+  dispute.set_currency(row.Text("currency"));
+  dispute.set_reason(row.Text("reason"));
+  dispute.set_status(ReadStatus(row, "DISPUTE_STATUS_", pb::DisputeStatus_Parse));
+  dispute.set_inquiry(row.Bool("inquiry"));
+  if (row.TextOrNull("evidence_due_at"))
+    *dispute.mutable_evidence_due_time() = ToTimestamp(row.Time("evidence_due_at"));
+  dispute.set_processor_reference(row.Text("processor_reference"));
+  *dispute.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  *dispute.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
+  return dispute;
 }
 
 std::optional<std::string> MetadataColumn(const pb::Payment& payment) {

@@ -1,4 +1,4 @@
-// Payments and refunds as rows.
+// Payments, refunds and disputes as rows.
 
 #pragma once
 
@@ -22,9 +22,17 @@ Params Wanted(const std::vector<OwnedId>& ids);
 // The same, of some of them.
 Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexes);
 
-// These read {{payments/payment_columns}} and {{payments/refund_columns}}.
+// These read {{payments/payment_columns}} and so on.
 pb::Payment ReadPayment(const Row& row);
 pb::Refund ReadRefund(const Row& row);
+pb::Dispute ReadDispute(const Row& row);
+
+// Empty for an unspecified status. See action_url in migrations/0006_real_cards.sql.
+template <typename Status>
+std::string_view StoredNameOf(Status status) {
+  if (status == Status{}) return "";
+  return NameOf(status) == "REQUIRES_ACTION" ? "PROCESSING" : NameOf(status);
+}
 
 // Both are NULL when empty.
 std::optional<std::string> MetadataColumn(const pb::Payment& payment);

@@ -6,10 +6,11 @@
 namespace oncepay {
 namespace {
 
+using pb::Dispute;
 using pb::Payment;
 using pb::Refund;
 
-// A column from a field of the step's payment, or of its refund.
+// A column from a field of the step's payment, of its refund or of its dispute.
 template <typename Field>
 auto OfPayment(std::string_view name, Field field) {
   return Column(name, [field](const OwnedStep* owned) -> decltype(auto) {
@@ -22,10 +23,21 @@ auto OfRefund(std::string_view name, Field field) {
     return std::invoke(field, *owned->step.refund);
   });
 }
+template <typename Field>
+auto OfDispute(std::string_view name, Field field) {
+  return Column(name, [field](const OwnedStep* owned) -> decltype(auto) {
+    return std::invoke(field, *owned->step.dispute);
+  });
+}
+
+// NULL for a time that is not set.
+std::optional<absl::Time> TimeColumn(const google::protobuf::Timestamp& time) {
+  return time.seconds() == 0 ? std::nullopt : std::optional(ToTime(time));
+}
 
 template <typename Resource>
 std::string_view StatusOf(const Resource& resource) {
-  return NameOf(resource.status());
+  return StoredNameOf(resource.status());
 }
 template <typename Resource>
 absl::Time UpdateTimeOf(const Resource& resource) {
@@ -45,13 +57,53 @@ const Column kOwedId("owed_id", [](const OwnedStep* owned) {
   return owned->step.owed ? std::optional(NewId("op_")) : std::nullopt;
 });
 const Column kOwedKind("owed_kind", [](const OwnedStep* owned) {
-  return owned->step.owed ? std::optional(NameOf(owned->step.owed->kind)) : std::nullopt;
+  const Step& step = owned->step;
+  return step.owed ? std::optional(StoredNameOf(step.owed->kind, step.payment)) : std::nullopt;
 });
 const Column kOwedAmount("owed_amount", [](const OwnedStep* owned) {
   return owned->step.owed ? std::optional(owned->step.owed->amount) : std::nullopt;
 });
 
+// The columns that a payment's own step can change.
+void AddChangeable(std::string_view table, const Steps& steps, Params& params) {
+  params.SetTable(
+      table, steps, kUser, OfPayment("id", &Payment::id),
+      OfPayment("updated_at", UpdateTimeOf<Payment>), OfPayment("status_name", StatusOf<Payment>),
+      OfPayment("captured_amount", &Payment::captured_amount),
+      OfPayment("failure_code", &Payment::failure_code),
+      OfPayment("failure_message", &Payment::failure_message),
+      OfPayment("processor", &Payment::processor),
+      OfPayment("processor_reference", &Payment::processor_reference),
+      OfPayment("payment_method", &Payment::payment_method),
+      OfPayment("customer", &Payment::customer), OfPayment("return_url", &Payment::return_url),
+      OfPayment("off_session", &Payment::off_session),
+      OfPayment("action_url",
+                [](const Payment& payment) {
+                  return payment.has_next_action()
+                             ? std::optional<std::string_view>(payment.next_action().redirect_url())
+                             : std::nullopt;
+                }),
+      OfPayment("action_expires_at",
+                [](const Payment& p) { return TimeColumn(p.next_action().expire_time()); }),
+      OfPayment("captured_at", [](const Payment& p) { return TimeColumn(p.capture_time()); }),
+      OfPayment("capture_expires_at",
+                [](const Payment& p) { return TimeColumn(p.capture_expire_time()); }));
+}
+
+std::string WithoutSecrets(const Payment& payment) {
+  if (!payment.has_next_action()) return payment.SerializeAsString();
+  Payment shown = payment;
+  shown.mutable_next_action()->clear_redirect_url();
+  return shown.SerializeAsString();
+}
+
 }  // namespace
+
+OwnedStep::OwnedStep(std::string owner, Step taken)
+    : user(std::move(owner)), step(std::move(taken)), resource(WithoutSecrets(step.payment)) {
+  if (step.refund) related = std::exchange(resource, step.refund->SerializeAsString());
+  if (step.dispute) related = step.dispute->SerializeAsString();
+}
 
 void SetNewPayments(const Steps& steps, Params& params) {
   params.SetTable(
@@ -62,34 +114,22 @@ void SetNewPayments(const Steps& steps, Params& params) {
       OfPayment("reference", ReferenceColumn<Payment>),
       OfPayment("payment_method", &Payment::payment_method),
       OfPayment("customer", &Payment::customer), OfPayment("processor", &Payment::processor),
-      kEventType, kResource, kOwedId, kOwedKind, kOwedAmount);
+      OfPayment("return_url", &Payment::return_url),
+      OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId, kOwedKind,
+      kOwedAmount);
 }
 
 void SetChangedPayments(const Steps& steps, Params& params) {
-  params.SetTable("changed_payments", steps, kUser, OfPayment("id", &Payment::id),
-                  OfPayment("updated_at", UpdateTimeOf<Payment>),
-                  OfPayment("status_name", StatusOf<Payment>),
-                  OfPayment("captured_amount", &Payment::captured_amount),
+  AddChangeable("changed_payments", steps, params);
+  params.SetTable("changed_payments", steps,
                   OfPayment("refunded_amount", &Payment::refunded_amount),
                   OfPayment("pending_refund_amount", &Payment::pending_refund_amount),
-                  OfPayment("failure_code", &Payment::failure_code),
-                  OfPayment("processor", &Payment::processor),
-                  OfPayment("processor_reference", &Payment::processor_reference),
-                  OfPayment("payment_method", &Payment::payment_method),
-                  OfPayment("customer", &Payment::customer));
+                  OfPayment("disputed_amount", &Payment::disputed_amount));
 }
 
 void SetPaymentSteps(const Steps& steps, Params& params) {
-  params.SetTable("steps", steps, kUser, OfPayment("id", &Payment::id),
-                  OfPayment("updated_at", UpdateTimeOf<Payment>),
-                  OfPayment("status", StatusOf<Payment>),
-                  OfPayment("captured_amount", &Payment::captured_amount),
-                  OfPayment("failure_code", &Payment::failure_code),
-                  OfPayment("processor", &Payment::processor),
-                  OfPayment("processor_reference", &Payment::processor_reference),
-                  OfPayment("payment_method", &Payment::payment_method),
-                  OfPayment("customer", &Payment::customer), kEventType, kResource, kOwedId,
-                  kOwedKind, kOwedAmount);
+  AddChangeable("steps", steps, params);
+  params.SetTable("steps", steps, kEventType, kResource, kOwedId, kOwedKind, kOwedAmount);
 }
 
 void SetChangedRefunds(const Steps& steps, Params& params) {
@@ -99,7 +139,21 @@ void SetChangedRefunds(const Steps& steps, Params& params) {
       OfRefund("amount", &Refund::amount), OfRefund("currency", &Refund::currency),
       OfRefund("reference", ReferenceColumn<Refund>), OfRefund("status", StatusOf<Refund>),
       OfRefund("failure_code", &Refund::failure_code),
+      OfRefund("failure_message", &Refund::failure_message),
+      OfRefund("external", &Refund::external),
       OfRefund("processor_reference", &Refund::processor_reference));
+}
+
+void SetChangedDisputes(const Steps& steps, Params& params) {
+  params.SetTable("changed_disputes", steps, kUser, OfDispute("id", &Dispute::id),
+                  OfDispute("updated_at", UpdateTimeOf<Dispute>),
+                  OfDispute("payment_id", &Dispute::payment_id),
+                  OfDispute("amount", &Dispute::amount), OfDispute("currency", &Dispute::currency),
+                  OfDispute("reason", &Dispute::reason), OfDispute("status", StatusOf<Dispute>),
+                  OfDispute("inquiry", &Dispute::inquiry),
+                  OfDispute("evidence_due_at",
+                            [](const Dispute& d) { return TimeColumn(d.evidence_due_time()); }),
+                  OfDispute("processor_reference", &Dispute::processor_reference));
 }
 
 void SetOwedWork(const Steps& steps, Params& params) {
@@ -112,9 +166,8 @@ void SetOwedWork(const Steps& steps, Params& params) {
 
 void SetEvents(const Steps& steps, Params& params) {
   params.SetTable("step_events", steps, kUser, kEventType, kResource,
-                  Column("related_payment", [](const OwnedStep* owned) {
-                    return owned->step.refund ? std::optional(Bytes{owned->related_payment})
-                                              : std::nullopt;
+                  Column("related", [](const OwnedStep* owned) {
+                    return owned->related ? std::optional(Bytes{*owned->related}) : std::nullopt;
                   }));
 }
 

@@ -12,18 +12,13 @@
 namespace oncepay {
 
 struct OwnedStep {
-  OwnedStep(std::string owner, Step taken)
-      : user(std::move(owner)),
-        step(std::move(taken)),
-        resource(step.resource().SerializeAsString()),
-        related_payment(step.refund ? step.payment.SerializeAsString() : "") {}
+  OwnedStep(std::string owner, Step taken);
 
   std::string user;
   Step step;
-  // As answers and events hold it.
+  // As answers and events hold them; migrations/0003_neighbours.sql says which is which.
   std::string resource;
-  // Of a refund's step.
-  std::string related_payment;
+  std::optional<std::string> related;
 };
 
 using Steps = std::vector<const OwnedStep*>;
@@ -34,13 +29,15 @@ using Steps = std::vector<const OwnedStep*>;
 void SetNewPayments(const Steps& steps, Params& params);
 // `@changed_payments`: the columns that a step can change.
 void SetChangedPayments(const Steps& steps, Params& params);
-// `@steps`: the same for steps that are no refund's, with their events and the work that they owe.
+// `@steps`: the same for a payment's own steps, with their events and the work that they owe.
 void SetPaymentSteps(const Steps& steps, Params& params);
 // `@changed_refunds`, of steps that have one.
 void SetChangedRefunds(const Steps& steps, Params& params);
+// `@changed_disputes`, likewise.
+void SetChangedDisputes(const Steps& steps, Params& params);
 // `@owed_work`, of steps that owe some.
 void SetOwedWork(const Steps& steps, Params& params);
-// `@step_events`
+// `@step_events`, of steps that have one.
 void SetEvents(const Steps& steps, Params& params);
 
 }  // namespace oncepay

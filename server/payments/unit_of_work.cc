@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "payments/payments_sql.h"
 
 namespace oncepay {
@@ -28,11 +29,7 @@ absl::StatusOr<const OwnedStep*> UnitOfWork::Take(const std::string& user, Step 
   ABSL_RETURN_IF_ERROR(CheckInvariants(step));
   const auto locked = payments_.find(OwnedId(user, step.payment.id()));
   if (locked == payments_.end()) return absl::InternalError("a step's payment is not locked");
-  *step.payment.mutable_update_time() = ToTimestamp(now_);
-  if (step.refund) {
-    if (!step.refund->has_create_time()) *step.refund->mutable_create_time() = ToTimestamp(now_);
-    *step.refund->mutable_update_time() = ToTimestamp(now_);
-  }
+  step.Stamp(now_);
   const OwnedStep& taken = steps_.emplace_back(user, std::move(step));
   locked->second = {taken.step.payment, &taken};
   return &taken;
@@ -43,20 +40,30 @@ absl::Status UnitOfWork::Write(Session& session) const {
   for (const auto& [id, locked] : payments_) {
     if (locked.last_step != nullptr) last_of_each_payment.push_back(locked.last_step);
   }
-  Steps all;
-  Steps with_refunds;
+  if (steps_.empty()) return absl::OkStatus();
+  Steps with_events;
   Steps owing;
   for (const OwnedStep& owned : steps_) {
-    all.push_back(&owned);
-    if (owned.step.refund) with_refunds.push_back(&owned);
+    if (!owned.step.event_type.empty()) with_events.push_back(&owned);
     if (owned.step.owed) owing.push_back(&owned);
   }
-  if (all.empty()) return absl::OkStatus();
+  Steps last_of_each_refund;
+  Steps last_of_each_dispute;
+  absl::flat_hash_set<std::string_view> written;
+  for (const OwnedStep& owned : std::views::reverse(steps_)) {
+    if (owned.related && written.insert(owned.step.resource_id()).second)
+      (owned.step.refund ? last_of_each_refund : last_of_each_dispute).push_back(&owned);
+  }
+  if (!last_of_each_dispute.empty()) {
+    Params disputes;
+    SetChangedDisputes(last_of_each_dispute, disputes);
+    ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kWriteDisputes, disputes));
+  }
   Params params;
   SetChangedPayments(last_of_each_payment, params);
-  SetChangedRefunds(with_refunds, params);
+  SetChangedRefunds(last_of_each_refund, params);
   SetOwedWork(owing, params);
-  SetEvents(all, params);
+  SetEvents(with_events, params);
   return session.Run(payments_sql::kWriteSteps, params);
 }
 

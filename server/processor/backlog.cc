@@ -129,7 +129,10 @@ absl::Status BacklogMonitor::Check(Pool& pool) {
     Log(Level::kWarning, "an outcome has been unknown for too long; see `oncepayd operations list`",
         {{"age", absl::FormatDuration(absl::Trunc(age, absl::Seconds(1)))}});
   }
-  return absl::OkStatus();
+  return pool.Run(processor_sql::kCountTroubles, {}, [](const Row& row) {
+    metrics::SetOpenDiscrepancies(row.Int("discrepancies"));
+    metrics::SetUnreadablePayments(row.Int("unreadable"));
+  });
 }
 
 }  // namespace oncepay

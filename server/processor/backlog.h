@@ -36,6 +36,7 @@ absl::StatusOr<std::string> Resolve(Pool& pool, const std::string& id, Outcome o
                                     bool partial_is_confirmed);
 
 // Publishes the age of the oldest work owed to any processor, and warns when it is too old.
+// Also counts open discrepancies and the payments that cannot be read.
 class BacklogMonitor {
  public:
   explicit BacklogMonitor(Pool& pool);

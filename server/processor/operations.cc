@@ -1,12 +1,11 @@
 #include "processor/operations.h"
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/random/random.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_join.h"
 #include "payments/on_citus.h"
-#include "payments/unit_of_work.h"
 #include "postgres/placement.h"
+#include "processor/backoff.h"
+#include "processor/books.h"
 #include "processor/processor_sql.h"
 
 namespace oncepay {
@@ -17,11 +16,7 @@ using Attempts = std::vector<const Attempted*>;
 absl::Duration Delay(const Attempted* attempt) {
   const auto* unknown = std::get_if<Unknown>(&attempt->report);
   if (unknown == nullptr) return absl::ZeroDuration();
-  thread_local absl::InsecureBitGen random;
-  const absl::Duration ceiling =
-      std::min(absl::Milliseconds(125) * (1 << std::min<int64_t>(attempt->operation.attempt, 20)),
-               absl::Minutes(5));
-  return unknown->retry_after.value_or(ceiling * absl::Uniform(random, 0.5, 1.0));
+  return unknown->retry_after.value_or(Backoff(attempt->operation.attempt, absl::Minutes(5)));
 }
 
 // `@reports`. Its first four columns pick out an operation for as long as its lease is the latest.
@@ -57,43 +52,43 @@ absl::StatusOr<size_t> Reschedule(Session& session, const Attempts& attempts) {
   return counted;
 }
 
-absl::StatusOr<absl::flat_hash_map<std::string, pb::Refund>> RefundsOf(Session& session,
-                                                                       const Attempts& attempts) {
-  std::vector<OwnedId> ids;
-  for (const Attempted* attempt : attempts) {
-    if (attempt->operation.kind == OperationKind::kRefund)
-      ids.emplace_back(attempt->operation.user, attempt->operation.resource_id);
-  }
-  absl::flat_hash_map<std::string, pb::Refund> refunds;
-  if (ids.empty()) return refunds;
-  ABSL_RETURN_IF_ERROR(session.Run(processor_sql::kGetRefunds, Wanted(ids), [&](const Row& row) {
-    refunds[row.Text("id")] = ReadRefund(row);
-  }));
-  return refunds;
+Observation ObservationOf(const Attempted& attempt) {
+  const Operation& operation = attempt.operation;
+  const auto& outcome = std::get<Outcome>(attempt.report);
+  if (operation.kind == OperationKind::kRefund)
+    return {.refunds = {{outcome, operation.resource_id, operation.amount}}};
+  return {.payment = outcome, .is_answer = true};
 }
 
 absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
   if (attempts.empty()) return 0;
   std::vector<OwnedId> payments;
-  for (const Attempted* attempt : attempts)
+  std::vector<OwnedId> refunded;
+  for (const Attempted* attempt : attempts) {
     payments.emplace_back(attempt->operation.user, attempt->operation.payment.id());
-  ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, payments));
+    if (attempt->operation.kind == OperationKind::kRefund) refunded.push_back(payments.back());
+  }
+  ABSL_ASSIGN_OR_RETURN(Books books, Books::Lock(session, payments));
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> closed,
                         session.Query(processor_sql::kClose, Reports(attempts),
                                       [&](const Row& row) { return row.Index(attempts.size()); }));
-  ABSL_ASSIGN_OR_RETURN(auto refunds, RefundsOf(session, attempts));
+  ABSL_RETURN_IF_ERROR(books.AddRefunds(session, refunded));
   for (const size_t index : closed) {
-    const auto& [operation, report] = *attempts[index];
-    const pb::Payment* payment = work.Find(payments[index]);
-    if (payment == nullptr) return absl::InternalError("an operation has no payment");
-    const auto& outcome = std::get<Outcome>(report);
-    ABSL_ASSIGN_OR_RETURN(Step step, operation.kind == OperationKind::kRefund
-                                         ? Settle(*payment, refunds[operation.resource_id], outcome)
-                                         : Settle(*payment, operation.kind, outcome));
-    ABSL_RETURN_IF_ERROR(work.Take(operation.user, std::move(step)).status());
+    ABSL_RETURN_IF_ERROR(books.Observe(payments[index], ObservationOf(*attempts[index]),
+                                       attempts[index]->operation.kind));
   }
-  ABSL_RETURN_IF_ERROR(work.Write(session));
+  ABSL_RETURN_IF_ERROR(books.Write(session));
   return closed.size();
+}
+
+// An error unless the answer leads to one step of the payment, and to nothing else.
+absl::StatusOr<Step> OnlyStep(const Attempted& attempt, const pb::Payment& payment) {
+  Book book{payment, attempt.operation.kind};
+  ABSL_ASSIGN_OR_RETURN(Findings findings, Observe(book, ObservationOf(attempt)));
+  if (findings.steps.size() != 1 || std::get<Outcome>(attempt.report).look_again ||
+      NextLook(book, absl::Now()))
+    return absl::AbortedError("more follows");
+  return std::move(findings.steps.front());
 }
 
 // Leaves in `attempts` those that must take the usual way, and returns how many it has settled.
@@ -103,10 +98,7 @@ absl::StatusOr<size_t> SettleOnCitus(Session& session, Attempts& attempts) {
   for (const Attempted* attempt : attempts) {
     const Operation& operation = attempt->operation;
     proposals.push_back({{operation.user, operation.resource_id},
-                         [attempt](const pb::Payment& payment) {
-                           return Settle(payment, attempt->operation.kind,
-                                         std::get<Outcome>(attempt->report));
-                         },
+                         std::bind_front(OnlyStep, std::cref(*attempt)),
                          /*call=*/nullptr,
                          operation.id,
                          operation.lease});
@@ -138,8 +130,10 @@ absl::StatusOr<absl::Time> EarliestDue(Session& session) {
 }
 
 absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms& terms) {
-  static const std::string kinds = absl::StrJoin(
-      kOperationKinds, ",", [](std::string* out, OperationKind kind) { *out += NameOf(kind); });
+  static const std::string kinds = absl::StrCat(
+      kChargeWithPresence, ",",
+      absl::StrJoin(kOperationKinds, ",",
+                    [](std::string* out, OperationKind kind) { *out += NameOf(kind); }));
   const auto read = [](const Row& row) {
     Operation operation = ReadOperation(row);
     operation.kind = OperationKindNamed(row.Text("kind")).value();
@@ -178,8 +172,9 @@ absl::StatusOr<size_t> Record(Session& session, std::span<const Attempted> attem
   ABSL_ASSIGN_OR_RETURN(size_t counted, SettleOnCitus(session, finished));
   if (finished.empty() && unfinished.empty()) return counted;
   ABSL_RETURN_IF_ERROR(session.Transact([&]() -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const size_t rescheduled, Reschedule(session, unfinished));
+    // Payments are always locked before operations.
     ABSL_ASSIGN_OR_RETURN(const size_t settled, SettleAll(session, finished));
+    ABSL_ASSIGN_OR_RETURN(const size_t rescheduled, Reschedule(session, unfinished));
     counted += rescheduled + settled;
     return absl::OkStatus();
   }));

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <variant>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/time/time.h"
-#include "domain/lifecycle.h"
+#include "domain/observe.h"
 
 namespace oncepay {
 
@@ -36,7 +37,7 @@ struct Progress {
   std::string reference;
 };
 
-// The processor may or may not have acted, or has not finished.
+// The processor may or may not have acted.
 struct Unknown {
   // For operators. It holds no secret.
   std::string cause;
@@ -45,6 +46,32 @@ struct Unknown {
 };
 
 using Report = std::variant<Unknown, Progress, Outcome>;
+
+// The bounds of a blocking read of the processor.
+struct Errand {
+  absl::Time deadline;
+  // Ends it within a second, once it is true.
+  const std::atomic<bool>& abandon;
+  // A payer waits for it.
+  bool is_urgent = false;
+};
+
+// The processor's notice that something may have happened. It is a reason to look, never the truth.
+struct Hint {
+  // What it says of the payment. If we hold that already, there is no need to look.
+  enum class Claim : uint8_t { kOther, kHeld, kCaptured, kEnded };
+  std::string event_id;
+  // The payment's.
+  std::string processor_reference;
+  Claim claim = Claim::kOther;
+};
+
+// A part of the processor's list of changes.
+struct Changes {
+  std::vector<Hint> hints;
+  std::string next_cursor;
+  bool has_more = false;
+};
 
 // Moves money. However often an operation is started, it must take effect at most once.
 class Processor {
@@ -57,6 +84,17 @@ class Processor {
   virtual size_t Room() const { return capacity(); }
   // Does not block. `operation` is valid until `done` is called, once, on any thread.
   virtual void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) = 0;
+
+  // Reads what has become of a payment. It moves no money, but it ends an attempt that the payer
+  // has failed or has left for too long. Its errors are for operators, and hold no secret.
+  virtual absl::StatusOr<Observation> Look(const Book& book, const Errand& errand) = 0;
+  // For how long it lists its changes. Zero if it has no such list.
+  virtual absl::Duration ChangesKeptFor() const { return absl::ZeroDuration(); }
+  // The first cursor is empty. A change may come more than once.
+  virtual absl::StatusOr<Changes> FetchChanges(const std::string& /*cursor*/,
+                                               const Errand& /*errand*/) {
+    return Changes{};
+  }
 };
 
 }  // namespace oncepay

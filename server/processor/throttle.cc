@@ -36,15 +36,17 @@ double Throttle::Rate(absl::Time now) const {
   return TotalRate(now) / Replicas();
 }
 
-bool Throttle::Acquire(bool bulk, absl::Time deadline) {
+bool Throttle::Acquire(Priority priority, absl::Time deadline) {
+  const bool bulk = priority != Priority::kSingle;
+  const int room = priority == Priority::kBackground ? 0 : 1;
   const absl::MutexLock lock(mutex_);
-  ++waiting_;
+  waiting_ += room;
   waiting_single_ += bulk ? 0 : 1;
   absl::Time now = absl::Now();
   for (; now < deadline && (now < next_turn_ || (bulk && waiting_single_ > 0)); now = absl::Now())
     sleepers_.WaitWithDeadline(
         &mutex_, std::min(deadline, std::max(next_turn_, now + absl::Milliseconds(1))));
-  --waiting_;
+  waiting_ -= room;
   waiting_single_ -= bulk ? 0 : 1;
   if (now >= deadline) return false;
   // A thread that woke a little late costs no turn.

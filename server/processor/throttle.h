@@ -8,6 +8,14 @@
 
 namespace oncepay {
 
+enum class Priority : uint8_t {
+  // A caller waits for it.
+  kSingle,
+  kBulk,
+  // As bulk, but it has threads of its own, and so takes no room from operations.
+  kBackground,
+};
+
 // Spaces out this replica's requests, so that all replicas together keep to a rate. A refusal
 // lowers that to just under what got through, and it then climbs back: slowly at first, and in
 // full within half a minute. Thread-safe.
@@ -21,8 +29,8 @@ class Throttle {
 
   explicit Throttle(double most_a_second) : most_(most_a_second) {}
 
-  // Blocks until a request may be sent, or returns false at the deadline. Bulk work goes last.
-  bool Acquire(bool bulk, absl::Time deadline);
+  // Blocks until a request may be sent, or returns false at the deadline.
+  bool Acquire(Priority priority, absl::Time deadline);
   void NoteRefusal(absl::Time now);
   // How many more operations would soon get their turn. None until the other replicas are known.
   size_t Room(absl::Time now) const;

@@ -16,7 +16,12 @@ const std::string& UserOf(const Attempted& attempt) { return attempt.operation.u
 std::string_view NameOf(const Report& report) {
   return std::visit(absl::Overload([](const Unknown&) { return "unknown"; },
                                    [](const Progress&) { return "progress"; },
-                                   [](const Outcome&) { return "settled"; }),
+                                   [](const Outcome& outcome) {
+                                     return outcome.state == Outcome::State::kNeedsPayer ||
+                                                    outcome.state == Outcome::State::kWaiting
+                                                ? "waiting"
+                                                : "settled";
+                                   }),
                     report);
 }
 

@@ -182,13 +182,19 @@ class Gateway::RestCall final : public Transport {
   Call call_;
 };
 
-Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url)
-    : backend_(backend), openapi_(OpenApiDocument()) {
+Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url,
+                 std::vector<Page> pages)
+    : backend_(backend), pages_(std::move(pages)) {
   for (const Handler& handler : handlers.all())
     entries_.push_back({&handler, Route(*handler.method)});
+  std::string openapi(OpenApiDocument());
   if (!public_url.empty())
     absl::StrReplaceAll({{R"("url": "/")", absl::StrCat(R"("url": ")", public_url, "\"")}},
-                        &openapi_);
+                        &openapi);
+  pages_.push_back(
+      {"/openapi.json", {"GET"}, [openapi](const RestRequest&, Reply<RestResponse> reply) {
+         reply(RestResponse{.body = openapi});
+       }});
 }
 
 void Gateway::Serve(RestRequest request, Exchange& exchange) {
@@ -198,9 +204,15 @@ void Gateway::Serve(RestRequest request, Exchange& exchange) {
         std::min(request.target.find('/', sizeof "https:/"), request.target.size()));
   const auto [path, query] = std::pair<std::string_view, std::string_view>(
       absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
-  if (path == "/openapi.json")
-    return exchange.Respond(request.method == "GET" ? RestResponse{.body = openapi_}
-                                                    : NoRoute({"GET"}));
+  for (const Page& page : pages_) {
+    if (page.path.ends_with('/') ? !path.starts_with(page.path) : path != page.path) continue;
+    if (std::ranges::count(page.methods, request.method) == 0)
+      return exchange.Respond(NoRoute(page.methods));
+    return page.serve(request, [&exchange](absl::StatusOr<RestResponse> response) {
+      exchange.Respond(response.ok() ? *std::move(response)
+                                     : ToProblem(ForCaller(response.status())));
+    });
+  }
   std::vector<std::string_view> allowed;
   for (const Entry& entry : entries_) {
     const std::optional<Form> in_path = entry.route.Match(path);

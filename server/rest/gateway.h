@@ -17,7 +17,8 @@ std::string_view OpenApiDocument();
 class Gateway {
  public:
   // An empty `public_url` leaves the OpenAPI document's relative to itself.
-  Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url);
+  Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url,
+          std::vector<Page> pages);
 
   // Sees that the exchange is ended.
   void Serve(RestRequest request, Exchange& exchange);
@@ -31,7 +32,7 @@ class Gateway {
 
   const Backend& backend_;
   std::vector<Entry> entries_;
-  std::string openapi_;
+  std::vector<Page> pages_;
   ThreadPool large_bodies_{1};
 };
 

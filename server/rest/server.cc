@@ -79,7 +79,8 @@ class AsioServer final : public RestServer {
     if (!bound.ok() && options.port_may_differ)
       bound = connections_.Listen({options.listen.host, 0}, "--http-listen");
     ABSL_ASSIGN_OR_RETURN(address_, std::move(bound));
-    gateway_.emplace(handlers, backend, options.public_url.empty() ? OwnUrl() : options.public_url);
+    gateway_.emplace(handlers, backend, options.public_url.empty() ? OwnUrl() : options.public_url,
+                     options.pages);
     front_.emplace(HttpFront{*gateway_, connections_, warden_, transport.max_connection_age});
     connections_.Start([this](int socket, const std::string& peer) {
       ServeConnection(*front_, boost::asio::make_strand(threads_), socket, NewSsl(), peer);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/handlers.h"
+#include "http/page.h"
 #include "net/options.h"
 
 namespace oncepay {
@@ -14,6 +15,7 @@ struct RestOptions {
   bool port_may_differ = false;
   // Empty: the listening address.
   std::string public_url;
+  std::vector<Page> pages;
 };
 
 // The HTTP server. A few threads serve all its connections.

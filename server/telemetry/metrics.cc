@@ -49,6 +49,17 @@ struct Metrics {
   Gauge& owed =
       Define<Gauge>("oldest_owed_work_seconds", "Age of the oldest work owed to any processor.")
           .Add({});
+  Gauge& discrepancies =
+      Define<Gauge>("open_discrepancies", "Disagreements with a processor that nobody has closed.")
+          .Add({});
+  Gauge& unreadable =
+      Define<Gauge>("unreadable_payments", "Payments whose last ten looks have failed.").Add({});
+  Gauge& sync_lag =
+      Define<Gauge>("processor_sync_lag_seconds", "How long the sync has been overdue.").Add({});
+  Family<Counter>& looks =
+      Define<Counter>("processor_looks_total", "Payments read again at the processor, by result.");
+  Family<Counter>& processor_webhooks =
+      Define<Counter>("processor_webhooks_total", "The processor's webhooks, by result.");
   Family<Counter>& webhooks = Define<Counter>("webhook_attempts_total", "Webhook POSTs by result.");
   Counter& webhooks_delivered = webhooks.Add({{"result", "delivered"}});
   Counter& webhooks_failed = webhooks.Add({{"result", "failed"}});
@@ -118,6 +129,20 @@ void SetQueueDepth(size_t calls) { All().queue_depth.Set(static_cast<double>(cal
 void SetSweeperLag(absl::Duration lag) { All().sweeper_lag.Set(absl::ToDoubleSeconds(lag)); }
 
 void SetOldestOwedWork(absl::Duration age) { All().owed.Set(absl::ToDoubleSeconds(age)); }
+
+void SetOpenDiscrepancies(int64_t count) { All().discrepancies.Set(static_cast<double>(count)); }
+
+void SetUnreadablePayments(int64_t count) { All().unreadable.Set(static_cast<double>(count)); }
+
+void SetSyncLag(absl::Duration lag) { All().sync_lag.Set(absl::ToDoubleSeconds(lag)); }
+
+void CountLook(bool succeeded) {
+  All().looks.Add({{"result", succeeded ? "read" : "failed"}}).Increment();
+}
+
+void CountProcessorWebhook(bool accepted) {
+  All().processor_webhooks.Add({{"result", accepted ? "accepted" : "refused"}}).Increment();
+}
 
 void SetDatabaseUp(bool up) { All().database_up.Set(up ? 1 : 0); }
 

@@ -12,6 +12,7 @@ namespace {
 constexpr int kFailuresWhenDown = 8;
 
 const std::string& PaymentOf(const pb::Event& event) {
+  if (event.has_dispute()) return event.dispute().payment_id();
   return event.has_refund() ? event.refund().payment_id() : event.payment().id();
 }
 

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "base/thread_pool.h"
 #include "domain/lifecycle.h"
+#include "domain/observe.h"
 #include "payments/rows.h"
 #include "payments/v1/payment_service.grpc.pb.h"
 #include "postgres/session.h"
@@ -110,7 +111,10 @@ struct Steps {
     const bool captures = owing.owed->kind == OperationKind::kCapture;
     const Outcome outcome{captures ? Outcome::State::kSucceeded : Outcome::State::kAuthorized,
                           owing.owed->amount};
-    ABSL_ASSIGN_OR_RETURN(const Step step, Settle(owing.payment, owing.owed->kind, outcome));
+    Book book{owing.payment, owing.owed->kind};
+    ABSL_ASSIGN_OR_RETURN(const Findings findings,
+                          Observe(book, {.payment = outcome, .is_answer = true}));
+    const Step& step = findings.steps.at(0);
     ABSL_RETURN_IF_ERROR(Update(step.payment));
     ABSL_RETURN_IF_ERROR(
         session.Run("DELETE FROM operations WHERE user_id = @user AND resource_id = @id",

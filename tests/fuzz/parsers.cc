@@ -2,7 +2,9 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "auth/xfcc.h"
+#include "base/crypto.h"
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/limits.h"
@@ -13,7 +15,7 @@
 #include "idempotency/key.h"
 #include "payments/page_token.h"
 #include "payments/v1/payment_service.pb.h"
-#include "processor/stripe/answer.h"
+#include "processor/stripe/events.h"
 #include "rest/problem.h"
 #include "rest/request_json.h"
 #include "rest/route.h"
@@ -72,9 +74,26 @@ void FuzzPaymentFile(std::string_view text) {
 void FuzzStripeAnswer(std::string_view text) {
   for (const int status : {200, 402, 429}) {
     const StripeAnswer answer = ReadStripeAnswer(HttpResponse{status, std::string(text)});
-    ABSL_CHECK(IsPrintableAscii(answer.error + answer.object.id + answer.object.failure_code));
+    ABSL_CHECK(IsPrintableAscii(answer.error + answer.object.id + answer.object.failure.code +
+                                answer.object.redirect_url));
+    ABSL_CHECK(TextProblem(answer.refusal.message, limits::kFailureMessage).empty());
     ABSL_CHECK(status != 429 || answer.kind == StripeAnswer::Kind::kUnknown);
     ABSL_CHECK(FromStripeAmount(answer.object.amount_received, "MGA").value_or(0) >= 0);
+  }
+}
+
+void FuzzStripeWebhook(std::string_view text) {
+  const absl::Time now = absl::FromUnixSeconds(1000);
+  ABSL_CHECK(!ReasonOf(CheckStripeSignature(text, "{}", {"whsec_a"}, now)).empty());
+  const std::string signature =
+      "t=1000,v1=" + absl::BytesToHexString(HmacSha256("whsec_a", absl::StrCat("1000.", text)));
+  ABSL_CHECK(
+      CheckStripeSignature(absl::StrCat(text, ",", signature), text, {"whsec_b", "whsec_a"}, now)
+          .ok());
+  for (const char* start : {"", R"({"id":"evt_1","type":"charge.succeeded","data":{"object":)"}) {
+    const Hint hint = HintOf(ReadStripeObject(absl::StrCat(start, text, *start == 0 ? "" : "}}")));
+    ABSL_CHECK(IsPrintableAscii(hint.event_id + hint.processor_reference));
+    ABSL_CHECK(hint.processor_reference.size() <= limits::kName);
   }
 }
 
@@ -122,9 +141,10 @@ void FuzzBody(std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace test = oncepay::test;
-  constexpr std::array kParsers = {test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
-                                   test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer,
-                                   test::FuzzTarget, test::FuzzBody};
+  constexpr std::array kParsers = {
+      test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
+      test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer,
+      test::FuzzTarget, test::FuzzBody,        test::FuzzStripeWebhook};
   if (size > 0)
     kParsers.at(data[0] % kParsers.size())({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;

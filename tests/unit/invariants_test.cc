@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/pushback.h"
-#include "domain/lifecycle.h"
+#include "domain/observe.h"
 #include "postgres/row.h"
 #include "support/api.h"
 
@@ -17,8 +17,9 @@ pb::Payment Payment(const std::string& fields) {
 }
 
 absl::Status SettleAndCheck(const std::string& fields, OperationKind kind, const Outcome& outcome) {
-  const absl::StatusOr<Step> step = Settle(Payment(fields), kind, outcome);
-  return step.ok() ? CheckInvariants(*step) : step.status();
+  Book book{Payment(fields), kind};
+  const absl::StatusOr<Findings> findings = Observe(book, {.payment = outcome, .is_answer = true});
+  return findings.ok() ? CheckInvariants(findings->steps.at(0)) : findings.status();
 }
 
 TEST(Invariants, AnAdaptersWordIsNotTakenOnTrust) {
@@ -39,7 +40,7 @@ TEST(Invariants, NoStepLeavesAPaymentProcessingWithNothingOwedOrRefundsTooMuch) 
        {"status: PAYMENT_STATUS_PROCESSING",
         "status: PAYMENT_STATUS_SUCCEEDED captured_amount: 50 refunded_amount: 51",
         "status: PAYMENT_STATUS_CANCELED captured_amount: 1"})
-    EXPECT_TRUE(absl::IsInternal(CheckInvariants({"type", Payment(fields)}))) << fields;
+    EXPECT_TRUE(absl::IsInternal(CheckInvariants({"payment.created", Payment(fields)}))) << fields;
 }
 
 TEST(Rows, NeverGuessAValue) {

@@ -1,2 +1,2 @@
-{{payments/count_payments}}
+{{payments/count_payments_from_rows}}
   AND reference = @reference

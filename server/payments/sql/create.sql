@@ -5,9 +5,10 @@ fresh AS MATERIALIZED (
 inserted AS (
   INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
                         currency, description, metadata, reference, payment_method, customer,
-                        processor)
+                        processor, return_url, off_session)
   SELECT now, now, amount, status::payment_status, manual_capture, user_id, id, currency,
-         description, metadata::jsonb, reference, payment_method, customer, processor
+         description, metadata::jsonb, reference, payment_method, customer, processor, return_url,
+         off_session
   FROM fresh
 ),
 owed AS (
@@ -17,7 +18,7 @@ owed AS (
   FROM fresh WHERE owed_id IS NOT NULL
 ),
 new_events AS (
-  SELECT now, user_id, event_type AS type, resource, NULL::bytea AS related_payment, position
+  SELECT now, user_id, event_type AS type, resource, NULL::bytea AS related, position
   FROM fresh
 ),
 {{events/append}}

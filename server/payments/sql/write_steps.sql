@@ -6,20 +6,24 @@ updated AS (
       refunded_amount = c.refunded_amount, pending_refund_amount = c.pending_refund_amount,
       failure_code = c.failure_code, processor = c.processor,
       processor_reference = c.processor_reference, payment_method = c.payment_method,
-      customer = c.customer
+      customer = c.customer, failure_message = c.failure_message, return_url = c.return_url,
+      off_session = c.off_session, action_url = c.action_url,
+      action_expires_at = c.action_expires_at, captured_at = c.captured_at,
+      capture_expires_at = c.capture_expires_at, disputed_amount = c.disputed_amount
   FROM c
   WHERE p.user_id = c.user_id AND p.id = c.id
         /*citus AND p.user_id = ANY (@changed_payments.user_id) */
 ),
 refunded AS (
   INSERT INTO refunds (user_id, id, updated_at, created_at, payment_id, amount, currency, reference,
-                       status, failure_code, processor_reference)
+                       status, failure_code, failure_message, external, processor_reference)
   SELECT user_id, id, updated_at, updated_at, payment_id, amount, currency, reference,
-         status::refund_status, failure_code, processor_reference
+         status::refund_status, failure_code, failure_message, external, processor_reference
   FROM @changed_refunds
   ON CONFLICT (user_id, id) DO UPDATE
   SET updated_at = excluded.updated_at, status = excluded.status,
-      failure_code = excluded.failure_code, processor_reference = excluded.processor_reference
+      failure_code = excluded.failure_code, failure_message = excluded.failure_message,
+      processor_reference = excluded.processor_reference
 ),
 owed AS (
   INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
@@ -28,7 +32,7 @@ owed AS (
   FROM @owed_work
 ),
 new_events AS (
-  SELECT now(), user_id, event_type AS type, resource, related_payment, position FROM @step_events
+  SELECT now(), user_id, event_type AS type, resource, related, position FROM @step_events
 ),
 {{events/append}}
 SELECT 1

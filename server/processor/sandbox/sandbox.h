@@ -1,12 +1,22 @@
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "processor/processor.h"
 
 namespace oncepay {
 
+inline constexpr std::string_view kSandboxName = "sandbox";
+inline constexpr std::string_view kSandboxAuthenticationPath = "/sandbox/authenticate/";
+
 // Moves no money. The payment method chooses the answer; docs/processors.md lists them.
-std::unique_ptr<Processor> NewSandbox();
+// `public_url` is known once the server listens, and is empty if it serves no HTTP.
+std::unique_ptr<Processor> NewSandbox(std::shared_future<std::string> public_url,
+                                      absl::Duration action_timeout);
+
+std::string SandboxReferenceOf(std::string_view id);
+// What the sandbox says of a payment whose charge it approves.
+Outcome SandboxApproval(const pb::Payment& payment);
 
 }  // namespace oncepay

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
 
@@ -19,29 +20,86 @@ const Json& Member(const Json& json, const char* name) {
 }
 
 // Ids and codes go into URLs, logs and rows, so nothing but a plain word is taken.
-std::string Word(const Json& json, const char* name) {
+std::string Word(const Json& json, const char* name, std::string_view signs = "_") {
   const auto* text = Member(json, name).get_ptr<const std::string*>();
   const bool plain =
-      text != nullptr && text->size() <= limits::kName &&
-      std::ranges::all_of(*text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+      text != nullptr && text->size() <= limits::kName && std::ranges::all_of(*text, [&](char c) {
+        return absl::ascii_isalnum(c) || absl::StrContains(signs, c);
+      });
   return plain ? *text : "";
 }
 
+int64_t Number(const Json& json, const char* name) {
+  const Json& number = Member(json, name);
+  return number.is_number_integer() ? std::max<int64_t>(number.get<int64_t>(), 0) : 0;
+}
+
+int64_t Seconds(const Json& json, const char* name) {
+  constexpr int64_t kYear9999 = 253'370'764'800;
+  return Number(json, name) < kYear9999 ? Number(json, name) : 0;
+}
+
+// One line, cut at a character's start.
+std::string Sentence(const Json& json) {
+  std::string text = json.is_string() ? json.get<std::string>() : "";
+  size_t end = std::min(text.size(), limits::kFailureMessage);
+  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
+  text.resize(end);
+  std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
+  return text;
+}
+
+std::string WebUrl(const Json& json) {
+  const std::string url = json.is_string() ? json.get<std::string>() : "";
+  const bool is_plain =
+      url.size() <= 2 * limits::kUrl && std::ranges::all_of(url, absl::ascii_isgraph);
+  return is_plain && (url.starts_with("https://") || url.starts_with("http://")) ? url : "";
+}
+
 std::string CodeOf(const Json& error) {
+  const std::string code = Word(error, "code");
+  // Its decline_code says only that we could not handle that.
+  if (code == "authentication_required") return code;
+  if (code == "payment_intent_authentication_failure") return "authentication_failed";
   for (const char* name : {"decline_code", "code", "type"}) {
-    if (std::string code = Word(error, name); !code.empty()) return code;
+    if (std::string word = Word(error, name); !word.empty()) return word;
   }
   return "";
 }
 
+StripeFailure FailureOf(const Json& error) {
+  return {CodeOf(error), Sentence(Member(error, "message"))};
+}
+
+void ReadEvent(const Json& json, StripeObject& event) {
+  event.type = Word(json, "type", "._");
+  const Json& snapshot = Member(Member(json, "data"), "object");
+  const Json& subject = snapshot.is_null() ? Member(json, "related_object") : snapshot;
+  event.intent_id =
+      Word(subject, absl::StrContains(event.type, "payment_intent.") ? "id" : "payment_intent");
+  event.is_captured = Member(subject, "captured") != false;
+}
+
 StripeObject ReadObject(const Json& json) {
-  const Json& received = Member(json, "amount_received");
-  return {.id = Word(json, "id"),
-          .status = Word(json, "status"),
-          .local_id = Word(Member(json, "metadata"), "oncepay_id"),
-          .failure_code = Word(json, "failure_reason") + CodeOf(Member(json, "last_payment_error")),
-          .cancellation_reason = Word(json, "cancellation_reason"),
-          .amount_received = received.is_number_integer() ? received.get<int64_t>() : 0};
+  const Json& charge = Member(json, "latest_charge");
+  const Json& details = Member(charge, "payment_method_details");
+  StripeObject object{
+      .id = Word(json, "id"),
+      .status = Word(json, "status"),
+      .local_id = Word(Member(json, "metadata"), "oncepay_id"),
+      .amount = Number(json, "amount"),
+      .failure = FailureOf(Member(json, "last_payment_error")),
+      .reason = Word(json, "cancellation_reason") + Word(json, "reason"),
+      .amount_received = Number(json, "amount_received"),
+      .redirect_url = WebUrl(Member(Member(Member(json, "next_action"), "redirect_to_url"), "url")),
+      .due = Seconds(Member(details, "card"), "capture_before") +
+             Seconds(Member(json, "evidence_details"), "due_by"),
+      .created = Seconds(json, "created")};
+  if (object.failure.code.empty()) object.failure.code = Word(json, "failure_reason");
+  if (object.amount_received == 0 && Word(charge, "status") == "succeeded")
+    object.amount_received = Number(charge, "amount_captured");
+  ReadEvent(json, object);
+  return object;
 }
 
 std::optional<int64_t> Scale(int64_t amount, bool multiply, bool divide) {
@@ -76,17 +134,19 @@ StripeAnswer ReadStripeAnswer(const absl::StatusOr<HttpResponse>& response) {
       for (const Json& item : json["data"]) answer.items.push_back(ReadObject(item));
       answer.has_more = json["has_more"].get<bool>();
     }
-  } else if (status == 500) {
+  } else if (status == 500 || (status == 400 && Word(error, "type") == "idempotency_error")) {
     answer.kind = Kind::kStuck;
   } else if (status == 400 || status == 402 || status == 404) {
-    // A bare status may be a proxy's, and a clash of keys says nothing of the first request.
-    if (CodeOf(error).empty() || Word(error, "type") == "idempotency_error" ||
-        Word(error, "code") == "rate_limit")
-      return answer;
+    // A bare status may be a proxy's.
+    if (CodeOf(error).empty() || Word(error, "code") == "rate_limit") return answer;
     answer.kind = Kind::kRefused;
-    answer.error = CodeOf(error);
+    answer.refusal = FailureOf(error);
   }
   return answer;
+}
+
+StripeObject ReadStripeObject(std::string_view json) {
+  return ReadObject(Json::parse(json, nullptr, /*allow_exceptions=*/false));
 }
 
 std::optional<int64_t> ToStripeAmount(int64_t amount, std::string_view currency) {

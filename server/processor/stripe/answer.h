@@ -11,14 +11,31 @@
 
 namespace oncepay {
 
-// The parts of a PaymentIntent or a Refund that matter here. What is missing or odd is empty.
+struct StripeFailure {
+  std::string code;
+  std::string message;
+};
+
+// The parts that matter here of a PaymentIntent, a Refund, a Dispute or an Event. What is missing
+// or odd is empty.
 struct StripeObject {
   std::string id;
   std::string status;
   std::string local_id;
-  std::string failure_code;
-  std::string cancellation_reason;
+  int64_t amount = 0;
+  StripeFailure failure;
+  // Of a cancellation or a dispute.
+  std::string reason;
+  // What an intent, or its charge, has taken.
   int64_t amount_received = 0;
+  std::string redirect_url;
+  // In Unix seconds: when a hold lapses, or when evidence is due.
+  int64_t due = 0;
+  int64_t created = 0;
+  // These three are an event's. A thin one names its intent only if that is what it is about.
+  std::string type;
+  std::string intent_id;
+  bool is_captured = false;
 };
 
 struct StripeAnswer {
@@ -26,15 +43,17 @@ struct StripeAnswer {
     kOk,
     // Stripe did nothing, and never will for this request.
     kRefused,
-    // A 500. Stripe may have acted, and repeats this answer for as long as it knows the key.
+    // Stripe may have acted, and repeats this answer for as long as it knows the key.
     kStuck,
     // Stripe may have acted, and the same request may yet succeed.
     kUnknown,
   };
   Kind kind = Kind::kUnknown;
   int http_status = 0;
-  // Stripe's code for a refusal, else a description for operators.
+  // For operators.
   std::string error;
+  // For callers, if it was refused.
+  StripeFailure refusal;
   StripeObject object;
   // Of a list.
   std::vector<StripeObject> items;
@@ -44,6 +63,7 @@ struct StripeAnswer {
 };
 
 StripeAnswer ReadStripeAnswer(const absl::StatusOr<HttpResponse>& response);
+StripeObject ReadStripeObject(std::string_view json);
 
 // Stripe's unit differs from ISO 4217's for a few currencies. Nothing if the amount has no
 // exact equivalent.

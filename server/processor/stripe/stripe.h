@@ -2,18 +2,22 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "processor/processor.h"
 #include "processor/throttle.h"
 
 namespace oncepay {
 
+inline constexpr std::string_view kStripeName = "stripe";
+
 struct StripeOptions {
   std::string url = "https://api.stripe.com";
   std::string api_key;
+  std::vector<std::string> webhook_secrets;
 };
 
-// PaymentIntents and Refunds.
-std::unique_ptr<Processor> NewStripe(StripeOptions options, Throttle& throttle);
+std::unique_ptr<Processor> NewStripe(StripeOptions options, Throttle& throttle,
+                                     absl::Duration action_timeout);
 
 }  // namespace oncepay

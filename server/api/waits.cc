@@ -1,0 +1,123 @@
+#include "api/waits.h"
+
+#include "api/unary.h"
+#include "payments/queries.h"
+#include "processor/looks.h"
+
+namespace oncepay {
+namespace {
+
+// Early enough for the answer to arrive in time, though the lookout may be 100 ms late.
+absl::Time WaitUntil(const Caller& caller) {
+  const absl::Time now = absl::Now();
+  const absl::Duration margin =
+      std::clamp((caller.deadline - now) / 10, absl::Milliseconds(250), absl::Seconds(1));
+  return std::min(caller.deadline - margin, now + limits::kLongestPaymentWait);
+}
+
+// Calls `begin(OwnedCall, id)` if the call is let in and its id is valid.
+template <typename Begin>
+void AdmitWait(OwnedCall arrived, const std::string& given_id, Begin begin) {
+  Admit(std::move(arrived), {.waits = 1}, [&given_id, begin](OwnedCall call) {
+    std::string id = given_id;
+    Violations violations;
+    NormalizeId("id", id, violations);
+    violations.empty() ? begin(std::move(call), id)
+                       : Finish(std::move(call), violations.ToStatus());
+  });
+}
+
+// Calls `then(OwnedCall, has_changed)`, unless the wait ends with an error.
+template <typename Then>
+void Await(OwnedCall call, Lookout& lookout, const std::string& id, absl::Time until, Then then) {
+  const Transport& transport = call->transport();
+  const std::string user = call->caller().user;
+  lookout.Add({user, id, until, [&transport] { return transport.IsCancelled(); },
+               [then, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
+                 changed.ok() ? then(std::move(call), *changed)
+                              : Finish(std::move(call), changed.status());
+               }});
+}
+
+// The lookout asks for all waits at once, so the resource itself is read only when the wait is
+// over.
+template <auto get, typename Resource>
+void FinishWithResource(OwnedCall call, const std::string& id, Resource* response) {
+  const Caller now = call->CallerFrom(absl::Now());
+  FinishWithRead(std::move(call), now, response, [id](Session& session, const std::string& user) {
+    return get(session, user, id);
+  });
+}
+
+template <auto get, typename Resource>
+void WaitAt(Lookout& lookout, OwnedCall call, const std::string& id, Resource* response) {
+  const absl::Time until = WaitUntil(call->caller());
+  Await(std::move(call), lookout, id, until,
+        [id, response](OwnedCall waited, bool /*has_changed*/) {
+          FinishWithResource<get>(std::move(waited), id, response);
+        });
+}
+
+// Returns whether the payer has yet to act.
+absl::StatusOr<bool> AskProcessor(Session& session, const OwnedId& id) {
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, GetPayment(session, id.first, id.second));
+  if (!payment.has_next_action()) return false;
+  ABSL_RETURN_IF_ERROR(WantLooks(session, {{id, payment.processor(), Urgency::kPayerWaits}}));
+  return true;
+}
+
+// The processor may hear of the payer a little after the shop does, so it is asked again, less and
+// less often.
+struct WaitPastAction {
+  void Ask(OwnedCall call) const {
+    const Caller now = call->CallerFrom(absl::Now());
+    Readers& readers = call->backend().readers;
+    readers.Submit<bool>(
+        now,
+        [owned = OwnedId(now.user, id)](Session& session) { return AskProcessor(session, owned); },
+        [*this, call = std::move(call)](const absl::StatusOr<bool>& asked) mutable {
+          if (!asked.ok()) return Finish(std::move(call), asked.status());
+          if (*asked) call->backend().on_look_wanted();
+          Wait(std::move(call));
+        });
+  }
+
+  void Wait(OwnedCall call) const {
+    Lookout& lookout = call->backend().lookouts.past_action;
+    Await(std::move(call), lookout, id, std::min(until, absl::Now() + pause),
+          [*this](OwnedCall waited, bool has_changed) {
+            if (has_changed || absl::Now() >= until)
+              return FinishWithResource<GetPayment>(std::move(waited), id, response);
+            WaitPastAction{id, response, until, pause * 3}.Ask(std::move(waited));
+          });
+  }
+
+  std::string id;
+  pb::Payment* response;
+  absl::Time until;
+  absl::Duration pause = absl::Seconds(1);
+};
+
+}  // namespace
+
+void ServeWaitPayment(OwnedCall call, const pb::WaitPaymentRequest& request,
+                      pb::Payment* response) {
+  AdmitWait(std::move(call), request.id(),
+            [&request, response](OwnedCall admitted, const std::string& id) {
+              const WaitPastAction past{id, response, WaitUntil(admitted->caller())};
+              Lookout& settled = admitted->backend().lookouts.settled;
+              request.past_action()
+                  ? past.Ask(std::move(admitted))
+                  : WaitAt<GetPayment>(settled, std::move(admitted), id, response);
+            });
+}
+
+void ServeWaitRefund(OwnedCall call, const pb::WaitRefundRequest& request, pb::Refund* response) {
+  Lookout& settled = call->backend().lookouts.refund_settled;
+  AdmitWait(std::move(call), request.id(),
+            [&settled, response](OwnedCall admitted, const std::string& id) {
+              WaitAt<GetRefund>(settled, std::move(admitted), id, response);
+            });
+}
+
+}  // namespace oncepay

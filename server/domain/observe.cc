@@ -1,0 +1,260 @@
+#include "domain/observe.h"
+
+#include <algorithm>
+
+#include "absl/numeric/int128.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/crypto.h"
+
+namespace oncepay {
+namespace {
+
+using State = Outcome::State;
+
+// The sum of the amounts that count, up to `most`.
+template <typename Resource, typename Counts>
+int64_t Sum(const std::vector<Resource>& resources, int64_t most, Counts counts) {
+  absl::int128 sum = 0;
+  for (const Resource& resource : resources) sum += counts(resource) ? resource.amount() : 0;
+  return static_cast<int64_t>(std::min<absl::int128>(sum, most));
+}
+
+// A chargeback outranks any inquiry, and a loss can still be won on appeal.
+int ProgressOf(const pb::Dispute& dispute) {
+  const int within_kind = dispute.status() == pb::DISPUTE_STATUS_OPEN  ? 0
+                          : dispute.status() == pb::DISPUTE_STATUS_WON ? 2
+                                                                       : 1;
+  return (dispute.inquiry() ? 0 : 3) + within_kind;
+}
+
+class Observer {
+ public:
+  explicit Observer(Book& book) : book_(book), payment_(book.payment) {}
+
+  Findings Run(const Observation& observation) && {
+    if (observation.payment) SeePayment(*observation.payment, observation.is_answer);
+    if (payment_.status() == pb::PAYMENT_STATUS_SUCCEEDED) {
+      // Failures first, since they make room for the rest.
+      for (const bool failures : {true, false}) {
+        for (const SeenRefund& seen : observation.refunds) {
+          if ((seen.outcome.state == State::kFailed) == failures) SeeRefund(seen);
+        }
+      }
+      for (const pb::Dispute& seen : observation.disputes) SeeDispute(seen);
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  // Nothing if the word is stale, or no news.
+  std::optional<pb::PaymentStatus> StatusAfter(State state, bool is_answer) const {
+    const bool is_held =
+        payment_.status() == pb::PAYMENT_STATUS_AUTHORIZED || book_.owed == OperationKind::kCapture;
+    const bool is_canceling = book_.owed == OperationKind::kCancel;
+    switch (state) {
+      case State::kSucceeded:
+        return pb::PAYMENT_STATUS_SUCCEEDED;
+      case State::kCanceled:
+        return pb::PAYMENT_STATUS_CANCELED;
+      case State::kFailed:
+        return is_held || is_canceling ? pb::PAYMENT_STATUS_CANCELED : pb::PAYMENT_STATUS_FAILED;
+      case State::kAuthorized:
+        if (is_answer || (!is_held && !is_canceling)) return pb::PAYMENT_STATUS_AUTHORIZED;
+        break;
+      case State::kNeedsPayer:
+        if (book_.owed == OperationKind::kCharge) return pb::PAYMENT_STATUS_REQUIRES_ACTION;
+        break;
+      case State::kWaiting:
+        if (is_answer || payment_.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION)
+          return pb::PAYMENT_STATUS_PROCESSING;
+    }
+    return std::nullopt;
+  }
+
+  void SeePayment(const Outcome& seen, bool is_answer) {
+    const pb::PaymentStatus before = payment_.status();
+    if (before == pb::PAYMENT_STATUS_FAILED || before == pb::PAYMENT_STATUS_CANCELED) {
+      if (seen.state == State::kSucceeded)
+        findings_.discrepancies.push_back(
+            {"charged_after_failure", seen.processor_reference, seen.captured_amount});
+      return;
+    }
+    if (before == pb::PAYMENT_STATUS_PENDING || before == pb::PAYMENT_STATUS_SUCCEEDED) return;
+    const std::optional<pb::PaymentStatus> status = StatusAfter(seen.state, is_answer);
+    if (!status) return;
+
+    if (!seen.processor_reference.empty())
+      payment_.set_processor_reference(seen.processor_reference);
+    payment_.set_failure_code(seen.failure_code);
+    payment_.set_failure_message(seen.failure_message);
+    if (book_.owed == OperationKind::kCancel && seen.state == State::kSucceeded)
+      payment_.set_failure_code("already_captured");
+    if (seen.state == State::kSucceeded) payment_.set_captured_amount(seen.captured_amount);
+    if (seen.state == State::kNeedsPayer)
+      payment_.mutable_next_action()->set_redirect_url(seen.redirect_url);
+    if (seen.expire_time) {
+      *(seen.state == State::kNeedsPayer ? payment_.mutable_next_action()->mutable_expire_time()
+                                         : payment_.mutable_capture_expire_time()) =
+          // As the database keeps it.
+          ToTimestamp(absl::FromUnixMicros(absl::ToUnixMicros(*seen.expire_time)));
+    }
+    Step& step = findings_.steps.emplace_back(Become(payment_, *status));
+    step.waits = *status == pb::PAYMENT_STATUS_PROCESSING;
+    if (*status == before) step.event_type.clear();
+    payment_ = step.payment;
+    book_.owed.reset();
+  }
+
+  // Null if it is not one of ours.
+  pb::Refund* FindRefund(const SeenRefund& seen) {
+    const std::string& reference = seen.outcome.processor_reference;
+    auto found = std::ranges::find(book_.refunds, reference, &pb::Refund::processor_reference);
+    if (!reference.empty() && found != book_.refunds.end()) return &*found;
+    found = std::ranges::find(book_.refunds, seen.id, &pb::Refund::id);
+    if (found == book_.refunds.end()) return nullptr;
+    // Another id at the processor is another refund.
+    if (!reference.empty() && !found->processor_reference().empty()) return nullptr;
+    if (found->status() != pb::REFUND_STATUS_FAILED || seen.outcome.state == State::kFailed)
+      return &*found;
+    findings_.discrepancies.push_back({"refunded_after_failure", reference, seen.amount});
+    return nullptr;
+  }
+
+  void SeeRefund(const SeenRefund& seen) {
+    const Outcome& outcome = seen.outcome;
+    pb::Refund* refund = FindRefund(seen);
+    if (refund == nullptr) {
+      refund = &book_.refunds.emplace_back();
+      refund->set_id(DerivedId("ref_", payment_.id() + outcome.processor_reference));
+      refund->set_payment_id(payment_.id());
+      refund->set_amount(seen.amount);
+      refund->set_currency(payment_.currency());
+      refund->set_processor_reference(outcome.processor_reference);
+      refund->set_external(true);
+      refund->set_status(pb::REFUND_STATUS_PROCESSING);
+      Take("refund.created", *refund);
+    }
+    const pb::RefundStatus status = outcome.state == State::kWaiting ? pb::REFUND_STATUS_PROCESSING
+                                    : outcome.state == State::kSucceeded
+                                        ? pb::REFUND_STATUS_SUCCEEDED
+                                        : pb::REFUND_STATUS_FAILED;
+    const bool is_taken_on = status == pb::REFUND_STATUS_PROCESSING && status == refund->status() &&
+                             refund->processor_reference().empty();
+    if (status <= refund->status() && !is_taken_on) return;
+    refund->set_status(status);
+    refund->set_failure_code(outcome.failure_code);
+    refund->set_failure_message(outcome.failure_message);
+    if (!outcome.processor_reference.empty())
+      refund->set_processor_reference(outcome.processor_reference);
+    Take(is_taken_on ? "" : "refund." + absl::AsciiStrToLower(NameOf(status)), *refund);
+  }
+
+  // The totals are held to the capture. The refunds can exceed it for a while: until ours loses a
+  // race with one made at the processor, or until we hear of a failure.
+  void Take(std::string event_type, const pb::Refund& refund) {
+    const auto sum = [&](pb::RefundStatus status, int64_t most) {
+      return Sum(book_.refunds, most,
+                 [&](const pb::Refund& one) { return one.status() == status; });
+    };
+    payment_.set_refunded_amount(sum(pb::REFUND_STATUS_SUCCEEDED, payment_.captured_amount()));
+    payment_.set_pending_refund_amount(
+        sum(pb::REFUND_STATUS_PROCESSING, payment_.captured_amount() - payment_.refunded_amount()));
+    findings_.steps.push_back({.event_type = std::move(event_type),
+                               .payment = payment_,
+                               .refund = refund,
+                               .waits = refund.status() == pb::REFUND_STATUS_PROCESSING});
+  }
+
+  void SeeDispute(const pb::Dispute& seen) {
+    auto dispute = std::ranges::find(book_.disputes, seen.processor_reference(),
+                                     &pb::Dispute::processor_reference);
+    if (dispute == book_.disputes.end()) {
+      dispute = book_.disputes.insert(dispute, seen);
+      dispute->set_id(DerivedId("dis_", payment_.id() + seen.processor_reference()));
+      dispute->set_payment_id(payment_.id());
+      dispute->set_currency(payment_.currency());
+      dispute->set_status(pb::DISPUTE_STATUS_OPEN);
+      Take("dispute.created", *dispute);
+    }
+    if (ProgressOf(seen) <= ProgressOf(*dispute)) return;
+    dispute->clear_inquiry();
+    dispute->clear_evidence_due_time();
+    dispute->MergeFrom(seen);
+    Take(seen.status() == pb::DISPUTE_STATUS_OPEN
+             ? "dispute.updated"
+             : "dispute." + absl::AsciiStrToLower(NameOf(seen.status())),
+         *dispute);
+  }
+
+  void Take(std::string event_type, const pb::Dispute& dispute) {
+    payment_.set_disputed_amount(Sum(book_.disputes, INT64_MAX, HoldsMoney));
+    findings_.steps.push_back(
+        {.event_type = std::move(event_type), .payment = payment_, .dispute = dispute});
+  }
+
+  static bool HoldsMoney(const pb::Dispute& dispute) {
+    return !dispute.inquiry() && (dispute.status() == pb::DISPUTE_STATUS_OPEN ||
+                                  dispute.status() == pb::DISPUTE_STATUS_LOST);
+  }
+
+  Book& book_;
+  pb::Payment& payment_;
+  Findings findings_;
+};
+
+}  // namespace
+
+absl::StatusOr<Findings> Observe(Book& book, const Observation& observation) {
+  if (observation.is_answer) {
+    ABSL_RETURN_IF_ERROR(Invariant(book.payment.status() == pb::PAYMENT_STATUS_PROCESSING,
+                                   "only a processing payment gets an answer"));
+    ABSL_RETURN_IF_ERROR(Invariant(book.owed && book.owed != OperationKind::kRefund &&
+                                       observation.payment &&
+                                       CanEndAs(*book.owed, observation.payment->state),
+                                   "an outcome fits its operation"));
+  }
+  for (const SeenRefund& seen : observation.refunds) {
+    ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(OperationKind::kRefund, seen.outcome.state),
+                                   "an outcome fits its refund"));
+  }
+  return Observer(book).Run(observation);
+}
+
+bool CanEndAs(OperationKind kind, State state) {
+  switch (kind) {
+    case OperationKind::kCharge:
+      return true;
+    case OperationKind::kCapture:
+      return state == State::kSucceeded || state == State::kAuthorized || state == State::kCanceled;
+    case OperationKind::kCancel:
+      return state != State::kFailed && state != State::kNeedsPayer;
+    case OperationKind::kRefund:
+      return state == State::kSucceeded || state == State::kFailed || state == State::kWaiting;
+  }
+  std::abort();
+}
+
+std::optional<absl::Duration> NextLook(const Book& book, absl::Time now) {
+  const pb::Payment& payment = book.payment;
+  if (payment.has_next_action()) {
+    return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),
+                      absl::Hours(1));
+  }
+  const bool waits_for_bank = (payment.status() == pb::PAYMENT_STATUS_PROCESSING && !book.owed) ||
+                              std::ranges::any_of(book.refunds, [](const pb::Refund& refund) {
+                                return refund.status() == pb::REFUND_STATUS_PROCESSING &&
+                                       !refund.processor_reference().empty();
+                              });
+  if (waits_for_bank)
+    return std::clamp(now - ToTime(payment.update_time()), absl::Hours(1), absl::Hours(12));
+  if (payment.status() != pb::PAYMENT_STATUS_AUTHORIZED || !payment.has_capture_expire_time())
+    return std::nullopt;
+  // Until then, the sweep for lapsed holds sees to it.
+  const absl::Duration overdue = now - ToTime(payment.capture_expire_time());
+  if (overdue < absl::ZeroDuration()) return std::nullopt;
+  return std::clamp(overdue * 4, absl::Minutes(5), absl::Hours(12));
+}
+
+}  // namespace oncepay

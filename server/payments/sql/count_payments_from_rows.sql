@@ -1,0 +1,2 @@
+{{payments/count_payments}}
+  AND {{payments/has_status}}

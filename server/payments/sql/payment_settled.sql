@@ -1,0 +1,2 @@
+{{payments/payment_past_action}}
+  AND action_url IS NULL

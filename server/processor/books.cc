@@ -1,0 +1,93 @@
+#include "processor/books.h"
+
+#include <algorithm>
+
+#include "processor/discrepancies.h"
+#include "processor/processor_sql.h"
+
+namespace oncepay {
+namespace {
+
+// Gives each row of `statement` to the book of its payment.
+absl::Status ReadInto(Session& session, std::string_view statement, std::vector<OwnedId> payments,
+                      BooksById& books, void (*add)(const Row&, Book&)) {
+  if (payments.empty()) return absl::OkStatus();
+  std::ranges::sort(payments);
+  payments.erase(std::ranges::unique(payments).begin(), payments.end());
+  return session.Run(statement, Wanted(payments), [&](const Row& row) {
+    add(row, books[payments[row.Index(payments.size())]]);
+  });
+}
+
+std::optional<absl::Duration> AdaptersWish(const Observation& observation) {
+  if (observation.payment) return observation.payment->look_again;
+  return observation.refunds.empty() ? std::nullopt : observation.refunds[0].outcome.look_again;
+}
+
+}  // namespace
+
+absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books) {
+  return ReadInto(session, processor_sql::kRefundsOf, payments, books,
+                  [](const Row& row, Book& book) { book.refunds.push_back(ReadRefund(row)); });
+}
+
+absl::StatusOr<Books> Books::Lock(Session& session, const std::vector<OwnedId>& payments) {
+  ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, payments));
+  return Books(std::move(work));
+}
+
+absl::StatusOr<Books> Books::LockWhole(Session& session, const std::vector<OwnedId>& payments) {
+  ABSL_ASSIGN_OR_RETURN(Books books, Lock(session, payments));
+  ABSL_RETURN_IF_ERROR(books.AddRefunds(session, payments));
+  ABSL_RETURN_IF_ERROR(
+      ReadInto(session, processor_sql::kDisputesOf, payments, books.books_,
+               [](const Row& row, Book& book) { book.disputes.push_back(ReadDispute(row)); }));
+  ABSL_RETURN_IF_ERROR(ReadInto(session, processor_sql::kOwedBy, payments, books.books_,
+                                [](const Row& row, Book& book) {
+                                  book.owed = OperationKindNamed(row.Text("kind"));
+                                  if (!book.owed)
+                                    throw UnreadableRow("kind", "is a later release's");
+                                }));
+  return books;
+}
+
+absl::Status Books::Observe(const OwnedId& payment, const Observation& observation,
+                            std::optional<OperationKind> answered) {
+  const auto& [user, id] = payment;
+  if (Find(payment) == nullptr) return absl::InternalError("an observation has no payment");
+  Book& book = books_[payment];
+  book.payment = *Find(payment);
+  if (observation.is_answer) book.owed = answered;
+  ABSL_ASSIGN_OR_RETURN(Findings findings, oncepay::Observe(book, observation));
+  if (answered && findings.steps.empty() && answered != OperationKind::kRefund)
+    return absl::InternalError("an answer has settled nothing");
+  for (Step& step : findings.steps) {
+    if (!answered && !step.dispute) overtaken_.emplace_back(user, step.resource_id());
+    ABSL_RETURN_IF_ERROR(work_.Take(user, std::move(step)).status());
+  }
+  for (Discrepancy& found : findings.discrepancies)
+    discrepancies_.emplace_back(payment, std::move(found));
+
+  book.payment = *Find(payment);
+  const std::string& processor = book.payment.processor();
+  if (const auto delay = AdaptersWish(observation))
+    looks_.push_back({payment, processor, Urgency::kHinted, *delay});
+  else if (const auto planned = NextLook(book, absl::Now()))
+    looks_.push_back({payment, processor, Urgency::kPlanned, *planned});
+  return absl::OkStatus();
+}
+
+absl::Status Books::Write(Session& session) const {
+  if (!overtaken_.empty()) {
+    ABSL_RETURN_IF_ERROR(session.Run(processor_sql::kDrop, Wanted(overtaken_)));
+  }
+  ABSL_RETURN_IF_ERROR(work_.Write(session));
+  for (const auto& [id, found] : discrepancies_) {
+    const pb::Payment& payment = *Find(id);
+    ABSL_RETURN_IF_ERROR(RecordDiscrepancy(
+        session, {found, payment.processor(), id.first, payment.id(), payment.currency()}));
+  }
+  return WantLooks(session, looks_);
+}
+
+}  // namespace oncepay

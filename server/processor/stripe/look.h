@@ -1,0 +1,10 @@
+#pragma once
+
+#include "processor/stripe/client.h"
+
+namespace oncepay {
+
+// As Processor::Look.
+absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const pb::Payment& payment);
+
+}  // namespace oncepay
