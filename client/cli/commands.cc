@@ -36,6 +36,8 @@ absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
   request.set_reference(given.reference);
   request.set_payment_method(given.payment_method);
   request.set_customer(given.customer);
+  request.set_return_url(given.return_url);
+  request.set_off_session(given.off_session);
   if (given.manual_capture) request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
   for (const std::string& entry : given.metadata) {
     const size_t sign = entry.find('=');
@@ -51,6 +53,8 @@ absl::StatusOr<pb::ConfirmPaymentResponse> ConfirmPayment(const Client& client) 
   request.set_id(given.id);
   request.set_payment_method(given.payment_method);
   request.set_customer(given.customer);
+  request.set_return_url(given.return_url);
+  request.set_off_session(given.off_session);
   return client.ConfirmPayment(request, given.idempotency());
 }
 
@@ -73,15 +77,41 @@ absl::Status GetPayment(const Client& client, bool json) {
   return absl::OkStatus();
 }
 
-absl::Status WaitPayment(const Client& client, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, client.WaitPayment(given.id));
-  Print(payment, json);
-  if (payment.status() == pb::PAYMENT_STATUS_PROCESSING)
+template <typename Status>
+absl::Status Expect(std::string_view resource, Status status, Status wanted) {
+  if (NameOf(status) == "PROCESSING")
     return absl::DeadlineExceededError("Gave up: the processor has not answered yet.");
-  if (given.status == pb::PAYMENT_STATUS_UNSPECIFIED || given.status == payment.status())
-    return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("The payment is ", NameOf(payment.status()),
-                                                    ", not ", NameOf(given.status), "."));
+  if (wanted == Status{} || wanted == status) return absl::OkStatus();
+  // Not an end, so it must not look like a decline.
+  const auto code = NameOf(status) == "REQUIRES_ACTION" ? absl::StatusCode::kDeadlineExceeded
+                                                        : absl::StatusCode::kFailedPrecondition;
+  return {code,
+          absl::StrCat("The ", resource, " is ", NameOf(status), ", not ", NameOf(wanted), ".")};
+}
+
+absl::Status WaitPayment(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, given.past_action
+                                                       ? client.WaitPaymentPastAction(given.id)
+                                                       : client.WaitPayment(given.id));
+  Print(payment, json);
+  if (given.past_action && payment.has_next_action())
+    return absl::DeadlineExceededError("Gave up: the payer has not authenticated yet.");
+  return Expect("payment", payment.status(), given.status);
+}
+
+absl::Status WaitRefund(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const pb::Refund refund, client.WaitRefund(given.id));
+  Print(refund, json);
+  return Expect("refund", refund.status(), given.refund_status);
+}
+
+absl::StatusOr<pb::ListDisputesResponse> ListDisputes(const Client& client) {
+  pb::ListDisputesRequest request;
+  request.set_payment_id(given.id);
+  request.set_status(given.dispute_status);
+  request.set_page_size(given.page_size);
+  request.set_page_token(given.page_token);
+  return client.ListDisputes(request);
 }
 
 absl::StatusOr<pb::ListPaymentsResponse> ListPayments(const Client& client) {
@@ -153,10 +183,12 @@ Commands AddCommands(CLI::App& app) {
   list.AddRaw("get", "Show a payment", GetPayment).Id();
   list.AddRaw("wait", "Show a payment once the processor has answered", WaitPayment)
       .Id()
-      .Status("--for", "Exit with 1 unless it then has this status, such as succeeded");
+      .Option("--past-action", given.past_action, "Also wait for the payer to authenticate")
+      .Status("--for", given.status,
+              "Exit with 1 unless it then has this status, such as succeeded");
   list.Add("list", "List payments, newest first", ListPayments)
       .Paged()
-      .Status("--status", "Such as succeeded")
+      .Status("--status", given.status, "Such as succeeded")
       .Reference()
       .Time("--since", given.since, "Created at or after")
       .Time("--until", given.until, "Created before")
@@ -166,7 +198,7 @@ Commands AddCommands(CLI::App& app) {
       .Id()
       .Keyed()
       .Amount();
-  list.Add("cancel", "Cancel a pending or authorized payment", CancelPayment).Id().Keyed();
+  list.Add("cancel", "Cancel a payment that has not been captured", CancelPayment).Id().Keyed();
 
   list.BeginGroup("refunds", "Create and read refunds");
   list.Add("create", "Refund all or part of a payment", CreateRefund)
@@ -176,7 +208,19 @@ Commands AddCommands(CLI::App& app) {
       .Reference();
   list.Add("get", "Show a refund", [](const Client& client) { return client.GetRefund(given.id); })
       .Id();
+  list.AddRaw("wait", "Show a refund once the processor has answered", WaitRefund)
+      .Id()
+      .Status("--for", given.refund_status, "Exit with 1 unless it then has this status");
   list.Add("list", "List a payment's refunds", ListRefunds).Id("payment-id").Paged();
+
+  list.BeginGroup("disputes", "Read disputes");
+  list.Add("get", "Show a dispute",
+           [](const Client& client) { return client.GetDispute(given.id); })
+      .Id();
+  list.Add("list", "List disputes, newest first", ListDisputes)
+      .Option("payment-id", given.id, "Only this payment's")
+      .Status("--status", given.dispute_status, "Such as open")
+      .Paged();
 
   list.BeginGroup("orders", "Create and read orders");
   list.Add("create", "Create an order", CreateOrder)
@@ -220,10 +264,11 @@ Commands AddCommands(CLI::App& app) {
   list.AddRaw("import", "Create the payments in a CSV file; safe to run again",
               [](const Client& client, bool json) {
                 return Import(client, {given.id, given.currency, given.results, given.wait,
-                                       given.dry_run, json});
+                                       given.dry_run, json, given.off_session});
               })
       .Id("file")
       .Option("--currency", given.currency, "For rows that name none")
+      .Option("--off-session", given.off_session, "The payers are absent, as for renewals")
       .Option("--wait", given.wait, "Wait for the processor, and count the outcomes")
       .Option("--results", given.results, "Write each row's result to this CSV file")
       .Option("--dry-run", given.dry_run, "Read the file and show its totals, but send nothing");

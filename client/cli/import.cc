@@ -81,7 +81,7 @@ class Importer {
         payment.set_amount(item->request().amount());
         payment.set_currency(item->request().currency());
       } else if (item != nullptr) {
-        *batch.add_items() = *item;
+        (*batch.add_items() = *item).mutable_request()->set_off_session(options_.off_session);
       }
     }
     return batch.items().empty() ? rehearsed : client_.BatchCreatePayments(std::move(batch));

@@ -14,6 +14,7 @@ struct ImportOptions {
   bool wait = false;
   bool dry_run = false;
   bool json = false;
+  bool off_session = false;
 };
 
 // Creates each good row's payment, and reports each bad row. Safe to interrupt and to run again.

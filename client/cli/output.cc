@@ -29,6 +29,7 @@ std::string Time(const google::protobuf::Timestamp& time) {
 std::string Short(const std::string& name) {
   return absl::StrReplaceAll(name, {{"PAYMENT_STATUS_", ""},
                                     {"REFUND_STATUS_", ""},
+                                    {"DISPUTE_STATUS_", ""},
                                     {"KEY_STATE_", ""},
                                     {"WEBHOOK_STATE_", ""}});
 }
@@ -40,9 +41,10 @@ Row RowOf(const pb::Event& event) {
   return {{"SEQUENCE", absl::StrCat(event.sequence())},
           {"TIME", Time(event.create_time())},
           {"TYPE", event.type()},
-          {"RESOURCE", event.payment().id() + event.refund().id()},
-          {"AMOUNT", FormatMoney(moved + event.refund().amount(),
-                                 event.payment().currency() + event.refund().currency())}};
+          {"RESOURCE", payment.id() + event.refund().id() + event.dispute().id()},
+          {"AMOUNT", FormatMoney(moved + event.refund().amount() + event.dispute().amount(),
+                                 payment.currency() + event.refund().currency() +
+                                     event.dispute().currency())}};
 }
 
 template <typename Report>
@@ -60,19 +62,33 @@ Row RowOf(const Message& message) {
             {"AMOUNT", FormatMoney(p->amount(), p->currency())},
             {"CAPTURED", FormatAmount(p->captured_amount(), p->currency())},
             {"REFUNDED", FormatAmount(p->refunded_amount(), p->currency())},
+            {"DISPUTED",
+             p->disputed_amount() == 0 ? "" : FormatAmount(p->disputed_amount(), p->currency())},
             {"CREATED", Time(p->create_time())},
             {"FAILURE", p->failure_code()},
             {"REFERENCE", p->reference()},
-            {"DESCRIPTION", p->description()}};
+            {"DESCRIPTION", p->description()},
+            {"REDIRECT", p->next_action().redirect_url()}};
   }
   if (const auto* r = DynamicCastMessage<pb::Refund>(&message)) {
     return {{"ID", r->id()},
-            {"STATUS", Short(pb::RefundStatus_Name(r->status()))},
+            {"STATUS", NameOf(r->status())},
             {"AMOUNT", FormatMoney(r->amount(), r->currency())},
             {"PAYMENT", r->payment_id()},
             {"CREATED", Time(r->create_time())},
             {"FAILURE", r->failure_code()},
-            {"REFERENCE", r->reference()}};
+            {"REFERENCE", r->reference()},
+            {"EXTERNAL", r->external() ? "yes" : ""}};
+  }
+  if (const auto* d = DynamicCastMessage<pb::Dispute>(&message)) {
+    return {{"ID", d->id()},
+            {"STATUS", NameOf(d->status())},
+            {"KIND", d->inquiry() ? "inquiry" : "chargeback"},
+            {"AMOUNT", FormatMoney(d->amount(), d->currency())},
+            {"PAYMENT", d->payment_id()},
+            {"REASON", d->reason()},
+            {"CREATED", Time(d->create_time())},
+            {"EVIDENCE_DUE", Time(d->evidence_due_time())}};
   }
   if (const auto* order = DynamicCastMessage<pb::Order>(&message)) {
     return {{"ID", order->id()},
@@ -133,6 +149,8 @@ std::string ForTerminal(std::string_view text) {
 }
 
 std::string NameOf(pb::PaymentStatus status) { return Short(pb::PaymentStatus_Name(status)); }
+std::string NameOf(pb::RefundStatus status) { return Short(pb::RefundStatus_Name(status)); }
+std::string NameOf(pb::DisputeStatus status) { return Short(pb::DisputeStatus_Name(status)); }
 
 void PrintInFull(const pb::Payment& payment) {
   const auto money = [&](int64_t amount) { return FormatMoney(amount, payment.currency()); };
@@ -143,10 +161,18 @@ void PrintInFull(const pb::Payment& payment) {
   print("id", payment.id());
   print("status", NameOf(payment.status()));
   print("failure_code", payment.failure_code());
+  print("failure_message", payment.failure_message());
+  print("redirect_url", payment.next_action().redirect_url());
+  print("action_expires", Time(payment.next_action().expire_time()));
   print("amount", money(payment.amount()));
   print("captured", money(payment.captured_amount()));
   print("refunded", money(payment.refunded_amount()));
   print("pending_refunds", money(payment.pending_refund_amount()));
+  print("disputed", money(payment.disputed_amount()));
+  print("capture_time", Time(payment.capture_time()));
+  print("hold_expires", Time(payment.capture_expire_time()));
+  print("return_url", payment.return_url());
+  print("off_session", payment.off_session() ? "yes" : "");
   print("capture_method",
         payment.capture_method() == pb::CAPTURE_METHOD_MANUAL ? "manual" : "automatic");
   print("reference", payment.reference());

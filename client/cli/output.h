@@ -12,6 +12,8 @@ std::string ForTerminal(std::string_view text);
 
 // Such as "SUCCEEDED".
 std::string NameOf(pb::PaymentStatus status);
+std::string NameOf(pb::RefundStatus status);
+std::string NameOf(pb::DisputeStatus status);
 
 // Every field that is set, one a line.
 void PrintInFull(const pb::Payment& payment);

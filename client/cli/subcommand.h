@@ -2,6 +2,8 @@
 #pragma once
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "cli/amount.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -11,9 +13,11 @@ namespace oncepay::cli {
 // Only one command runs, so they share one set.
 struct Arguments {
   std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
-      customer, item, method, page_token, results, url;
+      customer, item, method, page_token, results, url, return_url;
   std::vector<std::string> metadata, event_types;
   bool manual_capture = false;
+  bool off_session = false;
+  bool past_action = false;
   bool total = false;
   bool dry_run = false;
   bool wait = false;
@@ -23,6 +27,8 @@ struct Arguments {
   std::optional<int64_t> cursor;
   int64_t count = 0;
   pb::PaymentStatus status = pb::PAYMENT_STATUS_UNSPECIFIED;
+  pb::RefundStatus refund_status = pb::REFUND_STATUS_UNSPECIFIED;
+  pb::DisputeStatus dispute_status = pb::DISPUTE_STATUS_UNSPECIFIED;
   std::optional<absl::Time> first_sent, since, until;
 
   Idempotency idempotency() const { return {key, first_sent}; }
@@ -100,7 +106,9 @@ class Subcommand {
   }
   Subcommand& Payer() {
     return Option("--payment-method", given.payment_method, "The processor's token")
-        .Option("--customer", given.customer, "The processor's token for the payer");
+        .Option("--customer", given.customer, "The processor's token for the payer")
+        .Option("--return-url", given.return_url, "Where the payer returns after authenticating")
+        .Option("--off-session", given.off_session, "The payer is absent");
   }
   Subcommand& Reference() {
     return Option("--reference", given.reference, "Your own name for it, such as an order number");
@@ -109,16 +117,21 @@ class Subcommand {
     return Option("--page-size", given.page_size, "Up to 1000")
         .Option("--page-token", given.page_token, "From the page before");
   }
-  Subcommand& Status(const std::string& flag, const char* help) {
+  template <typename Enum>
+  Subcommand& Status(const std::string& flag, Enum& status, const char* help) {
     app_->add_option_function<std::string>(
         flag,
-        [flag](const std::string& text) {
-          const std::string name = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(text));
-          if (!pb::PaymentStatus_Parse(name, &given.status) &&
-              !pb::PaymentStatus_Parse("PAYMENT_STATUS_" + name, &given.status)) {
-            throw CLI::ValidationError(
-                flag, "must be pending, processing, authorized, succeeded, failed or canceled");
+        [flag, &status](const std::string& text) {
+          const std::string wanted = absl::StrReplaceAll(
+              absl::AsciiStrToUpper(absl::StripAsciiWhitespace(text)), {{"-", "_"}});
+          const auto& values = *google::protobuf::GetEnumDescriptor<Enum>();
+          std::vector<std::string> names;
+          for (int i = 0; i < values.value_count(); ++i) {
+            status = static_cast<Enum>(values.value(i)->number());
+            if (wanted == values.value(i)->name() || wanted == NameOf(status)) return;
+            if (i > 0) names.push_back(absl::AsciiStrToLower(NameOf(status)));
           }
+          throw CLI::ValidationError(flag, "must be one of " + absl::StrJoin(names, ", "));
         },
         help);
     return *this;

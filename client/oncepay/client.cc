@@ -127,6 +127,19 @@ struct Client::State {
     return Call(method, request, idempotency);
   }
 
+  // Calls again while the resource has one of the statuses that `goes_on`, and time is left.
+  template <typename Request, typename Resource>
+  absl::StatusOr<Resource> Wait(Method<Payments, Request, Resource> method, const Request& request,
+                                std::initializer_list<int> goes_on) {
+    const retry::Backoff backoff(options);
+    while (true) {
+      absl::StatusOr<Resource> resource = Call(method, request, {}, backoff);
+      if (!resource.ok() || std::ranges::count(goes_on, resource->status()) == 0 ||
+          absl::Now() + absl::Seconds(1) >= backoff.deadline())
+        return resource;
+    }
+  }
+
   ClientOptions options;
   std::shared_ptr<grpc::Channel> channel;
   std::atomic<bool> reached = false;
@@ -215,14 +228,29 @@ absl::StatusOr<pb::Payment> Client::GetPayment(const std::string& id) const {
 }
 
 absl::StatusOr<pb::Payment> Client::WaitPayment(const std::string& id) const {
-  const retry::Backoff backoff(state_->options);
-  while (true) {
-    auto payment =
-        state_->Call(&Payments::WaitPayment, WithId<pb::WaitPaymentRequest>(id), {}, backoff);
-    if (!payment.ok() || payment->status() != pb::PAYMENT_STATUS_PROCESSING ||
-        absl::Now() + absl::Seconds(1) >= backoff.deadline())
-      return payment;
-  }
+  return state_->Wait(&Payments::WaitPayment, WithId<pb::WaitPaymentRequest>(id),
+                      {pb::PAYMENT_STATUS_PROCESSING});
+}
+
+absl::StatusOr<pb::Payment> Client::WaitPaymentPastAction(const std::string& id) const {
+  auto request = WithId<pb::WaitPaymentRequest>(id);
+  request.set_past_action(true);
+  return state_->Wait(&Payments::WaitPayment, request,
+                      {pb::PAYMENT_STATUS_PROCESSING, pb::PAYMENT_STATUS_REQUIRES_ACTION});
+}
+
+absl::StatusOr<pb::Refund> Client::WaitRefund(const std::string& id) const {
+  return state_->Wait(&Payments::WaitRefund, WithId<pb::WaitRefundRequest>(id),
+                      {pb::REFUND_STATUS_PROCESSING});
+}
+
+absl::StatusOr<pb::Dispute> Client::GetDispute(const std::string& id) const {
+  return state_->Call(&Payments::GetDispute, WithId<pb::GetDisputeRequest>(id));
+}
+
+absl::StatusOr<pb::ListDisputesResponse> Client::ListDisputes(
+    const pb::ListDisputesRequest& request) const {
+  return state_->Call(&Payments::ListDisputes, request);
 }
 
 absl::StatusOr<pb::Refund> Client::GetRefund(const std::string& id) const {

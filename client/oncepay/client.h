@@ -70,7 +70,14 @@ class Client {
   absl::StatusOr<pb::Payment> GetPayment(const std::string& id) const;
   // Returns the payment as it stands if it is still processing near the end of the timeout.
   absl::StatusOr<pb::Payment> WaitPayment(const std::string& id) const;
+  // The same, but it also waits through REQUIRES_ACTION, and has the processor asked now.
+  absl::StatusOr<pb::Payment> WaitPaymentPastAction(const std::string& id) const;
   absl::StatusOr<pb::Refund> GetRefund(const std::string& id) const;
+  // As WaitPayment.
+  absl::StatusOr<pb::Refund> WaitRefund(const std::string& id) const;
+  absl::StatusOr<pb::Dispute> GetDispute(const std::string& id) const;
+  absl::StatusOr<pb::ListDisputesResponse> ListDisputes(
+      const pb::ListDisputesRequest& request) const;
   absl::StatusOr<pb::Order> GetOrder(const std::string& id) const;
   absl::StatusOr<pb::ListPaymentsResponse> ListPayments(
       const pb::ListPaymentsRequest& request) const;
