@@ -31,7 +31,7 @@ TEST_F(Stripe, CardsEndAsTheBankAnswers) {
   EXPECT_EQ(Summary(api.Pay("pm_card_chargeDeclined")), "FAILED 0 generic_decline");
   EXPECT_EQ(Summary(api.Pay("pm_card_authenticationRequired")), "FAILED 0 authentication_required");
   EXPECT_EQ(Summary(api.Pay("pm_missing")), "FAILED 0 resource_missing");
-  const pb::Payment redirected = api.Pay("pm_card_redirects");
+  const pb::Payment redirected = api.Pay("pm_card_needsSdk");
   EXPECT_EQ(Summary(redirected), "FAILED 0 authentication_required");
   EXPECT_EQ(stripe_.book().intents.at(redirected.processor_reference())["status"], "canceled");
   EXPECT_EQ(stripe_.book().Charges(), 1);
@@ -112,18 +112,52 @@ TEST_F(Stripe, ALostRefundIsFoundOnALaterPage) {
   EXPECT_THAT(stripe_.book().refunds, SizeIs(3));
 }
 
-TEST_F(Stripe, APendingRefundStaysProcessingUntilItEnds) {
+TEST_F(Stripe, ADeclineIsCanceledBeforeItIsReportedAndKeepsItsCause) {
   const Api api = StartWithStripe();
-  const std::string id = api.Pay("pm_card_pendingRefund").id();
-  const std::string refund = api.Refund("K", id)->refund().id();
-  Await("polls", [&] { return stripe_.requests("get_refund").size() >= 2; });
-  EXPECT_EQ(api.GetRefund(refund)->status(), pb::REFUND_STATUS_PROCESSING);
-  EXPECT_EQ(api.Get(id)->refunded_amount(), 0);
-  stripe_.Edit([](StripeBook& book) { book.refunds["re_1"]["status"] = "succeeded"; });
-  EXPECT_EQ(api.AwaitRefund(refund).status(), pb::REFUND_STATUS_SUCCEEDED);
-  EXPECT_EQ(api.AwaitRefund(api.Refund("fails", api.Pay("pm_card_refundFail").id())->refund().id())
-                .failure_code(),
-            "expired_or_canceled_card");
+  for (const Fault fault : {Fault::kNone, Fault::kLoseAnswer, Fault::kFailBeforeActing}) {
+    stripe_.Inject("cancel", fault);
+    const pb::Payment declined = api.Pay("pm_card_chargeDeclined");
+    EXPECT_EQ(Summary(declined), "FAILED 0 generic_decline");
+    EXPECT_EQ(declined.failure_message(), "Your card was declined.");
+    EXPECT_FALSE(stripe_.book().PayAgain(declined.processor_reference()));
+  }
+  servers_[0].program().AwaitOutput(R"("processor_request_id":"req_confirm")");
+}
+
+TEST_F(Stripe, AChargeStuckOnAnyCachedErrorIsAbandonedRatherThanMadeADayLate) {
+  const Api api = StartWithStripe();
+  for (const char* action : {"create", "confirm"}) {
+    stripe_.Inject(action, Fault::kDependencyFails);
+    const size_t before = stripe_.requests(action).size();
+    const std::string id =
+        api.Create(action, "amount: 1 payment_method: 'pm_card_visa'")->payment().id();
+    Await("the end", [&] {
+      EndBackoff();
+      return sql_.Count("operations") == 0;
+    });
+    EXPECT_EQ(Summary(*api.Get(id)), "FAILED 0 processor_error");
+    EXPECT_THAT(stripe_.requests(action), SizeIs(before + 12));
+  }
+  EXPECT_EQ(stripe_.book().intents.at("pi_1")["status"], "canceled");
+}
+
+TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
+  const auto check = [&](std::string_view key) {
+    return RunProgram({"oncepayd", "processor", "check", "--stripe-url", stripe_.url()},
+                      {absl::StrCat("ONCEPAY_STRIPE_API_KEY=", key)});
+  };
+  EXPECT_THAT(check("sk_live_loopback").err, HasSubstr("refuses a live key"));
+  EXPECT_THAT(stripe_.requests(), IsEmpty());
+  const Ran ran = check(StripeFake::kApiKey);
+  EXPECT_EQ(ran.exit_code, 0) << ran.err;
+  EXPECT_EQ(ran.out,
+            "charge   ok pi_1\ndecline  ok pi_2\nhold     ok pi_3\ncapture  ok pi_3\n"
+            "refund   ok re_1\nlook     ok\nevents   ok\n");
+  EXPECT_THAT(check("sk_test_wrong").err, HasSubstr("charge: Stripe answered 401"));
+  stripe_.Inject("capture", Fault::kRefuse);
+  const Ran refused = check(StripeFake::kApiKey);
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.out, ::testing::EndsWith("capture  FAILED\n"));
 }
 
 TEST_F(Stripe, AmountsAreConvertedToStripesUnits) {

@@ -79,6 +79,22 @@ TEST_P(Released, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
   EXPECT_EQ(Summary(*api.Wait(api.Capture("new", held)->payment().id())), "SUCCEEDED 5000");
 }
 
+TEST_P(Released, CaptureTimesAreThoseOfTheirEventsEvenAfterARefund) {
+  const Server server(schema_.url(), {"--auth=api-key", "--processor=none"});
+  const Api api = Api(server.address()).With("authorization", bearer_);
+  const pb::ListEventsResponse feed = *api.Events("page_size: 1000");
+  int refunded = 0;
+  for (const pb::Event& event : feed.events()) {
+    if (event.type() != "payment.succeeded") continue;
+    const pb::Payment now = *api.Get(event.payment().id());
+    const bool has_changed = ToTime(now.update_time()) != ToTime(event.payment().update_time());
+    refunded += has_changed ? 1 : 0;
+    EXPECT_EQ(ToTime(now.capture_time()),
+              ToTime(has_changed ? event.create_time() : now.update_time()));
+  }
+  EXPECT_GT(refunded, 0);
+}
+
 template <typename Message>
 Message WithUnknownField(Given<Message> given) {
   given.message.GetReflection()->MutableUnknownFields(&given.message)->AddVarint(999, 1);

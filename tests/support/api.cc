@@ -214,8 +214,23 @@ pb::Payment Api::Pay(const std::string& payment_method, const std::string& more_
 }
 
 pb::Refund Api::AwaitRefund(const std::string& id) const {
-  Await("the refund", [&] { return GetRefund(id)->status() != pb::REFUND_STATUS_PROCESSING; });
-  return *GetRefund(id);
+  return *Call(&Payments::WaitRefund, "id: '" + id + "'");
+}
+
+Got<pb::Payment> Api::WaitPastAction(const std::string& id) const {
+  return Call(&Payments::WaitPayment, "past_action: true id: '" + id + "'");
+}
+
+Got<pb::ListDisputesResponse> Api::Disputes(const Given<pb::ListDisputesRequest>& request) const {
+  return Call(&Payments::ListDisputes, request);
+}
+
+std::string Api::EventTypes() const {
+  const pb::ListEventsResponse page = *Events("page_size: 1000");
+  std::string types;
+  for (const pb::Event& event : page.events())
+    absl::StrAppend(&types, types.empty() ? "" : " ", event.type());
+  return types;
 }
 
 }  // namespace oncepay::test

@@ -126,7 +126,9 @@ class Api {
                                        const std::string& reference = "") const;
   Got<pb::Payment> Get(const std::string& id) const;
   Got<pb::Payment> Wait(const std::string& id) const;
+  Got<pb::Payment> WaitPastAction(const std::string& id) const;
   Got<pb::Refund> GetRefund(const std::string& id) const;
+  Got<pb::ListDisputesResponse> Disputes(const Given<pb::ListDisputesRequest>& request = "") const;
   Got<pb::ListPaymentsResponse> List(const Given<pb::ListPaymentsRequest>& request = "") const;
   Got<pb::ListRefundsResponse> ListRefunds(const Given<pb::ListRefundsRequest>& request) const;
   Got<pb::CreateOrderResponse> Order(
@@ -148,6 +150,8 @@ class Api {
     return Pay(payment_method, "amount: 1000 capture_method: CAPTURE_METHOD_MANUAL");
   }
   pb::Refund AwaitRefund(const std::string& id) const;
+  // The types of the feed's events, with spaces between.
+  std::string EventTypes() const;
 
  private:
   static void Conclude(grpc::Status status, const grpc::ClientContext& context, Ending& ending);

@@ -25,9 +25,9 @@ HttpServer::HttpServer(const std::function<std::optional<Response>(Request)>& ha
                                [](size_t, size_t, httplib::DataSink&) { return false; });
     }
   };
-  // A kept connection holds a thread, and three replicas keep 64 each. The size is fixed, because a
+  // A kept connection holds a thread, and three replicas keep 81 each. The size is fixed, because a
   // pool that grows can leave a burst of connections queued behind a held one.
-  server_->new_task_queue = [] { return new httplib::ThreadPool(224); };
+  server_->new_task_queue = [] { return new httplib::ThreadPool(288); };
   server_->Get(".*", serve).Post(".*", serve).set_tcp_nodelay(true).set_keep_alive_timeout(1);
   if (!server_->bind_to_port("127.0.0.1", port_)) throw std::runtime_error("cannot serve HTTP");
   thread_ = std::jthread([this] { server_->listen_after_bind(); });

@@ -16,19 +16,48 @@ struct StripeReply {
 StripeReply StripeError(int status, std::string_view type, std::string_view code = "");
 
 // What Stripe would hold, and its rules for changing that. It shares nothing with the adapter.
-// The payment method chooses the bank's answer: pm_card_visa, pm_card_chargeDeclined,
-// pm_card_authenticationRequired, pm_card_redirects, pm_card_pendingRefund or pm_card_refundFail.
+// The payment method chooses the bank's answer: pm_card_ and visa, chargeDeclined,
+// authenticationRequired, needsSdk, pendingRefund or refundFail; or pm_bank_debit.
 struct StripeBook {
-  // `action` is create, get, confirm, capture, cancel, refund, get_refund or list_refunds.
+  struct Event {
+    std::string type;
+    int64_t created;
+    std::string json;
+  };
+
+  // `action` is create, get, confirm, capture, cancel, refund, or list_ and refunds, disputes or
+  // events. The dashboard does the same, with no metadata.
   StripeReply Apply(std::string_view action, const std::string& id, StripeForm form);
 
+  // What payers and banks do. Each returns whether the intent or the refund was open to it.
+  bool Authenticate(const std::string& intent, bool succeeds);
+  // With its client secret and another card.
+  bool PayAgain(const std::string& intent);
+  bool EndDebit(const std::string& intent, bool succeeds);
+  bool LapseHold(const std::string& intent);
+  // As after a 500, where a charge can complete whatever has become of its intent.
+  void ChargeAfterAll(const std::string& intent);
+  // A pending refund succeeds. One to pm_card_refundFail, or with `fails`, fails even after that.
+  bool EndRefund(const std::string& refund, bool fails = false);
+  std::string OpenDispute(const std::string& intent, int64_t amount, std::string_view status);
+  void MoveDispute(const std::string& dispute, std::string_view status);
+
+  void Emit(std::string type, const nlohmann::json& object);
   // Intents that took or held money.
   int Charges() const;
 
   std::map<std::string, nlohmann::json> intents;
+  // By intent.
+  std::map<std::string, nlohmann::json> charges;
   std::map<std::string, nlohmann::json> refunds;
-  std::multimap<std::string, std::string> refund_ids_by_intent;
+  std::map<std::string, nlohmann::json> disputes;
+  // Of refunds and disputes, oldest first.
+  std::map<std::string, std::vector<std::string>> ids_by_intent;
+  // Oldest first. The list lacks those before `first_kept_event`.
+  std::vector<Event> events;
+  size_t first_kept_event = 0;
   size_t page_size = 100;
+  int64_t hold_seconds = int64_t{7} * 24 * 3600;
 };
 
 }  // namespace oncepay::test

@@ -1,8 +1,10 @@
 #include "support/stripe_fake.h"
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
+#include "base/crypto.h"
+#include "support/rest.h"
 
 namespace oncepay::test {
 namespace {
@@ -35,8 +37,8 @@ std::string PathPart(const std::string& path, size_t index) {
 std::string ActionOf(const HttpServer::Request& request) {
   const bool post = request.method == "POST";
   const bool has_id = !PathPart(request.path, 3).empty();
-  if (request.path.starts_with("/v1/refunds"))
-    return post ? "refund" : has_id ? "get_refund" : "list_refunds";
+  if (!post && !has_id) return "list_" + PathPart(request.path, 2);
+  if (request.path.starts_with("/v1/refunds")) return post ? "refund" : "get_refund";
   return !post ? "get" : has_id ? PathPart(request.path, 4) : "create";
 }
 
@@ -58,12 +60,28 @@ StripeFake::StripeFake()
                                        : RefusalFor(Fault::kRateLimit);
         absl::SleepFor(latency.value_or(absl::ZeroDuration()));
         if (!reply) return std::nullopt;
-        return HttpServer::Response{reply->status, reply->body.dump()};
+        return HttpServer::Response{
+            reply->status, reply->body.dump(), {{"Request-Id", "req_" + request.action}}};
       }) {}
 
 Strings StripeFake::Flags() const {
   return {"--processor=stripe", "--stripe-url",       url(),
           "--stripe-api-key",   std::string(kApiKey), "--processor-rate=100000"};
+}
+
+std::string StripeFake::Sign(std::string_view body, absl::Time time, std::string_view secret) {
+  const int64_t seconds = absl::ToUnixSeconds(time);
+  return absl::StrCat("t=", seconds, ",v1=",
+                      absl::BytesToHexString(HmacSha256(secret, absl::StrCat(seconds, ".", body))));
+}
+
+int StripeFake::Deliver(int port, std::string_view body, const std::string& signature) {
+  return RestConnection(port, absl::Seconds(10))
+      .Send(RenderRequest("POST /processors/stripe/events",
+                          {{"Stripe-Signature", signature}, {"Content-Type", "application/json"}},
+                          body))
+      .Receive()
+      .status;
 }
 
 void StripeFake::SetLatency(absl::Duration latency) {
@@ -104,16 +122,16 @@ std::optional<StripeReply> StripeFake::Handle(const Request& request) {
   const absl::MutexLock lock(mutex_);
   requests_.push_back(request);
   if (requests_.size() > 10000) requests_.pop_front();
-  const Fault fault =
-      keys_in_use_.contains(request.key) ? Fault::kConflict : NextFault(request.action);
+  const bool is_in_use = !request.key.empty() && keys_in_use_.contains(request.key);
+  const Fault fault = is_in_use ? Fault::kConflict : NextFault(request.action);
   if (auto refusal = RefusalFor(fault)) return refusal;
 
-  StripeReply reply = StripeError(500, "api_error");
+  StripeReply reply = StripeError(fault == Fault::kDependencyFails ? 424 : 500, "api_error");
   if (const auto known = answers_by_key_.find(request.key); known != answers_by_key_.end()) {
     reply = known->second.first == request.form ? known->second.second
                                                 : StripeError(400, "idempotency_error");
   } else {
-    if (fault != Fault::kFailBeforeActing) {
+    if (fault != Fault::kFailBeforeActing && fault != Fault::kDependencyFails) {
       StripeReply result = book_.Apply(request.action, PathPart(request.path, 3), request.form);
       if (fault != Fault::kFailAfterActing) reply = std::move(result);
     }
@@ -167,7 +185,7 @@ std::vector<StripeFake::Request> StripeFake::requests(std::string_view action) {
   const absl::MutexLock lock(mutex_);
   std::vector<Request> matching;
   std::ranges::copy_if(requests_, std::back_inserter(matching), [&](const Request& request) {
-    return action.empty() || request.action == action;
+    return action.empty() ? request.action != "list_events" : request.action == action;
   });
   return matching;
 }

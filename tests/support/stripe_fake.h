@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 #include "support/http_server.h"
 #include "support/stripe_book.h"
 
@@ -20,6 +21,8 @@ class StripeFake {
     // These two answer 500, and keep that answer under the key.
     kFailBeforeActing,
     kFailAfterActing,
+    // A 424, which is kept likewise.
+    kDependencyFails,
     kConflict,
     kRateLimit,
     kBadGateway,
@@ -38,6 +41,14 @@ class StripeFake {
     std::string content_type;
   };
   static constexpr std::string_view kApiKey = "sk_test_loopback";
+  static constexpr std::string_view kWebhookSecret = "whsec_loopback";
+
+  // A Stripe-Signature header.
+  static std::string Sign(std::string_view body, absl::Time time = absl::Now(),
+                          std::string_view secret = kWebhookSecret);
+  // Posts a webhook to a loopback port, and returns the status; 0 if there was no answer.
+  static int Deliver(int port, std::string_view body, const std::string& signature);
+  static int Deliver(int port, std::string_view body) { return Deliver(port, body, Sign(body)); }
 
   StripeFake();
   ~StripeFake() { Release(); }
@@ -64,7 +75,7 @@ class StripeFake {
 
   StripeBook book();
   void Edit(const std::function<void(StripeBook&)>& edit);
-  // The last 10,000, of one action or of all.
+  // The last 10,000, of one action or of all but list_events.
   std::vector<Request> requests(std::string_view action = "");
 
  private:

@@ -1,7 +1,7 @@
-// Sends, through Stripe's own SDK, the operations that stripe_sdk_test.cc has Oncepay send.
+// Sends, through Stripe's own SDK, the requests that stripe_sdk_test.cc has Oncepay send.
 import Stripe from "stripe";
 
-const [url, apiKey, description] = process.argv.slice(2);
+const [url, apiKey, description, returnUrl, types] = process.argv.slice(2);
 const stripe = new Stripe(apiKey, {
   host: "127.0.0.1",
   port: new URL(url).port,
@@ -9,25 +9,38 @@ const stripe = new Stripe(apiKey, {
   telemetry: false,
 });
 const metadata = { oncepay_id: "local" };
+const expand = ["latest_charge"];
 
-async function authorize() {
+async function authorize(payment_method, presence) {
   const { id } = await stripe.paymentIntents.create({
     amount: 1000,
     currency: "usd",
-    payment_method: "pm_card_visa",
+    payment_method,
     customer: "cus_1",
     description,
     capture_method: "manual",
-    automatic_payment_methods: { enabled: true, allow_redirects: "never" },
+    automatic_payment_methods: {
+      enabled: true,
+      allow_redirects: presence.return_url ? "always" : "never",
+    },
     metadata,
   });
-  await stripe.paymentIntents.confirm(id, { error_on_requires_action: true });
+  await stripe.paymentIntents.confirm(id, { ...presence, expand });
   return id;
 }
 
-await stripe.paymentIntents.cancel(await authorize());
-const id = await authorize();
+await stripe.events.list({ limit: 100, created: { gte: 0 }, types: types.split(" ") });
+const absent = { error_on_requires_action: true, off_session: true };
+await stripe.paymentIntents.cancel(await authorize("pm_card_visa", absent));
+const id = await authorize("pm_card_visa", { error_on_requires_action: true });
 await stripe.paymentIntents.capture(id, { amount_to_capture: 800 });
-await stripe.paymentIntents.retrieve(id);
+await stripe.paymentIntents.retrieve(id, { expand });
 await stripe.refunds.create({ payment_intent: id, amount: 300, metadata });
 await stripe.refunds.list({ payment_intent: id, limit: 100 });
+
+await stripe.refunds.list({ payment_intent: id, limit: 100 });
+await stripe.disputes.list({ payment_intent: id, limit: 100 });
+
+const late = await authorize("pm_card_authenticationRequired", { return_url: returnUrl });
+await stripe.paymentIntents.retrieve(late, { expand });
+await stripe.paymentIntents.cancel(late, { cancellation_reason: "abandoned" });

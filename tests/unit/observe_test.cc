@@ -1,0 +1,188 @@
+// A processor that cannot be read tells its story in pieces, which repeat, cross and go missing.
+
+#include "domain/observe.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "domain/lifecycle.h"
+#include "support/api.h"
+
+namespace oncepay::test {
+namespace {
+
+using State = Outcome::State;
+
+// Makes up what happens at the processor. The last word on each object is sure to arrive.
+class Story {
+ public:
+  explicit Story(uint64_t seed) : random_(seed) {
+    book.payment = Given<pb::Payment>(
+                       "id: 'pay_1' amount: 1000 processor: 'p' return_url: 'https://a' status: "
+                       "PAYMENT_STATUS_PROCESSING")
+                       .message;
+    book.owed = OperationKind::kCharge;
+    TellPayment();
+    for (int i = 0; end.state == State::kSucceeded && i < 6; ++i)
+      Chance(70) ? TellRefund(i) : TellDispute(i);
+    std::ranges::shuffle(pieces, random_);
+  }
+
+  bool Chance(uint64_t percent) { return random_() % 100 < percent; }
+
+  Book book;
+  std::vector<Observation> pieces;
+  Outcome end{State::kFailed};
+  // By the processor's id.
+  std::map<std::string, std::string> statuses;
+  int64_t refunded = 0;
+  int64_t pending = 0;
+  int64_t disputed = 0;
+
+ private:
+  void Send(const Observation& piece, bool is_last) {
+    for (int copies = static_cast<int>(random_() % 3) + (is_last ? 1 : 0); copies > 0; --copies)
+      pieces.push_back(piece);
+  }
+
+  void TellPayment() {
+    if (Chance(50))
+      Send({Outcome{.state = State::kNeedsPayer,
+                    .redirect_url = "https://b",
+                    .expire_time = absl::Now()}},
+           false);
+    if (Chance(30)) Send({Outcome{State::kWaiting}}, false);
+    const bool held = Chance(50);
+    if (held) Send({Outcome{State::kAuthorized}}, false);
+    end = Chance(70)   ? Outcome{State::kSucceeded, held ? 900 : 1000}
+          : !held      ? Outcome{State::kFailed}
+          : Chance(50) ? Outcome{State::kCanceled}
+                       : Outcome{State::kAuthorized};
+    Send({end}, true);
+  }
+
+  void TellRefund(int number) {
+    const int64_t left = end.captured_amount - refunded - pending;
+    if (left == 0) return;
+    SeenRefund refund{{State::kWaiting, 0, "", absl::StrCat("re_", number)},
+                      "",
+                      Chance(30) ? left : 1 + static_cast<int64_t>(random_() % left)};
+    std::vector<State> states = {State::kWaiting};
+    if (Chance(80)) states.push_back(State::kSucceeded);
+    if (Chance(30)) states.push_back(State::kFailed);
+    for (const State state : states) {
+      refund.outcome.state = state;
+      Send({end, {refund}}, state == states.back());
+    }
+    refunded += states.back() == State::kSucceeded ? refund.amount : 0;
+    pending += states.back() == State::kWaiting ? refund.amount : 0;
+    statuses[refund.outcome.processor_reference] = states.back() == State::kWaiting  ? "PROCESSING"
+                                                   : states.back() == State::kFailed ? "FAILED"
+                                                                                     : "SUCCEEDED";
+  }
+
+  void TellDispute(int number) {
+    std::vector<std::pair<bool, pb::DisputeStatus>> stages;
+    if (Chance(40)) stages.emplace_back(true, pb::DISPUTE_STATUS_OPEN);
+    if (!stages.empty() && Chance(50)) stages.emplace_back(true, pb::DISPUTE_STATUS_CLOSED);
+    if (stages.empty() || Chance(50)) {
+      stages.emplace_back(false, pb::DISPUTE_STATUS_OPEN);
+      if (Chance(50)) stages.emplace_back(false, pb::DISPUTE_STATUS_LOST);
+      if (Chance(50)) stages.emplace_back(false, pb::DISPUTE_STATUS_WON);
+    }
+    pb::Dispute dispute;
+    dispute.set_processor_reference(absl::StrCat("du_", number));
+    dispute.set_amount(1 + static_cast<int64_t>(random_() % 1200));
+    for (const auto& stage : stages) {
+      dispute.set_inquiry(stage.first);
+      dispute.set_status(stage.second);
+      Send({end, {}, {dispute}}, stage == stages.back());
+    }
+    if (!dispute.inquiry() && dispute.status() != pb::DISPUTE_STATUS_WON)
+      disputed += dispute.amount();
+    statuses[dispute.processor_reference()] = NameOf(dispute.status());
+  }
+
+  std::mt19937_64 random_;
+};
+
+// A shop that captures, cancels or refunds as the pieces come in. The processor takes none of it
+// on.
+void Meddle(Story& story) {
+  Book& book = story.book;
+  const absl::StatusOr<Step> refund =
+      StartRefund(book.payment, absl::StrCat("ref_", book.refunds.size()), {}, "p");
+  if (refund.ok()) {
+    book.payment = refund->payment;
+    book.refunds.push_back(refund->refund.value());
+  }
+  if (story.end.state != State::kSucceeded && story.end.state != State::kCanceled) return;
+  const absl::StatusOr<Step> change =
+      story.Chance(50) ? Capture(book.payment, {}, "p") : Cancel(book.payment, "p");
+  if (!change.ok()) return;
+  book.payment = change->payment;
+  book.owed = change->owed.value().kind;
+}
+
+TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
+  std::set<std::string> types;
+  for (uint64_t seed = 0; seed < 3000; ++seed) {
+    SCOPED_TRACE(seed);
+    Story story(seed);
+    Book& book = story.book;
+    std::set<std::string> events;
+    const auto hear = [&](const Observation& piece) {
+      const Findings findings = Must(Observe(book, piece));
+      EXPECT_THAT(findings.discrepancies, ::testing::IsEmpty());
+      for (const Step& step : findings.steps) {
+        EXPECT_EQ(CheckInvariants(step), absl::OkStatus());
+        EXPECT_TRUE(events.insert(step.resource_id() + step.event_type).second) << step.event_type;
+        types.insert(step.event_type);
+      }
+      return findings.steps.size();
+    };
+    for (const Observation& piece : story.pieces) {
+      hear(piece);
+      if (story.Chance(10)) Meddle(story);
+    }
+    for (const pb::Refund& refund : std::vector(book.refunds)) {
+      if (!refund.external()) hear({.refunds = {{{State::kFailed}, refund.id()}}});
+    }
+
+    const std::map<State, std::string> names = {{State::kSucceeded, "SUCCEEDED"},
+                                                {State::kAuthorized, "AUTHORIZED"},
+                                                {State::kFailed, "FAILED"},
+                                                {State::kCanceled, "CANCELED"}};
+    ASSERT_EQ(NameOf(book.payment.status()), names.at(story.end.state));
+    ASSERT_EQ(std::tuple(book.payment.captured_amount(), book.payment.refunded_amount(),
+                         book.payment.pending_refund_amount(), book.payment.disputed_amount()),
+              std::tuple(story.end.captured_amount, story.refunded, story.pending, story.disputed));
+    std::map<std::string, std::string> statuses;
+    for (const pb::Refund& refund : book.refunds) {
+      if (refund.external()) statuses[refund.processor_reference()] = NameOf(refund.status());
+    }
+    for (const pb::Dispute& dispute : book.disputes)
+      statuses[dispute.processor_reference()] = NameOf(dispute.status());
+    ASSERT_EQ(statuses, story.statuses);
+    for (const Observation& piece : story.pieces) ASSERT_EQ(hear(piece), 0);
+  }
+  EXPECT_EQ(types.size(), kEventTypes.size() - 1) << "all but payment.created";
+}
+
+TEST(Observe, CountsARefundThatWeReportedAsFailedAndSaysSo) {
+  Book book{Given<pb::Payment>(
+                "id: 'pay_1' amount: 9 captured_amount: 9 status: PAYMENT_STATUS_SUCCEEDED")
+                .message};
+  book.refunds.push_back(
+      Given<pb::Refund>("id: 'ref_1' amount: 4 status: REFUND_STATUS_FAILED").message);
+  const Observation made{.refunds = {{{State::kSucceeded, 0, "", "re_1"}, "ref_1", 4}}};
+  EXPECT_EQ(Must(Observe(book, made)).discrepancies.at(0).kind, "refunded_after_failure");
+  EXPECT_EQ(book.payment.refunded_amount(), 4);
+  EXPECT_EQ(book.refunds[0].status(), pb::REFUND_STATUS_FAILED);
+  EXPECT_THAT(Must(Observe(book, made)).steps, ::testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace oncepay::test
