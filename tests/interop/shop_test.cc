@@ -1,0 +1,80 @@
+// The example shop and docs/authentication.md, with curl for a browser.
+
+#include <regex>
+
+#include "absl/strings/ascii.h"
+#include "interop/peers.h"
+
+namespace oncepay::test {
+namespace {
+
+class Shop : public ServerTest {
+ protected:
+  Shop() {
+    const Server& server =
+        servers_.emplace_back(schema_.url(), Strings{"--auth=api-key"}, kWebhooksToLoopback);
+    environment_ = {
+        absl::StrCat("ONCEPAY_URL=http://127.0.0.1:", server.http_port()),
+        "ONCEPAY_ADDRESS=" + server.address(),
+        absl::StrCat("ONCEPAY_API_KEY=",
+                     absl::StripAsciiWhitespace(Oncepayd({"keys", "create", "--user=shop"}).out)),
+        "PATH=" ONCEPAY_BINARY_DIR "/bin:" + Variable("PATH")};
+  }
+
+  // The page that it ends on, and then that page's URL.
+  static std::string Browse(const Strings& arguments) {
+    return RunProgram(Strings{"curl", "-sSL", "--noproxy", "*", "-w", "\nat %{url_effective}"} +
+                      arguments)
+        .out;
+  }
+  static std::string Find(const std::string& page, const std::string& pattern) {
+    std::smatch match;
+    EXPECT_TRUE(std::regex_search(page, match, std::regex(pattern))) << page;
+    return match[1];
+  }
+
+  Strings environment_;
+};
+
+TEST_F(Shop, APayerFailsThenAuthenticatesAndTheOrderShipsOnce) {
+  const int port = FreePort();
+  Background shop({Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/shop.ts"},
+                  environment_ + Strings{absl::StrCat("PORT=", port)});
+  shop.AwaitOutput("Open ");
+  const std::string url = absl::StrCat("http://127.0.0.1:", port);
+  std::string page = Browse({url});
+  const std::string order = Find(page, R"re(name="order" value="(.*?)")re");
+  for (const char* result : {"result=fail", "result=approve"}) {
+    const Strings pay = {url + "/pay", "-d",
+                         "card=pm_sandbox_3ds&order=" + order +
+                             "&attempt=" + Find(page, R"re(name="attempt" value="(.*?)")re")};
+    const std::string bank = Browse(pay);
+    EXPECT_THAT(bank, HasSubstr("Pay 12.00 EUR?"));
+    EXPECT_EQ(Browse(pay), bank) << "a second click";
+    EXPECT_THAT(shop.output(), Not(HasSubstr("Ship")));
+    page = Browse({Find(bank, "\nat (.*)"), "-d", result});
+  }
+  EXPECT_THAT(page, HasSubstr(order + " is paid"));
+  shop.AwaitOutput("Ship \"" + order);
+  EXPECT_EQ(sql_.Value("SELECT string_agg(status::text, ' ' ORDER BY created_at) FROM payments"),
+            "FAILED SUCCEEDED");
+}
+
+TEST_F(Shop, ThePagesOnAuthenticationAndDisputesRunAsWritten) {
+  const auto follow = [&](const std::string& name) {
+    const Ran ran = RunProgram(
+        {"bash", "-euc", ScriptOf(ReadFile(ONCEPAY_SOURCE_DIR "/docs/" + name))}, environment_);
+    EXPECT_EQ(ran.exit_code, 0) << ran.err;
+    return ran.out;
+  };
+  EXPECT_THAT(
+      follow("authentication.md"),
+      ::testing::ContainsRegex("REQUIRES_ACTION.*shop.example/"
+                               "return.payment_id=pay_.*SUCCEEDED.*authentication_required"));
+  EXPECT_THAT(
+      follow("disputes.md"),
+      ::testing::ContainsRegex("OPEN +chargeback.*AMOUNT_EXCEEDS_AVAILABLE.*WON.*SUCCEEDED"));
+}
+
+}  // namespace
+}  // namespace oncepay::test
