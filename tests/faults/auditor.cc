@@ -1,6 +1,8 @@
 #include "faults/auditor.h"
 
 #include "absl/strings/str_cat.h"
+#include "faults/books.h"
+#include "faults/outside.h"
 
 namespace oncepay::test {
 namespace {
@@ -20,17 +22,12 @@ class Auditor {
   Auditor(const History& history, const Api& api) : history_(history), api_(api) {}
 
   Audit Run(StripeFake& stripe, const Receiver& receiver) {
-    try {
-      Await("the processor", [&] { return IsSettled(); });
-    } catch (const std::runtime_error& error) {
-      Require(false, kSettled, error.what());
-    }
-    for (int user = 0; user < kUsers; ++user) ReadUser(api_.As(UserName(user)));
+    AwaitEqualBooks(stripe);
+    CheckEnds();
     CheckEffects();
     CheckFeedOrder();
     CheckSightings();
     CheckReplays();
-    CheckBook(stripe.book());
     CheckDeliveries(receiver);
     for (const auto& [outcome, count] : history_.outcomes) {
       Require(!outcome.starts_with("INTERNAL") && !outcome.starts_with("ABORTED") &&
@@ -47,8 +44,43 @@ class Auditor {
     if (!holds) audit_.violations[rule].push_back(subject);
   }
 
-  // Follows the feeds, which are the only list of all refunds.
-  bool IsSettled() {
+  // A long run leaves more than a minute's work, so only a standstill counts as a failure.
+  void AwaitEqualBooks(StripeFake& stripe) {
+    Strings differences;
+    try {
+      for (size_t fewest = SIZE_MAX; fewest > 0; fewest = differences.size()) {
+        Await("the books to agree", [&] {
+          stripe.Edit(AnswerForTheBanks);
+          if (!FollowFeeds() || !ReadPayments()) return false;
+          differences = Differences(ours_, stripe.book());
+          return differences.size() < fewest;
+        });
+      }
+    } catch (const std::runtime_error& error) {
+      if (differences.empty()) differences.emplace_back(error.what());
+    }
+    for (const std::string& difference : differences) Require(false, kTotals, difference);
+    Await("the feeds", [&] { return FollowFeeds(); });
+  }
+
+  void CheckEnds() {
+    for (const std::string& id : processing_) Require(false, kSettled, id);
+    for (const auto& [id, payment] : payments_) {
+      Require(payment.pending_refund_amount() == 0, kSettled, id);
+      Require(last_status_[id] == payment.status(), kFeeds, id);
+      ++audit_
+            .ends[absl::StrCat("payment ", NameOf(payment.status()), " ", payment.failure_code())];
+    }
+    for (const auto& [id, refund] : refunds_) {
+      ++audit_.ends[refund.external() ? "refund made at the processor"
+                                      : absl::StrCat("refund ", NameOf(refund.status()), " ",
+                                                     refund.failure_code())];
+    }
+    for (const auto& [id, dispute] : ours_.disputes)
+      ++audit_.ends[absl::StrCat("dispute ", NameOf(dispute.status()))];
+  }
+
+  bool FollowFeeds() {
     for (int user = 0; user < kUsers; ++user) {
       int64_t& cursor = cursors_.at(user);
       for (bool more = true; more;) {
@@ -59,17 +91,21 @@ class Auditor {
         more = !page->events().empty();
       }
     }
-    return processing_.empty();
+    return true;
   }
 
   void Follow(const pb::Event& event, int64_t& cursor) {
-    const std::string id = event.payment().id() + event.refund().id();
+    const std::string id = event.payment().id() + event.refund().id() + event.dispute().id();
+    Require(event.payment().next_action().redirect_url().empty(), "no event holds a redirect URL",
+            id);
+    if (event.has_dispute()) ours_.disputes[id] = event.dispute();
     Require(event.sequence() == std::exchange(cursor, event.sequence()) + 1, kFeeds, id);
     Require(event.type().ends_with(".created") == !last_status_.contains(id), kFeeds, id);
     Require(!event.id().empty() && event_ids_.insert(event.id()).second, "event ids are unique",
             id);
     sequences_[Describe(event)] = event.sequence();
-    const std::string payment = event.payment().id() + event.refund().payment_id();
+    const std::string payment =
+        event.payment().id() + event.refund().payment_id() + event.dispute().payment_id();
     earlier_event_[event.id()] = std::exchange(last_event_[payment], event.id());
     ++audit_.events;
     last_status_[id] = event.payment().status();
@@ -83,20 +119,18 @@ class Auditor {
     }
   }
 
-  void ReadUser(const Api& user) {
-    std::string token;
-    do {
-      const pb::ListPaymentsResponse page =
-          *user.List("page_size: 1000 page_token: '" + token + "'");
-      for (const pb::Payment& payment : page.payments()) {
-        payments_[payment.id()] = payment;
-        Require(payment.status() != pb::PAYMENT_STATUS_PROCESSING &&
-                    payment.pending_refund_amount() == 0,
-                kSettled, payment.id());
-        Require(last_status_[payment.id()] == payment.status(), kFeeds, payment.id());
-      }
-      token = page.next_page_token();
-    } while (!token.empty());
+  bool ReadPayments() {
+    for (int user = 0; user < kUsers; ++user) {
+      std::string token;
+      do {
+        const auto page =
+            api_.As(UserName(user)).List("page_size: 1000 page_token: '" + token + "'");
+        if (!page.ok()) return false;
+        for (const pb::Payment& payment : page->payments()) payments_[payment.id()] = payment;
+        token = page->next_page_token();
+      } while (!token.empty());
+    }
+    return true;
   }
 
   void CheckEffects() {
@@ -104,7 +138,8 @@ class Auditor {
     for (const auto& [id, payment] : payments_)
       Require(causes.insert(payment.description()).second, kOneEffect, payment.description());
     for (const auto& [id, refund] : refunds_)
-      Require(causes.insert(absl::StrCat(refund.payment_id(), " ", refund.amount())).second,
+      Require(refund.external() ||
+                  causes.insert(absl::StrCat(refund.payment_id(), " ", refund.amount())).second,
               kOneEffect, id);
     for (const auto& [key, told] : history_.keys) {
       Require(told.first_answers <= 1, kOneEffect, key);
@@ -169,39 +204,9 @@ class Auditor {
     }
   }
 
-  void CheckBook(const StripeBook& book) {
-    std::map<std::string, int64_t> refunded;
-    std::set<std::string> known;
-    for (const auto& [id, refund] : book.refunds) {
-      const auto ours = refunds_.find(refund["metadata"]["oncepay_id"]);
-      Require(ours != refunds_.end() && ours->second.processor_reference() == id &&
-                  ours->second.amount() == refund["amount"],
-              kTotals, id);
-      refunded[refund["payment_intent"]] += refund["amount"].get<int64_t>();
-    }
-    for (const auto& [id, intent] : book.intents) {
-      const std::string payment_id = intent["metadata"]["oncepay_id"];
-      Require(known.insert(payment_id).second, "one PaymentIntent for a payment", payment_id);
-      Require(payments_.contains(payment_id), kTotals, id);
-      if (!intent["latest_charge"].is_null())
-        Require(payments_[payment_id].processor_reference() == id, kTotals, id);
-    }
-    for (const auto& [id, payment] : payments_) {
-      const auto found = book.intents.find(payment.processor_reference());
-      const nlohmann::json intent =
-          found == book.intents.end() ? nlohmann::json::object() : found->second;
-      Require(payment.captured_amount() == intent.value("amount_received", 0) &&
-                  payment.refunded_amount() == refunded[payment.processor_reference()] &&
-                  (payment.status() == pb::PAYMENT_STATUS_AUTHORIZED) ==
-                      (intent.value("status", "") == "requires_capture"),
-              kTotals, id);
-    }
-  }
-
   void CheckDeliveries(const Receiver& receiver) {
     try {
       for (int user = 0; user < kUsers; ++user) {
-        // A long run leaves more than a minute's work, so only a standstill counts as a failure.
         for (int64_t delivered = 0; delivered < cursors_.at(user);) {
           Await("deliveries", [&] {
             const auto list =
@@ -234,8 +239,9 @@ class Auditor {
   const Api& api_;
   Audit audit_;
   std::array<int64_t, kUsers> cursors_{};
-  std::map<std::string, pb::Payment> payments_;
-  std::map<std::string, pb::Refund> refunds_;
+  OurBook ours_;
+  std::map<std::string, pb::Payment>& payments_ = ours_.payments;
+  std::map<std::string, pb::Refund>& refunds_ = ours_.refunds;
   std::map<std::string, pb::PaymentStatus> last_status_;
   std::set<std::string> processing_;
   std::set<std::string> changed_;

@@ -12,6 +12,8 @@ namespace oncepay::test {
 struct Audit {
   // For each rule that was broken, what broke it.
   std::map<std::string, Strings> violations;
+  // How payments, refunds and disputes have ended.
+  Tally ends;
   size_t payments = 0;
   size_t refunds = 0;
   size_t events = 0;

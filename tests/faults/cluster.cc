@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "faults/history.h"
 
@@ -18,9 +19,13 @@ Cluster::Cluster(uint64_t seed, const std::string& old_release)
   std::erase_if(flags,
                 [](const std::string& flag) { return flag.starts_with("--processor-rate"); });
   for (int i = 0; i < 3; ++i)
-    servers_.emplace_back(url_, flags,
-                          kWebhooksToLoopback + Strings{"ONCEPAY_PROCESSOR_RATE=100000"},
-                          old_release.empty() ? "oncepayd" : old_release);
+    servers_.emplace_back(
+        url_, flags,
+        kWebhooksToLoopback +
+            Strings{"ONCEPAY_PROCESSOR_RATE=100000", "ONCEPAY_ACTION_TIMEOUT=1s",
+                    "ONCEPAY_PROCESSOR_SYNC_INTERVAL=15s",
+                    absl::StrCat("ONCEPAY_STRIPE_WEBHOOK_SECRET=", StripeFake::kWebhookSecret)},
+        old_release.empty() ? "oncepayd" : old_release);
   if (!began_as_old_release_) Subscribe();
 }
 
@@ -52,6 +57,13 @@ std::vector<Api> Cluster::Connect() const {
     replicas.emplace_back(server.address());
   }
   return replicas;
+}
+
+std::vector<int> Cluster::HttpPorts() const {
+  std::vector<int> ports;
+  ports.reserve(servers_.size());
+  for (const Server& server : servers_) ports.push_back(server.http_port());
+  return ports;
 }
 
 std::string_view Cluster::TakeUpgradeStep() {

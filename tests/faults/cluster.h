@@ -21,6 +21,7 @@ class Cluster {
 
   // Each replica over gRPC and, unless it began as an old release, over HTTP.
   std::vector<Api> Connect() const;
+  std::vector<int> HttpPorts() const;
   // Gives every user an endpoint, from the start of its feed, at `receiver`.
   void Subscribe();
   Receiver& receiver() { return receiver_; }

@@ -61,8 +61,10 @@ inline Said Send(const Api& anybody, const Request& request) {
   return said(got, got.response.refund().id());
 }
 
+// A payment has one dispute at most, and release 0.1.0 shows the payment in its events.
 inline std::string Describe(const pb::Event& event) {
-  return event.type() + " " + event.payment().id() + event.refund().id();
+  return event.type() + " " + event.payment().id() + event.refund().id() +
+         event.dispute().payment_id();
 }
 
 // The end of a feed, as a read found it that began after an OK for `key`.

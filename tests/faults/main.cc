@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "faults/auditor.h"
 #include "faults/cluster.h"
+#include "faults/outside.h"
 #include "faults/workload.h"
 
 namespace oncepay::test {
@@ -24,7 +25,8 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
   History history;
   Tally struck;
   {
-    const Workload workload(cluster.Connect(), seed, history);
+    const Outside outside(cluster.stripe(), cluster.HttpPorts(), seed);
+    const Workload workload(cluster.Connect(), seed, !old_release.empty(), history);
     for (int fault = 1; fault <= faults + 1; ++fault) {
       // Some calls pass between any two faults, however many failed during the last.
       const int64_t due = std::max(calls * fault / (faults + 1), workload.calls() + 1000);
@@ -54,6 +56,7 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
       RunAudit(history, cluster.Connect().back(), cluster.stripe(), cluster.receiver());
   Print("Faults", struck);
   Print("Answers", history.outcomes);
+  Print("Ends", audit.ends);
   std::cout << "Seed " << seed << ", " << absl::ToInt64Seconds(absl::Now() - start)
             << " s. Audited " << history.keys.size() << " keys, " << audit.replays
             << " final replays, " << audit.payments << " payments, " << audit.refunds
@@ -63,7 +66,8 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
     std::cout << "VIOLATED " << subjects.size() << " times: " << rule
               << "; first: " << subjects.front() << '\n';
   if (!audit.violations.empty()) return 1;
-  if (audit.refunds == 0 || history.sightings.empty())
+  if (audit.refunds == 0 || !audit.ends.contains("refund made at the processor") ||
+      history.sightings.empty())
     throw std::runtime_error("the run was too short to prove anything");
   std::cout << "No violation.\n";
   return 0;

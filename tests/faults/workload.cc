@@ -20,7 +20,11 @@ class Workload::Caller {
     const auto key = [&](std::string_view step) { return absl::StrCat(step, "-", story); };
     const bool manual = chance(50);
     const bool pending = chance(30);
-    const char* card = chance(10) ? "pm_card_chargeDeclined" : "pm_card_visa";
+    std::string card = chance(10) ? "pm_card_chargeDeclined'" : "pm_card_visa'";
+    // An old release would ignore a return_url.
+    if (chance(25) && !workload_.has_old_release_)
+      card = "pm_card_authenticationRequired' return_url: 'https://shop.example'";
+    if (chance(5)) card = manual ? "pm_card_pendingRefund'" : "pm_bank_debit'";
     const Request create{
         Method::kCreate,
         user,
@@ -28,13 +32,17 @@ class Workload::Caller {
         "",
         1000,
         pending ? ""
-                : absl::StrCat("payment_method: '", card, "' capture_method: ", manual ? 2 : 1)};
+                : absl::StrCat("payment_method: '", card, " capture_method: ", manual ? 2 : 1)};
     if (chance(10) && is_twin) return Void(create);
     const Said created = Persist(create);
     if (!created.ok() || pending) return;
 
     const auto wait = [&] {
-      Count(Replica().As(user).Within(absl::Seconds(1)).Wait(created.resource_id).outcome());
+      const Api api = Replica().As(user).Within(absl::Seconds(1));
+      const auto payment = api.Wait(created.resource_id);
+      Count(payment.outcome());
+      if (payment.response.has_next_action() && luck_() % 2 == 0)
+        Count(api.WaitPastAction(created.resource_id).outcome());
     };
     wait();
     if (manual) {
@@ -120,8 +128,11 @@ class Workload::Caller {
   std::mt19937_64 luck_;
 };
 
-Workload::Workload(std::vector<Api> replicas, uint64_t seed, History& history)
-    : replicas_(std::move(replicas)), seed_(seed), history_(history) {
+Workload::Workload(std::vector<Api> replicas, uint64_t seed, bool has_old_release, History& history)
+    : replicas_(std::move(replicas)),
+      seed_(seed),
+      has_old_release_(has_old_release),
+      history_(history) {
   for (int number = 0; number < 128; ++number) {
     threads_.emplace_back([this, number](const std::stop_token& stop) {
       Caller caller(*this, stop, number);

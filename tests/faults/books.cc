@@ -1,0 +1,82 @@
+#include "faults/books.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace oncepay::test {
+namespace {
+
+// Each side as lines of text, by the processor's id.
+using Lines = std::map<std::string, std::string>;
+
+Lines LinesOf(const StripeBook& book, const OurBook& ours) {
+  Lines lines;
+  std::map<std::string, int64_t> refunded;
+  std::map<std::string, int64_t> disputed;
+  for (const auto& [id, refund] : book.refunds) {
+    lines[id] = absl::StrCat(refund["status"].get<std::string>(), " ", refund["amount"].dump(), " ",
+                             refund["metadata"].value("oncepay_id", "external"));
+    if (refund["status"] == "succeeded")
+      refunded[refund["payment_intent"]] += refund["amount"].get<int64_t>();
+  }
+  for (const auto& [id, dispute] : book.disputes) {
+    lines[id] = dispute["status"] == "needs_response" ? "open" : dispute["status"];
+    if (dispute["status"] != "won")
+      disputed[dispute["payment_intent"]] += dispute["amount"].get<int64_t>();
+  }
+  for (const auto& [id, intent] : book.intents) {
+    const std::string payment = intent["metadata"]["oncepay_id"];
+    // One whose id never reached us was never confirmed, and so cannot be paid.
+    const bool is_orphan = ours.payments.contains(payment) &&
+                           ours.payments.at(payment).processor_reference().empty() &&
+                           !book.charges.contains(id);
+    if (!is_orphan)
+      lines[id] =
+          absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",
+                       intent["amount_received"].dump(), " ", refunded[id], " ", disputed[id]);
+  }
+  return lines;
+}
+
+Lines LinesOf(const OurBook& book) {
+  Lines lines;
+  for (const auto& [id, refund] : book.refunds) {
+    if (refund.processor_reference().empty() && refund.status() == pb::REFUND_STATUS_FAILED)
+      continue;
+    lines[refund.processor_reference()] +=
+        absl::StrCat(absl::AsciiStrToLower(NameOf(refund.status())), " ", refund.amount(), " ",
+                     refund.external() ? "external" : id);
+  }
+  for (const auto& [id, dispute] : book.disputes)
+    lines[dispute.processor_reference()] += absl::AsciiStrToLower(NameOf(dispute.status()));
+  const std::map<std::string_view, std::string> statuses = {{"SUCCEEDED", "succeeded"},
+                                                            {"AUTHORIZED", "requires_capture"},
+                                                            {"FAILED", "canceled"},
+                                                            {"CANCELED", "canceled"}};
+  for (const auto& [id, payment] : book.payments) {
+    const std::string_view status = NameOf(payment.status());
+    if (payment.processor_reference().empty() && (status == "PENDING" || status == "FAILED"))
+      continue;
+    lines[payment.processor_reference()] += absl::StrCat(
+        id, " ", statuses.contains(status) ? statuses.at(status) : "unsettled", " ",
+        payment.captured_amount(), " ", payment.refunded_amount(), " ", payment.disputed_amount());
+  }
+  return lines;
+}
+
+}  // namespace
+
+Strings Differences(const OurBook& ours, const StripeBook& theirs) {
+  Lines mine = LinesOf(ours);
+  Lines other = LinesOf(theirs, ours);
+  for (const auto& [id, line] : mine) other.try_emplace(id);
+  Strings differences;
+  for (const auto& [id, line] : other) {
+    if (mine[id] != line)
+      differences.push_back(
+          absl::StrCat(id, " is \"", line, "\" there, and \"", mine[id], "\" here"));
+  }
+  return differences;
+}
+
+}  // namespace oncepay::test
