@@ -42,6 +42,28 @@ double CheckoutMilliseconds(const Api& api) {
   return absl::ToDoubleMilliseconds(times[times.size() / 2]);
 }
 
+// Copies of one real bank debit, with their looks as it has planned its own; and then all due at
+// once.
+void MeasureBesideWaiting(Rig& rig, const Server& server, StripeFake& stripe, Figures& figures) {
+  const Api api = rig.AsUser(server);
+  api.Create("debit", "amount: 1 payment_method: 'pm_bank_debit'");
+  Await("the debit", [&] { return rig.sql().Count("looks") == 1; });
+  rig.sql().Run(R"(
+    INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id, currency,
+                          description, payment_method, customer, processor, processor_reference)
+    SELECT created_at, updated_at, 1, status, false, user_id, id || n, currency, '', payment_method, '',
+           processor, processor_reference
+    FROM payments, generate_series(2, 100000) n WHERE status = 'PROCESSING';
+    INSERT INTO looks (due_at, urgency, user_id, payment_id, processor)
+    SELECT due_at, urgency, user_id, payment_id || n, processor FROM looks, generate_series(2, 100000) n;
+    ANALYZE)");
+  figures.Add("Checkout beside 100,000 waiting payments, ms", CheckoutMilliseconds(api));
+  figures.Add("Reads of those meanwhile", static_cast<double>(stripe.requests("get").size()));
+  rig.sql().Run("UPDATE looks SET due_at = now()");
+  figures.Add("Checkout while all of those are due, ms", CheckoutMilliseconds(api));
+  Await("the looks to go", [&] { return rig.sql().TryRun("DELETE FROM looks").ok(); });
+}
+
 // Creates and reads, one call at a time, for as long as `goes_on` says.
 void Beside(const std::string& name, const Api& api, const std::function<bool()>& goes_on,
             Figures& figures) {
@@ -103,6 +125,7 @@ void MeasureProcessor(Rig& rig, Figures& figures) {
     const Server server = rig.StartOncepay(flags);
     if (!is_limited) {
       figures.Add("Checkout alone, ms", CheckoutMilliseconds(rig.AsUser(server)));
+      MeasureBesideWaiting(rig, server, stripe, figures);
       Import(rig, server);
       figures.Add("Checkout behind another's import, ms",
                   CheckoutMilliseconds(rig.AsUser(server, 1)));

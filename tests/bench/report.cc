@@ -53,6 +53,8 @@ std::string Figures::Tables() const {
        {"A checkout behind another's import, to one alone", "Checkout behind another's import, ms",
         "Checkout alone, ms"},
        {"The same, behind its own", "Checkout behind its own import, ms", "Checkout alone, ms"},
+       {"The same, beside 100,000 waiting payments", "Checkout beside 100,000 waiting payments, ms",
+        "Checkout alone, ms"},
        {"Creates on the given database, to a local one", "Given creates/s", "Local creates/s"},
        {"A lone caller's latency there, to a local one", "Given lone caller p50, ms",
         "Local lone caller p50, ms"},
