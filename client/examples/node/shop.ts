@@ -67,6 +67,10 @@ function checkout(order: string): string {
     <select name="card" aria-label="Card">${options.join("")}</select> <button>Pay</button></form>`;
 }
 
+function waiting(): Answer {
+  return page("Waiting for your bank", "<p>Do not pay again. Reload this page in a while.</p>");
+}
+
 async function pay(form: URLSearchParams): Promise<Answer> {
   const { payment } = await call<{ payment: Payment }>("/v1/payments", `${form.get("attempt")}`, {
     amount: 1200,
@@ -75,7 +79,9 @@ async function pay(form: URLSearchParams): Promise<Answer> {
     payment_method: form.get("card"),
     return_url: `${shop}/return`,
   });
-  const { next_action } = await call<Payment>(`/v1/payments/${payment.id}:wait`);
+  const { status, next_action } = await call<Payment>(`/v1/payments/${payment.id}:wait`);
+  // The bank may yet want to see the payer, and a reload comes here again under the same key.
+  if (status === "PAYMENT_STATUS_PROCESSING") return waiting();
   return { status: 303, location: next_action?.redirect_url ?? `/return?payment_id=${payment.id}` };
 }
 
@@ -90,7 +96,7 @@ async function comeBack(id: string): Promise<Answer> {
     case "PAYMENT_STATUS_CANCELED":
       return page("Not paid", `<p>${html(payment.failure_message)}</p>${checkout(payment.reference)}`);
     default:
-      return page("Waiting for your bank", "<p>Do not pay again. Reload this page in a while.</p>");
+      return waiting();
   }
 }
 

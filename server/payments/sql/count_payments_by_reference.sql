@@ -1,2 +1,0 @@
-{{payments/count_payments_from_rows}}
-  AND reference = @reference

@@ -1,2 +1,0 @@
-{{payments/count_payments}}
-  AND {{payments/has_status}}
