@@ -64,7 +64,7 @@ CREATE TABLE processor_events (
 );
 CREATE INDEX processor_events_by_age ON processor_events (received_at);
 
--- How far each processor's changes have been fetched.
+-- How far each recurring pass over a processor's lists has come.
 CREATE TABLE processor_cursors (
   -- When the last whole pass began, and the one under way.
   synced_at timestamptz NOT NULL,
@@ -74,8 +74,9 @@ CREATE TABLE processor_cursors (
   lease bigint NOT NULL,
   -- Somebody has asked for a pass since the last one began.
   hurried boolean NOT NULL,
-  processor text PRIMARY KEY,
-  -- Only the adapter knows what it means. Empty at first.
+  -- The processor and the list, such as 'stripe changes'.
+  name text PRIMARY KEY,
+  -- Only the pass knows what it means. Empty at first.
   cursor text NOT NULL
 ) WITH (fillfactor = 10);
 
@@ -83,7 +84,10 @@ CREATE TABLE processor_cursors (
 CREATE TABLE discrepancies (
   created_at timestamptz NOT NULL,
   closed_at timestamptz,
-  amount bigint NOT NULL,
+  -- When the money moved, or should have.
+  moved_at timestamptz NOT NULL,
+  processor_amount bigint NOT NULL,
+  expected_amount bigint NOT NULL,
   -- Made from what it is about, so that it is recorded once however often it is found.
   id text COLLATE "C" PRIMARY KEY,
   kind text NOT NULL,
@@ -95,4 +99,5 @@ CREATE TABLE discrepancies (
   processor_reference text NOT NULL,
   note text NOT NULL DEFAULT ''
 );
-CREATE INDEX open_discrepancies ON discrepancies (created_at) WHERE closed_at IS NULL;
+CREATE INDEX open_discrepancies ON discrepancies (payment_id) WHERE closed_at IS NULL;
+CREATE INDEX discrepancies_by_user ON discrepancies (user_id, created_at, id);

@@ -26,6 +26,11 @@ groups:
         for: 15m
         labels: { severity: ticket }
         annotations: { summary: Changes at the processor are not being learned. }
+      - alert: OncepayReconciliationBehind
+        expr: max(oncepay_reconciliation_lag_seconds) > 3600
+        for: 15m
+        labels: { severity: ticket }
+        annotations: { summary: The processor's book is not being compared with ours. }
       - alert: OncepayErrors
         expr: >-
           sum(rate(oncepay_calls_total{code=~"INTERNAL|UNAVAILABLE"}[5m]))

@@ -58,20 +58,22 @@ add_module(payments USES base domain postgres idempotency events LINKS nlohmann_
 add_module(orders USES base domain postgres idempotency)
 add_module(processor USES base domain telemetry http postgres events payments
   LINKS nlohmann_json::nlohmann_json)
+add_module(reconciliation USES base domain telemetry postgres payments processor)
+add_module(reports USES base domain postgres payments processor)
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(webhooks USES base domain telemetry http postgres idempotency events LINKS CURL::libcurl)
-add_module(api USES base domain telemetry postgres idempotency events payments orders processor auth
-  webhooks)
+add_module(api USES base domain telemetry postgres idempotency events payments orders processor reports
+  auth webhooks)
 add_module(net USES base telemetry LINKS OpenSSL::SSL)
 add_module(rpc USES base telemetry api net LINKS gRPC::grpc++ gRPC::grpc++_reflection)
 add_module(rest USES base telemetry http api net
   LINKS Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
-  USES base domain telemetry http postgres idempotency events payments orders processor auth api net
-    rpc rest webhooks local
-  LINKS absl::log_initialize absl::log_sink_registry)
+  USES base domain telemetry http postgres idempotency events payments orders processor reconciliation
+    auth api net rpc rest webhooks local
+  LINKS absl::log_initialize absl::log_sink_registry nlohmann_json::nlohmann_json)
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 
 add_executable(oncepay_openapi rest/openapi_main.cc rest/route.cc)

@@ -45,6 +45,17 @@ tests:
           - exp_labels: { severity: page }
             exp_annotations: { summary: The processor's book differs from ours. }
       - { eval_time: 21m, alertname: OncepayDiscrepancy }
+  - name: A reconciliation that stays behind is a ticket
+    interval: 5m
+    input_series:
+      - { series: 'oncepay_reconciliation_lag_seconds{instance="a"}', values: 0 4000+300x9 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: OncepayReconciliationBehind }
+      - eval_time: 25m
+        alertname: OncepayReconciliationBehind
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: The processor's book is not being compared with ours. }
   - name: A sync that stays behind is a ticket
     interval: 5m
     input_series:

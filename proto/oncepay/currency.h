@@ -39,7 +39,9 @@ inline std::string FormatAmount(int64_t minor_units, std::string_view currency) 
   if (!known) return digits + " minor units";
   const size_t decimals = *known;
   if (decimals == 0) return digits;
-  if (digits.size() <= decimals) digits.insert(0, decimals + 1 - digits.size(), '0');
+  const size_t sign = minor_units < 0 ? 1 : 0;
+  if (const size_t count = digits.size() - sign; count <= decimals)
+    digits.insert(sign, decimals + 1 - count, '0');
   return digits.insert(digits.size() - decimals, ".");
 }
 

@@ -8,6 +8,7 @@
 #include "payments/changer.h"
 #include "payments/creator.h"
 #include "payments/lookouts.h"
+#include "payments/redactor.h"
 #include "postgres/readers.h"
 
 namespace oncepay {
@@ -24,6 +25,7 @@ struct Backend {
   KeyVoider& key_voider;
   PaymentCreator& payment_creator;
   PaymentChanger& payment_changer;
+  PaymentRedactor& payment_redactor;
   OrderCreator& order_creator;
   // Null without a signing key.
   EndpointEditor* endpoint_editor;

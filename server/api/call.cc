@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "absl/strings/str_cat.h"
 #include "base/crypto.h"
 #include "base/errors.h"
 #include "base/limits.h"
@@ -14,6 +15,13 @@ Level LevelFor(const absl::Status& shown) {
   if (absl::IsUnavailable(shown)) return Level::kWarning;
   // An overloaded server has no time to log each call that it sheds.
   return shown.ok() || absl::IsResourceExhausted(shown) ? Level::kDebug : Level::kInfo;
+}
+
+absl::Status ScopeMissing(Scope scope) {
+  return CallerError(
+      absl::StatusCode::kPermissionDenied, "SCOPE_MISSING",
+      absl::StrCat("This call needs a credential with the scope ", NameOf(scope), "."),
+      {{"scope", NameOf(scope)}});
 }
 
 }  // namespace
@@ -35,35 +43,37 @@ google::rpc::Status ToRpcStatus(const absl::Status& status) {
   return converted;
 }
 
-Call::Call(const Backend& backend, Transport& transport, std::string_view method)
+Call::Call(const Backend& backend, Transport& transport, std::string_view method, Scope scope)
     : backend_(backend),
       transport_(transport),
       method_(method),
+      scope_(scope),
       headers_(transport.ReadHeaders()),
       span_(transport.name(), method, headers_) {}
 
-void Call::Begin(Admission::Load load, Reply<std::string> reply) {
-  if (!user_.empty()) return reply(user_);
+void Call::Begin(Admission::Load load, absl::AnyInvocable<void(const absl::Status&)> reply) {
+  if (!user_.empty()) return reply(absl::OkStatus());
   load.bytes += transport_.HeldBytes();
   if (const absl::Status room = backend_.admission.Enter(load); !room.ok()) return reply(room);
   admitted_ = load;
-  Authenticate([this, load, reply = std::move(reply)](absl::StatusOr<std::string> user) mutable {
-    if (!user.ok()) return reply(user.status());
-    if (const absl::Status room = backend_.admission.EnterAs(*user, load); !room.ok())
+  Authenticate([this, load, reply = std::move(reply)](absl::StatusOr<Identity> who) mutable {
+    if (!who.ok()) return reply(who.status());
+    if (const absl::Status room = backend_.admission.EnterAs(who->user, load); !room.ok())
       return reply(room);
-    user_ = *user;
+    user_ = std::move(who->user);
+    actor_ = std::move(who->key_id);
     transport_.NoteAuthenticated(user_);
-    reply(std::move(user));
+    reply(who->scopes.Allow(scope_) ? absl::OkStatus() : ScopeMissing(scope_));
   });
 }
 
-void Call::Authenticate(Reply<std::string> reply) {
+void Call::Authenticate(Reply<Identity> reply) {
   const auto peer_uris = [this] { return transport_.PeerUris(); };
   backend_.authenticator.Authenticate({headers_, peer_uris}, std::move(reply));
 }
 
 Caller Call::CallerFrom(absl::Time start) const {
-  return {user_, transport_.Deadline(), start + limits::kDatabaseWait};
+  return {user_, transport_.Deadline(), start + limits::kDatabaseWait, actor_};
 }
 
 void Call::End(const absl::Status& status) {

@@ -15,14 +15,14 @@ google::rpc::Status ToRpcStatus(const absl::Status& status);
 // One call, from its arrival to its status.
 class Call {
  public:
-  // `method` is the full name, and is never freed.
-  Call(const Backend& backend, Transport& transport, std::string_view method);
+  // `method` is the full name, and is never freed. `scope` is what it needs.
+  Call(const Backend& backend, Transport& transport, std::string_view method, Scope scope);
 
-  // Authenticates and admits, unless it has already. The request's bytes are added to `load`.
-  // Replies with the user.
-  void Begin(Admission::Load load, Reply<std::string> reply);
+  // Authenticates, checks the scope and admits, unless it has already. The request's bytes are
+  // added to `load`.
+  void Begin(Admission::Load load, absl::AnyInvocable<void(const absl::Status&)> reply);
   // Checks the credential again, for a call that lasts.
-  void Authenticate(Reply<std::string> reply);
+  void Authenticate(Reply<Identity> reply);
   void MarkReplayed() { replayed_ = true; }
   // Call once. The transport may then destroy this.
   void End(const absl::Status& status);
@@ -39,11 +39,13 @@ class Call {
   const Backend& backend_;
   Transport& transport_;
   const std::string_view method_;
+  const Scope scope_;
   const absl::Time arrival_ = absl::Now();
   const Headers headers_;
   Span span_;
   std::optional<Admission::Load> admitted_;
   std::string user_;
+  std::string actor_;
   bool replayed_ = false;
 };
 

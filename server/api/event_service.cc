@@ -54,7 +54,7 @@ class Watcher {
     check_at_ = NextCheck();
     // So that a connection with a watch does not count as idle.
     call_->transport().NoteAuthenticated(call_->caller().user);
-    call_->Authenticate([this, next](const absl::StatusOr<std::string>& user) {
+    call_->Authenticate([this, next](const absl::StatusOr<Identity>& user) {
       user.ok() ? (this->*next)() : End(user.status());
     });
   }
@@ -104,8 +104,11 @@ class Watcher {
 void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,
                 pb::ListEventsResponse* response) {
   pb::ListEventsRequest normalized = request;
-  const absl::Status refusal = NormalizeCursor(normalized).ToStatus();
-  const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes};
+  Violations violations = NormalizeCursor(normalized);
+  NormalizeOptionalId("payment_id", *normalized.mutable_payment_id(), violations);
+  const absl::Status refusal = violations.ToStatus();
+  const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes,
+                        violations.empty() ? normalized.payment_id() : ""};
   Admit(std::move(arrived), {.calls = 1}, [=](OwnedCall call) {
     if (!refusal.ok()) return Finish(std::move(call), refusal);
     const Caller caller = call->caller();
@@ -117,8 +120,8 @@ void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,
 }  // namespace
 
 void AddEventMethods(Handlers& handlers) {
-  handlers.Add("/payments.v1.EventService/ListEvents", ListEvents);
-  handlers.Add("/payments.v1.EventService/WatchEvents", Watcher::Start);
+  handlers.Add("/payments.v1.EventService/ListEvents", Scope::kRead, ListEvents);
+  handlers.Add("/payments.v1.EventService/WatchEvents", Scope::kRead, Watcher::Start);
 }
 
 }  // namespace oncepay

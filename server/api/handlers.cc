@@ -11,6 +11,7 @@ Handlers::Handlers() {
   AddIdempotencyMethods(*this);
   AddEventMethods(*this);
   AddWebhookMethods(*this);
+  AddReportMethods(*this);
 }
 
 void Handlers::Add(Handler handler) {

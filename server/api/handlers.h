@@ -14,6 +14,7 @@ struct Handler {
 
   // A literal, such as "/payments.v1.OrderService/GetOrder".
   std::string_view name;
+  Scope scope;
   const google::protobuf::MethodDescriptor* method;
   const Message* request_prototype;
   const Message* response_prototype;
@@ -27,8 +28,9 @@ class Handlers {
   Handlers();
 
   template <typename Request, typename Response>
-  void Add(std::string_view name, void (*serve)(OwnedCall, const Request&, Response*)) {
-    Add({name, nullptr, &Request::default_instance(), &Response::default_instance(),
+  void Add(std::string_view name, Scope scope,
+           void (*serve)(OwnedCall, const Request&, Response*)) {
+    Add({name, scope, nullptr, &Request::default_instance(), &Response::default_instance(),
          [serve](OwnedCall call, const Handler::Message& request, Handler::Message* response) {
            serve(std::move(call), static_cast<const Request&>(request),
                  static_cast<Response*>(response));
@@ -49,5 +51,6 @@ void AddOrderMethods(Handlers& handlers);
 void AddIdempotencyMethods(Handlers& handlers);
 void AddEventMethods(Handlers& handlers);
 void AddWebhookMethods(Handlers& handlers);
+void AddReportMethods(Handlers& handlers);
 
 }  // namespace oncepay

@@ -85,8 +85,8 @@ void VoidKey(OwnedCall arrived, const pb::VoidKeyRequest& request, pb::VoidKeyRe
 }  // namespace
 
 void AddIdempotencyMethods(Handlers& handlers) {
-  handlers.Add("/payments.v1.IdempotencyService/LookupKey", LookupKey);
-  handlers.Add("/payments.v1.IdempotencyService/VoidKey", VoidKey);
+  handlers.Add("/payments.v1.IdempotencyService/LookupKey", Scope::kRead, LookupKey);
+  handlers.Add("/payments.v1.IdempotencyService/VoidKey", Scope::kCharge, VoidKey);
 }
 
 }  // namespace oncepay

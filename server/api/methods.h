@@ -11,6 +11,7 @@ inline constexpr std::string_view kConfirmPayment = "/payments.v1.PaymentService
 inline constexpr std::string_view kCapturePayment = "/payments.v1.PaymentService/CapturePayment";
 inline constexpr std::string_view kCancelPayment = "/payments.v1.PaymentService/CancelPayment";
 inline constexpr std::string_view kCreateRefund = "/payments.v1.PaymentService/CreateRefund";
+inline constexpr std::string_view kRedactPayment = "/payments.v1.PaymentService/RedactPayment";
 inline constexpr std::string_view kCreateOrder = "/payments.v1.OrderService/CreateOrder";
 
 inline constexpr std::string_view kCreateWebhookEndpoint =
@@ -27,6 +28,6 @@ inline constexpr std::string_view kResumeWebhookEndpoint =
 inline constexpr std::array kKeyedMethods = {
     kCreatePayment,       kConfirmPayment,       kCapturePayment,        kCancelPayment,
     kCreateRefund,        kCreateOrder,          kCreateWebhookEndpoint, kDeleteWebhookEndpoint,
-    kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint};
+    kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint, kRedactPayment};
 
 }  // namespace oncepay

@@ -13,8 +13,8 @@ void CreateOrder(OwnedCall call, const pb::CreateOrderRequest& request,
 }  // namespace
 
 void AddOrderMethods(Handlers& handlers) {
-  handlers.Add(kCreateOrder, CreateOrder);
-  handlers.Add("/payments.v1.OrderService/GetOrder",
+  handlers.Add(kCreateOrder, Scope::kCharge, CreateOrder);
+  handlers.Add("/payments.v1.OrderService/GetOrder", Scope::kRead,
                ServeGet<GetOrder, pb::GetOrderRequest, pb::Order>);
 }
 

@@ -2,7 +2,6 @@
 #include "api/methods.h"
 #include "api/unary.h"
 #include "api/waits.h"
-#include "payments/queries.h"
 
 namespace oncepay {
 namespace {
@@ -19,39 +18,40 @@ void ServeChange(OwnedCall call, const Request& request, Response* response) {
   ServeMutation(std::move(call), changer, request, response);
 }
 
-template <auto query, typename Request, typename Response>
-void ServeList(OwnedCall call, const Request& request, Response* response) {
-  Request normalized = request;
-  const Violations violations = Normalize(normalized);
-  bool counts = false;
-  if constexpr (requires { request.include_total_size(); }) counts = request.include_total_size();
-  ServeQuery(std::move(call), violations, std::move(normalized), response, query,
-             /*is_slow=*/counts);
+void RedactPayment(OwnedCall call, const pb::RedactPaymentRequest& request,
+                   pb::RedactPaymentResponse* response) {
+  PaymentRedactor& redactor = call->backend().payment_redactor;
+  ServeMutation(std::move(call), redactor, request, response);
 }
 
 }  // namespace
 
 void AddPaymentMethods(Handlers& handlers) {
-  handlers.Add(kCreatePayment, CreatePayment);
-  handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", ServeBatch);
-  handlers.Add(kConfirmPayment, ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
-  handlers.Add(kCapturePayment, ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
-  handlers.Add(kCancelPayment, ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
-  handlers.Add(kCreateRefund, ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
-  handlers.Add("/payments.v1.PaymentService/GetPayment",
+  handlers.Add(kCreatePayment, Scope::kCharge, CreatePayment);
+  handlers.Add(kRedactPayment, Scope::kManage, RedactPayment);
+  handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", Scope::kCharge, ServeBatch);
+  handlers.Add(kConfirmPayment, Scope::kCharge,
+               ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
+  handlers.Add(kCapturePayment, Scope::kCharge,
+               ServeChange<pb::CapturePaymentRequest, pb::CapturePaymentResponse>);
+  handlers.Add(kCancelPayment, Scope::kCharge,
+               ServeChange<pb::CancelPaymentRequest, pb::CancelPaymentResponse>);
+  handlers.Add(kCreateRefund, Scope::kRefund,
+               ServeChange<pb::CreateRefundRequest, pb::CreateRefundResponse>);
+  handlers.Add("/payments.v1.PaymentService/GetPayment", Scope::kRead,
                ServeGet<GetPayment, pb::GetPaymentRequest, pb::Payment>);
-  handlers.Add("/payments.v1.PaymentService/GetRefund",
+  handlers.Add("/payments.v1.PaymentService/GetRefund", Scope::kRead,
                ServeGet<GetRefund, pb::GetRefundRequest, pb::Refund>);
-  handlers.Add("/payments.v1.PaymentService/ListPayments",
-               ServeList<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
-  handlers.Add("/payments.v1.PaymentService/ListRefunds",
-               ServeList<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
-  handlers.Add("/payments.v1.PaymentService/WaitPayment", ServeWaitPayment);
-  handlers.Add("/payments.v1.PaymentService/WaitRefund", ServeWaitRefund);
-  handlers.Add("/payments.v1.PaymentService/GetDispute",
+  handlers.Add("/payments.v1.PaymentService/ListPayments", Scope::kRead,
+               ServeRead<ListPayments, pb::ListPaymentsRequest, pb::ListPaymentsResponse>);
+  handlers.Add("/payments.v1.PaymentService/ListRefunds", Scope::kRead,
+               ServeRead<ListRefunds, pb::ListRefundsRequest, pb::ListRefundsResponse>);
+  handlers.Add("/payments.v1.PaymentService/WaitPayment", Scope::kRead, ServeWaitPayment);
+  handlers.Add("/payments.v1.PaymentService/WaitRefund", Scope::kRead, ServeWaitRefund);
+  handlers.Add("/payments.v1.PaymentService/GetDispute", Scope::kRead,
                ServeGet<GetDispute, pb::GetDisputeRequest, pb::Dispute>);
-  handlers.Add("/payments.v1.PaymentService/ListDisputes",
-               ServeList<ListDisputes, pb::ListDisputesRequest, pb::ListDisputesResponse>);
+  handlers.Add("/payments.v1.PaymentService/ListDisputes", Scope::kRead,
+               ServeRead<ListDisputes, pb::ListDisputesRequest, pb::ListDisputesResponse>);
 }
 
 }  // namespace oncepay

@@ -6,6 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "api/handlers.h"
 #include "domain/requests.h"
+#include "payments/queries.h"
+#include "payments/search.h"
+#include "reports/reports.h"
 
 namespace oncepay {
 
@@ -14,8 +17,8 @@ template <typename Handle>
 void Admit(OwnedCall owned, Admission::Load load, Handle handle) {
   Call& call = *owned;
   call.Begin(load, [owned = std::move(owned),
-                    handle = std::move(handle)](const absl::StatusOr<std::string>& user) mutable {
-    user.ok() ? handle(std::move(owned)) : Finish(std::move(owned), user.status());
+                    handle = std::move(handle)](const absl::Status& admitted) mutable {
+    admitted.ok() ? handle(std::move(owned)) : Finish(std::move(owned), admitted);
   });
 }
 
@@ -53,6 +56,15 @@ void ServeQuery(OwnedCall arrived, const Violations& violations, Argument argume
         [=](Session& session, const std::string& user) { return query(session, user, argument); },
         is_slow);
   });
+}
+
+// Serves `query(Session&, user, normalized request)`.
+template <auto query, typename Request, typename Response>
+void ServeRead(OwnedCall call, const Request& request, Response* response) {
+  Request normalized = request;
+  const Violations violations = Normalize(normalized);
+  const bool is_slow = MayReadMuch(normalized);
+  ServeQuery(std::move(call), violations, std::move(normalized), response, query, is_slow);
 }
 
 // Serves `query(Session&, user, id)`.

@@ -58,10 +58,13 @@ void WaitAt(Lookout& lookout, OwnedCall call, const std::string& id, Resource* r
         });
 }
 
-// Returns whether the payer has yet to act.
+// Returns whether there is anything to ask: the payer has yet to act, or the bank to answer them.
 absl::StatusOr<bool> AskProcessor(Session& session, const OwnedId& id) {
   ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, GetPayment(session, id.first, id.second));
-  if (!payment.has_next_action()) return false;
+  const bool waits_for_bank = payment.status() == pb::PAYMENT_STATUS_PROCESSING &&
+                              !payment.return_url().empty() &&
+                              !payment.processor_reference().empty();
+  if (!payment.has_next_action() && !waits_for_bank) return false;
   ABSL_RETURN_IF_ERROR(WantLooks(session, {{id, payment.processor(), Urgency::kPayerWaits}}));
   return true;
 }

@@ -39,22 +39,22 @@ constexpr auto kEdit = IfConfigured<ServeEdit<Request, Response>, Request, Respo
 }  // namespace
 
 void AddWebhookMethods(Handlers& handlers) {
-  handlers.Add(kCreateWebhookEndpoint,
+  handlers.Add(kCreateWebhookEndpoint, Scope::kManage,
                kEdit<pb::CreateWebhookEndpointRequest, pb::CreateWebhookEndpointResponse>);
-  handlers.Add(kDeleteWebhookEndpoint,
+  handlers.Add(kDeleteWebhookEndpoint, Scope::kManage,
                kEdit<pb::DeleteWebhookEndpointRequest, pb::DeleteWebhookEndpointResponse>);
-  handlers.Add(kRotateWebhookSecret,
+  handlers.Add(kRotateWebhookSecret, Scope::kManage,
                kEdit<pb::RotateWebhookSecretRequest, pb::RotateWebhookSecretResponse>);
-  handlers.Add(kPauseWebhookEndpoint,
+  handlers.Add(kPauseWebhookEndpoint, Scope::kManage,
                kEdit<pb::PauseWebhookEndpointRequest, pb::PauseWebhookEndpointResponse>);
-  handlers.Add(kResumeWebhookEndpoint,
+  handlers.Add(kResumeWebhookEndpoint, Scope::kManage,
                kEdit<pb::ResumeWebhookEndpointRequest, pb::ResumeWebhookEndpointResponse>);
   using GetRequest = pb::GetWebhookEndpointRequest;
-  handlers.Add("/payments.v1.WebhookService/GetWebhookEndpoint",
+  handlers.Add("/payments.v1.WebhookService/GetWebhookEndpoint", Scope::kRead,
                IfConfigured<ServeGet<GetWebhookEndpoint, GetRequest, pb::WebhookEndpoint>,
                             GetRequest, pb::WebhookEndpoint>);
   handlers.Add(
-      "/payments.v1.WebhookService/ListWebhookEndpoints",
+      "/payments.v1.WebhookService/ListWebhookEndpoints", Scope::kRead,
       IfConfigured<ServeList, pb::ListWebhookEndpointsRequest, pb::ListWebhookEndpointsResponse>);
 }
 

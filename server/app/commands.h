@@ -9,9 +9,30 @@
 
 namespace oncepay {
 
-using Commands = std::map<const CLI::App*, std::function<absl::Status(Pool&)>>;
+using Command = std::function<absl::Status(Pool&)>;
+using Commands = std::map<const CLI::App*, Command>;
 
-// Adds `migrate`, `keys`, `operations` and `discrepancies`.
-Commands AddCommands(CLI::App& app, Flags& flags);
+// Adds `migrate`, `keys`, `operations`, `discrepancies` and `reconcile`.
+Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings);
+
+// For the files that add them.
+struct CommandList {
+  CLI::App& Group(const char* name, const char* help) const {
+    return *app.add_subcommand(name, help)->require_subcommand(1);
+  }
+  // It runs only on a schema that is up to date.
+  CLI::App& Add(CLI::App& parent, const char* name, const char* help, Command run);
+  // The same, with --json.
+  CLI::App& AddListing(CLI::App& parent, const char* name, const char* help,
+                       std::function<absl::Status(Pool&, bool json)> run);
+
+  CLI::App& app;
+  Flags& flags;
+  Commands commands;
+};
+
+void AddKeyCommands(CommandList& list);
+void AddOperationCommands(CommandList& list);
+void AddReconciliationCommands(CommandList& list, const Settings& settings);
 
 }  // namespace oncepay

@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -19,8 +20,6 @@ std::string Decimal(std::string text) {
   while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
   return text;
 }
-
-std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
 
 std::vector<std::string> ListIn(const std::string& text) {
   return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
@@ -53,6 +52,15 @@ CLI::Option* AddAddress(CLI::App& command, const std::string& name, Target& valu
 
 std::string VariableFor(std::string_view flag) {
   return "ONCEPAY_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+}
+
+// Abseil knows no days.
+bool ReadDuration(std::string text, absl::Duration& value) {
+  text = absl::AsciiStrToLower(absl::StrReplaceAll(text, {{" ", ""}}));
+  if (uint32_t days = 0;
+      text.ends_with('d') && absl::SimpleAtoi(text.substr(0, text.size() - 1), &days))
+    text = absl::StrCat(int64_t{days} * 24, "h");
+  return absl::ParseDuration(text == "off" ? "inf" : text, &value);
 }
 
 // The values by flag name.
@@ -96,20 +104,22 @@ absl::Status ReadSecret(std::string_view flag, const std::string& path, std::str
 
 }  // namespace
 
+std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
+
 CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,
                          absl::Duration least, absl::Duration most, const std::string& help) {
+  const auto shown = [](absl::Duration duration) {
+    return duration == absl::InfiniteDuration() ? "off" : absl::FormatDuration(duration);
+  };
   const auto set = [=, &value](const std::string& text) {
-    if (absl::ParseDuration(absl::AsciiStrToLower(absl::StrReplaceAll(text, {{" ", ""}})),
-                            &value) &&
-        value >= least && value <= most)
-      return;
+    if (ReadDuration(text, value) && value >= least && value <= most) return;
     throw CLI::ValidationError(
-        name, absl::StrCat("must be a duration such as 2s, 90m or 720h, from ",
-                           absl::FormatDuration(least), " to ", absl::FormatDuration(most)));
+        name, absl::StrCat("must be a duration such as 2s, 90m or 30d, from ", shown(least), " to ",
+                           shown(most)));
   };
   return command.add_option_function<std::string>(name, set, help)
       ->type_name("DURATION")
-      ->default_str(absl::FormatDuration(value));
+      ->default_str(shown(value));
 }
 
 void Flags::AddConfigFlag(CLI::App& command) {
@@ -127,6 +137,18 @@ void Flags::AddStripeFlags(CLI::App& command) {
   command.add_option("--stripe-api-key", stripe.api_key, "Stripe's secret key")->transform(Trim);
   command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
   command.add_option("--stripe-url", stripe.url, "The base URL of Stripe's API")->transform(Trim);
+}
+
+void Flags::AddProcessorFlags(CLI::App& command) {
+  AddChoice(command, "--processor", settings_.processor, kProcessorNames, "Who moves the money");
+  AddDuration(command, "--processor-timeout", settings_.processor_timeout, absl::Milliseconds(100),
+              absl::Seconds(300), "The longest that one attempt may take");
+  command
+      .add_option("--processor-rate", settings_.processor_rate,
+                  "Requests a second to a real processor, from all replicas together")
+      ->check(CLI::Range(1, 1'000'000))
+      ->transform(Decimal);
+  AddStripeFlags(command);
 }
 
 void Flags::AddServerFlags(CLI::App& command) {
@@ -175,31 +197,28 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option("--jwt-issuer", s.jwt.issuer, "The required iss");
   command.add_option("--jwt-audience", s.jwt.audience, "The required aud");
   command.add_option("--jwt-user-claim", s.jwt.user_claim, "The claim that names the user");
+  command.add_option("--jwt-scope-claim", s.jwt.scope_claim,
+                     "The claim that lists a token's scopes. Without it, every token has all");
 
   AddChoice(command, "--key-policy", s.key_policy,
             {{"required", KeyPolicy::kRequired}, {"optional", KeyPolicy::kOptional}},
             "Whether a mutation needs an idempotency key");
   AddDuration(command, "--key-ttl", s.key_ttl, Seconds(1), Hours(87600), "How long a key lives");
   AddDuration(command, "--sweep-interval", s.sweep_interval, Milliseconds(1), Hours(24),
-              "How often to look for expired keys");
+              "How often to look for expired keys and old events");
+  AddDuration(command, "--event-retention", s.event_retention, Seconds(1), absl::InfiniteDuration(),
+              "Delete events that are older");
   command.add_option("--default-currency", s.default_currency, "Empty: callers must name one")
       ->expected(0, 1)
       ->default_str("");
   command.add_option("--max-amount", s.max_amount, "In minor units")
       ->check(CLI::Range(int64_t{1}, INT64_MAX));
 
-  AddChoice(command, "--processor", s.processor, kProcessorNames, "Who moves the money");
-  AddDuration(command, "--processor-timeout", s.processor_timeout, Milliseconds(100), Seconds(300),
-              "The longest that one attempt may take");
-  command
-      .add_option("--processor-rate", s.processor_rate,
-                  "Requests a second to a real processor, from all replicas together")
-      ->check(CLI::Range(1, 1'000'000));
+  AddProcessorFlags(command);
   AddDuration(command, "--processor-sync-interval", s.processor_sync_interval, Milliseconds(100),
-              Hours(24), "How often to fetch the processor's changes");
+              Hours(24), "How often to fetch the processor's changes, and to reconcile");
   AddDuration(command, "--action-timeout", s.action_timeout, Milliseconds(100), Hours(168),
               "How long a payer has to authenticate");
-  AddStripeFlags(command);
   command.add_option("--stripe-webhook-secret", stripe_webhook_secrets_,
                      "Accept webhooks that Stripe has signed with this. May repeat");
   command.add_option("--stripe-webhook-secret-file", stripe_webhook_secret_file_,
@@ -235,8 +254,7 @@ void Flags::AddServerFlags(CLI::App& command) {
       .add_option("--trace-ratio", s.trace_ratio,
                   "The share to trace of calls that have no traceparent")
       ->check(CLI::Range(0.0, 1.0));
-  for (const char* name :
-       {"--database-connections", "--max-user-calls", "--max-amount", "--processor-rate"})
+  for (const char* name : {"--database-connections", "--max-user-calls", "--max-amount"})
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -274,6 +292,10 @@ absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
   while (settings_.public_url.ends_with('/')) settings_.public_url.pop_back();
   absl::AsciiStrToUpper(&settings_.default_currency);
   absl::AsciiStrToLower(&settings_.user_header);
+  if (absl::EqualsIgnoreCase(settings_.jwt.scope_claim, "off")) settings_.jwt.scope_claim.clear();
+  // No time of the database lies further back.
+  if (settings_.event_retention > absl::Hours(1000 * 365 * 24))
+    settings_.event_retention = absl::InfiniteDuration();
   return absl::OkStatus();
 }
 

@@ -17,6 +17,8 @@ class Flags {
   void AddDatabaseFlags(CLI::App& command);
   // Those that reach Stripe's API.
   void AddStripeFlags(CLI::App& command);
+  // Those and the rest that it takes to call a processor.
+  void AddProcessorFlags(CLI::App& command);
   void AddServerFlags(CLI::App& command);
   // Call after parsing. `serve` has every flag; `command` may have fewer, or others.
   absl::Status Complete(CLI::App& command, const CLI::App& serve);
@@ -30,6 +32,9 @@ class Flags {
   std::string stripe_webhook_secret_file_;
   std::string webhook_signing_key_file_;
 };
+
+// For CLI::Option::transform.
+std::string Trim(const std::string& text);
 
 CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,
                          absl::Duration least, absl::Duration most, const std::string& help);

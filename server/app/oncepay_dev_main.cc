@@ -40,7 +40,7 @@ absl::StatusOr<std::string> SavedApiKey(const std::string& url, const fs::path& 
   if (const auto saved = ReadTextFile(file);
       saved.ok() && !saved->empty() && !std::ranges::all_of(keys, &ApiKey::revoked))
     return *saved;
-  ABSL_ASSIGN_OR_RETURN(std::string secret, CreateApiKey(pool, "dev"));
+  ABSL_ASSIGN_OR_RETURN(std::string secret, CreateApiKey(pool, {.user = "dev"}));
   std::ofstream(file) << secret << '\n';
   return secret;
 }
@@ -114,6 +114,7 @@ int main(int argc, char** argv) try {
   app.add_option("--data-dir", directory, "Where the database is kept")->capture_default_str();
   oncepay::Settings settings{.http_listen = oncepay::Address{"127.0.0.1", 8080},
                              .processor = oncepay::ProcessorKind::kSandbox,
+                             .processor_sync_interval = absl::Seconds(5),
                              .log_level = oncepay::Level::kWarning};
   oncepay::Flags flags(settings);
   flags.AddConfigFlag(app);

@@ -27,7 +27,7 @@ absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Setti
     return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
   if (command != &serve) {
     ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(settings.database_url));
-    Pool pool(database, 1);
+    Pool pool(database, 2);
     return commands.at(command)(pool);
   }
   ABSL_RETURN_IF_ERROR(Check(settings));
@@ -49,7 +49,7 @@ int main(int argc, char** argv) try {
   CLI::App& serve = *app.add_subcommand("serve", "Serve the API");
   flags.AddDatabaseFlags(serve);
   flags.AddServerFlags(serve);
-  const oncepay::Commands commands = oncepay::AddCommands(app, flags);
+  const oncepay::Commands commands = oncepay::AddCommands(app, flags, settings);
   CLI::App& check =
       *app.add_subcommand("processor", "Try the processor")
            ->require_subcommand(1)

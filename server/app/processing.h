@@ -1,15 +1,13 @@
 #pragma once
 
-#include <future>
 #include <optional>
 
-#include "app/settings.h"
+#include "app/adapter.h"
 #include "http/page.h"
 #include "postgres/readers.h"
 #include "processor/looker.h"
-#include "processor/shared_rate.h"
-#include "processor/syncer.h"
 #include "processor/worker.h"
+#include "reconciliation/reconciler.h"
 
 namespace oncepay {
 
@@ -24,7 +22,7 @@ class Processing {
   const std::string& name() const { return name_; }
   const std::vector<Page>& pages() const { return pages_; }
   // Call once.
-  void SetPublicUrl(const std::string& url) { public_url_.set_value(url); }
+  void SetPublicUrl(const std::string& url) { maker_.SetPublicUrl(url); }
   void WakeWorker() {
     if (worker_) worker_->Wake();
   }
@@ -33,16 +31,15 @@ class Processing {
   }
 
  private:
-  std::unique_ptr<Processor> NewAdapter(const Settings& settings, Pool& pool);
-
   std::string name_;
   std::vector<Page> pages_;
-  std::promise<std::string> public_url_;
-  std::optional<SharedRate> rate_;
-  // It owns the adapter that the next two use.
+  AdapterMaker maker_;
+  // It owns the adapter that the rest use.
   std::optional<Worker> worker_;
   std::optional<Looker> looker_;
-  std::optional<Syncer> syncer_;
+  std::optional<Passes> sync_;
+  std::optional<Reconciler> reconciler_;
+  std::optional<Passes> reconciliation_;
 };
 
 }  // namespace oncepay

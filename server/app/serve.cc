@@ -10,6 +10,7 @@
 #include "auth/trusted_header.h"
 #include "auth/xfcc.h"
 #include "events/feed.h"
+#include "events/pruner.h"
 #include "idempotency/sweeper.h"
 #include "postgres/migrator.h"
 #include "postgres/probe.h"
@@ -137,19 +138,24 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   PaymentCreator payment_creator(
       engine, {settings.default_currency, settings.max_amount, processor}, on_commit);
   PaymentChanger payment_changer(engine, processor, [&] { on_commit(true); });
+  PaymentRedactor payment_redactor(engine);
   OrderCreator order_creator(engine);
   KeyVoider key_voider(engine);
   std::optional<EndpointEditor> endpoint_editor;
   if (sender) endpoint_editor.emplace(engine, settings.webhooks, [&] { sender->Wake(); });
   const Sweeper sweeper(pool, settings.sweep_interval);
+  std::optional<Pruner> pruner;
+  if (settings.event_retention != absl::InfiniteDuration())
+    pruner.emplace(pool, settings.event_retention, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Admission admission(settings.max_user_calls);
-  return RunServers(settings, pool,
-                    {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
-                     payment_changer, order_creator, endpoint_editor ? &*endpoint_editor : nullptr,
-                     lookouts, [&] { processing.WakeLooker(); }, feed, settings.key_ttl,
-                     settings.key_policy == KeyPolicy::kRequired},
-                    processing, stop, on_serving);
+  return RunServers(
+      settings, pool,
+      {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
+       payment_changer, payment_redactor, order_creator,
+       endpoint_editor ? &*endpoint_editor : nullptr, lookouts, [&] { processing.WakeLooker(); },
+       feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+      processing, stop, on_serving);
 }
 
 }  // namespace oncepay

@@ -60,6 +60,7 @@ struct Settings {
   KeyPolicy key_policy = KeyPolicy::kRequired;
   absl::Duration key_ttl = absl::Hours(24);
   absl::Duration sweep_interval = absl::Seconds(10);
+  absl::Duration event_retention = absl::InfiniteDuration();
   std::string default_currency = "JPY";
   int64_t max_amount = 999'999'999'999;
 

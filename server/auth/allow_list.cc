@@ -13,12 +13,12 @@ class AllowList final : public Authenticator {
   AllowList(std::vector<std::string> users, std::unique_ptr<Authenticator> inner)
       : users_(std::move(users)), inner_(std::move(inner)) {}
 
-  void Authenticate(const Credentials& credentials, Reply<std::string> reply) override {
-    inner_->Authenticate(
-        credentials, [this, reply = std::move(reply)](absl::StatusOr<std::string> user) mutable {
-          if (!user.ok() || IsListed(*user)) return reply(std::move(user));
-          reply(InvalidCredential(absl::StrCat(*user, " is not in the server's --allowed-users.")));
-        });
+  void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
+    inner_->Authenticate(credentials, [this, reply = std::move(reply)](
+                                          absl::StatusOr<Identity> who) mutable {
+      if (!who.ok() || IsListed(who->user)) return reply(std::move(who));
+      reply(InvalidCredential(absl::StrCat(who->user, " is not in the server's --allowed-users.")));
+    });
   }
 
  private:

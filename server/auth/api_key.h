@@ -15,12 +15,17 @@ std::unique_ptr<Authenticator> NewApiKeyAuthenticator(Pool& pool);
 struct ApiKey {
   std::string id;
   std::string user;
+  std::string label;
+  // From kScopeNames. Empty: all.
+  std::vector<std::string> scopes;
   absl::Time create_time;
+  // To within a minute.
+  std::optional<absl::Time> last_use_time;
   bool revoked = false;
 };
 
-// Returns the secret, of which only a hash is stored.
-absl::StatusOr<std::string> CreateApiKey(Pool& pool, std::string_view user);
+// Takes the user, the label and the scopes. Returns the secret, of which only a hash is stored.
+absl::StatusOr<std::string> CreateApiKey(Pool& pool, const ApiKey& key);
 // All of them if `user` is empty.
 absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view user);
 // Revokes the key with that id or secret, and every key of `user`. Returns how many there are.

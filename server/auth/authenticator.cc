@@ -43,14 +43,14 @@ absl::StatusOr<std::string_view> BearerToken(const Headers& headers) {
   return absl::StripAsciiWhitespace(value.substr(kScheme.size()));
 }
 
-absl::StatusOr<std::string> ToUserId(std::string_view id) {
+absl::StatusOr<Identity> UserNamed(std::string_view id) {
   id = absl::StripAsciiWhitespace(id);
   if (id.empty() || CountCharacters(id) > limits::kName || !utf8_range::IsStructurallyValid(id) ||
       std::ranges::any_of(id, absl::ascii_iscntrl)) {
     return InvalidCredential(absl::StrCat("A user id must be 1 to ", limits::kName,
                                           " characters of UTF-8, with no control character."));
   }
-  return std::string(id);
+  return Identity{std::string(id)};
 }
 
 }  // namespace oncepay

@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "auth/scopes.h"
 #include "base/call.h"
 
 namespace oncepay {
@@ -16,12 +17,19 @@ struct Credentials {
   absl::FunctionRef<std::vector<std::string>()> peer_uris;
 };
 
+struct Identity {
+  std::string user;
+  Scopes scopes = Scopes::All();
+  // Set for an API key.
+  std::string key_id;
+};
+
 // One way of naming the user behind a call. Thread-safe.
 class Authenticator {
  public:
   virtual ~Authenticator() = default;
-  // Replies with the user's id. Does not block, and keeps no reference to `credentials`.
-  virtual void Authenticate(const Credentials& credentials, Reply<std::string> reply) = 0;
+  // Does not block, and keeps no reference to `credentials`.
+  virtual void Authenticate(const Credentials& credentials, Reply<Identity> reply) = 0;
 };
 
 absl::Status MissingCredential(std::string_view message);
@@ -31,7 +39,7 @@ absl::Status InvalidCredential(std::string_view message);
 absl::StatusOr<std::string_view> SingleHeader(const Headers& headers, std::string_view name);
 absl::StatusOr<std::string_view> BearerToken(const Headers& headers);
 
-// `id` without surrounding white space, if that can be a user's id.
-absl::StatusOr<std::string> ToUserId(std::string_view id);
+// The user `id`, without surrounding white space and with every scope, if that can be a user's id.
+absl::StatusOr<Identity> UserNamed(std::string_view id);
 
 }  // namespace oncepay

@@ -20,11 +20,11 @@ class JwtAuthenticator final : public Authenticator {
         keys_(std::move(keys)),
         thread_(absl::Minutes(1), [this] { Reload(); }) {}
 
-  void Authenticate(const Credentials& credentials, Reply<std::string> reply) override {
+  void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     const absl::StatusOr<std::string_view> bearer = BearerToken(credentials.headers);
     if (!bearer.ok()) return reply(bearer.status());
     std::string token(*bearer);
-    absl::StatusOr<std::string> user = Keys()->Verify(token);
+    absl::StatusOr<Identity> user = Keys()->Verify(token);
     if (!absl::IsNotFound(user.status())) return reply(std::move(user));
     absl::ReleasableMutexLock lock(mutex_);
     if (waiting_.size() >= kMostWaiting) {
@@ -63,7 +63,7 @@ class JwtAuthenticator final : public Authenticator {
       keys_ = *keys;
     }
     for (auto& [token, reply] : waiting) {
-      const absl::StatusOr<std::string> user = (*keys)->Verify(token);
+      const absl::StatusOr<Identity> user = (*keys)->Verify(token);
       reply(absl::IsNotFound(user.status())
                 ? InvalidCredential("The token is signed with an unknown key.")
                 : user);
@@ -74,7 +74,7 @@ class JwtAuthenticator final : public Authenticator {
   absl::Time loaded_ = absl::Now();
   absl::Mutex mutex_;
   std::shared_ptr<const JwtKeys> keys_ ABSL_GUARDED_BY(mutex_);
-  std::vector<std::pair<std::string, Reply<std::string>>> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::pair<std::string, Reply<Identity>>> waiting_ ABSL_GUARDED_BY(mutex_);
   Periodic thread_;
 };
 

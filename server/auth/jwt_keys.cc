@@ -7,8 +7,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "auth/authenticator.h"
 #include "base/text.h"
 #include "http/client.h"
 
@@ -58,10 +58,16 @@ bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) try {
   return false;
 }
 
+// Issuers write them as one string or as a list. A token that names none may do nothing.
+Scopes ScopesIn(const nlohmann::json& claim) {
+  if (claim.is_string()) return Scopes::Named(claim.get<std::string>());
+  return Scopes::Named(absl::StrJoin(claim.get<std::vector<std::string>>(), " "));
+}
+
 class KeySet final : public JwtKeys {
  public:
   KeySet(const nlohmann::json& document, const JwtOptions& options)
-      : user_claim_(options.user_claim) {
+      : user_claim_(options.user_claim), scope_claim_(options.scope_claim) {
     for (const nlohmann::json& key : document.at("keys")) {
       Verifier verifier =
           jwt::verify().with_issuer(options.issuer).with_audience(options.audience).leeway(30);
@@ -72,7 +78,7 @@ class KeySet final : public JwtKeys {
 
   bool empty() const { return verifiers_.empty(); }
 
-  absl::StatusOr<std::string> Verify(const std::string& token) const override try {
+  absl::StatusOr<Identity> Verify(const std::string& token) const override try {
     const auto decoded = jwt::decode(token);
     // RFC 7515 forbids accepting a token with a critical extension that is not understood.
     if (decoded.has_header_claim("crit"))
@@ -92,13 +98,20 @@ class KeySet final : public JwtKeys {
     if (!decoded.has_expires_at()) return InvalidCredential("The token must have an exp claim.");
     if (!decoded.has_payload_claim(user_claim_))
       return InvalidCredential(absl::StrCat("The token lacks the claim ", user_claim_, "."));
-    return ToUserId(decoded.get_payload_claim(user_claim_).as_string());
+    ABSL_ASSIGN_OR_RETURN(Identity identity,
+                          UserNamed(decoded.get_payload_claim(user_claim_).as_string()));
+    if (scope_claim_.empty()) return identity;
+    identity.scopes = decoded.has_payload_claim(scope_claim_)
+                          ? ScopesIn(decoded.get_payload_claim(scope_claim_).to_json())
+                          : Scopes::Named("");
+    return identity;
   } catch (const std::exception&) {
     return InvalidCredential("The token is not a well-formed JWT.");
   }
 
  private:
   const std::string user_claim_;
+  const std::string scope_claim_;
   std::multimap<std::string, Verifier> verifiers_;  // By kid.
 };
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/statusor.h"
+#include "auth/authenticator.h"
 
 namespace oncepay {
 
@@ -16,6 +16,8 @@ struct JwtOptions {
   std::string issuer;
   std::string audience;
   std::string user_claim = "sub";
+  // Empty: every token has every scope.
+  std::string scope_claim;
 };
 
 // The signing keys of one JWKS document. Immutable.
@@ -26,7 +28,7 @@ class JwtKeys {
   virtual ~JwtKeys() = default;
 
   // The token's user. NOT_FOUND if it names a key that is not here.
-  virtual absl::StatusOr<std::string> Verify(const std::string& token) const = 0;
+  virtual absl::StatusOr<Identity> Verify(const std::string& token) const = 0;
 };
 
 }  // namespace oncepay

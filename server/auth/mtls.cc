@@ -4,10 +4,10 @@ namespace oncepay {
 namespace {
 
 class MtlsAuthenticator final : public Authenticator {
-  void Authenticate(const Credentials& credentials, Reply<std::string> reply) override {
+  void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     const std::vector<std::string> uris = credentials.peer_uris();
     reply(uris.size() == 1
-              ? ToUserId(uris.front())
+              ? UserNamed(uris.front())
               : InvalidCredential("The client certificate must have exactly one URI SAN."));
   }
 };

@@ -9,13 +9,13 @@ class TrustedHeaderAuthenticator final : public Authenticator {
  public:
   explicit TrustedHeaderAuthenticator(std::string name) : name_(std::move(name)) {}
 
-  void Authenticate(const Credentials& credentials, Reply<std::string> reply) override {
+  void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     const absl::StatusOr<std::string_view> user = SingleHeader(credentials.headers, name_);
     if (!user.ok()) return reply(user.status());
     if (absl::StrContains(*user, ','))
       return reply(InvalidCredential(
           "The user id must not contain a comma, since proxies join repeated headers with one."));
-    reply(ToUserId(*user));
+    reply(UserNamed(*user));
   }
 
  private:

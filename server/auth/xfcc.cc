@@ -29,7 +29,7 @@ std::optional<std::string> ConsumeValue(std::string_view& text) {
 }
 
 class XfccAuthenticator final : public Authenticator {
-  void Authenticate(const Credentials& credentials, Reply<std::string> reply) override {
+  void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     const auto header = SingleHeader(credentials.headers, "x-forwarded-client-cert");
     reply(header.ok() ? UserFromXfcc(*header) : header.status());
   }
@@ -37,7 +37,7 @@ class XfccAuthenticator final : public Authenticator {
 
 }  // namespace
 
-absl::StatusOr<std::string> UserFromXfcc(std::string_view header) {
+absl::StatusOr<Identity> UserFromXfcc(std::string_view header) {
   std::vector<std::string> uris;
   do {
     if (absl::ConsumePrefix(&header, ",")) uris.clear();
@@ -51,7 +51,7 @@ absl::StatusOr<std::string> UserFromXfcc(std::string_view header) {
   if (uris.size() != 1)
     return InvalidCredential(
         "The last element of x-forwarded-client-cert must have exactly one URI.");
-  return ToUserId(uris.front());
+  return UserNamed(uris.front());
 }
 
 std::unique_ptr<Authenticator> NewXfccAuthenticator() {

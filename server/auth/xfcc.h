@@ -10,6 +10,6 @@ namespace oncepay {
 // that element; a caller can have written all the others.
 std::unique_ptr<Authenticator> NewXfccAuthenticator();
 
-absl::StatusOr<std::string> UserFromXfcc(std::string_view header);
+absl::StatusOr<Identity> UserFromXfcc(std::string_view header);
 
 }  // namespace oncepay

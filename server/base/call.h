@@ -19,6 +19,8 @@ struct Caller {
   absl::Time deadline = absl::InfiniteFuture();
   // After this the server stops waiting for the database.
   absl::Time give_up;
+  // The id of the API key, if the call came with one.
+  std::string actor;
 };
 
 // Called exactly once, on any thread, possibly before the function that took it returns.

@@ -107,7 +107,7 @@ absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor) {
 }
 
 absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
-                                 const pb::CreateRefundRequest& request,
+                                 const pb::CreateRefundRequest& request, std::string_view actor,
                                  std::string_view processor) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_SUCCEEDED, "only a SUCCEEDED one can be refunded"));
@@ -124,6 +124,9 @@ absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
   refund.set_amount(amount);
   refund.set_currency(payment.currency());
   refund.set_reference(request.reference());
+  refund.set_reason(request.reason());
+  *refund.mutable_metadata() = request.metadata();
+  refund.set_actor(actor);
   refund.set_status(pb::REFUND_STATUS_PROCESSING);
   return Step{"refund.created", std::move(payment), std::move(refund),
               Step::Owed{OperationKind::kRefund, amount}};

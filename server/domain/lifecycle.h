@@ -18,7 +18,7 @@ absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentReques
                              std::string_view processor);
 absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor);
 absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
-                                 const pb::CreateRefundRequest& request,
+                                 const pb::CreateRefundRequest& request, std::string_view actor,
                                  std::string_view processor);
 
 absl::Status NoProcessor();

@@ -118,7 +118,7 @@ class Observer {
     if (!reference.empty() && !found->processor_reference().empty()) return nullptr;
     if (found->status() != pb::REFUND_STATUS_FAILED || seen.outcome.state == State::kFailed)
       return &*found;
-    findings_.discrepancies.push_back({"refunded_after_failure", reference, seen.amount});
+    findings_.discrepancies.push_back({"refunded_after_failure", reference, -seen.amount});
     return nullptr;
   }
 
@@ -178,11 +178,19 @@ class Observer {
       dispute->set_status(pb::DISPUTE_STATUS_OPEN);
       Take("dispute.created", *dispute);
     }
-    if (ProgressOf(seen) <= ProgressOf(*dispute)) return;
-    dispute->clear_inquiry();
-    dispute->clear_evidence_due_time();
-    dispute->MergeFrom(seen);
-    Take(seen.status() == pb::DISPUTE_STATUS_OPEN
+    // An appeal has a new deadline, though it is no progress.
+    const bool has_more_time =
+        ToTime(seen.evidence_due_time()) > ToTime(dispute->evidence_due_time());
+    const bool progresses = ProgressOf(seen) > ProgressOf(*dispute);
+    if (!progresses && !has_more_time) return;
+    if (has_more_time) *dispute->mutable_evidence_due_time() = seen.evidence_due_time();
+    if (progresses) {
+      dispute->set_status(seen.status());
+      dispute->set_inquiry(seen.inquiry());
+      dispute->set_amount(seen.amount());
+      dispute->set_reason(seen.reason());
+    }
+    Take(!progresses || seen.status() == pb::DISPUTE_STATUS_OPEN
              ? "dispute.updated"
              : "dispute." + absl::AsciiStrToLower(NameOf(seen.status())),
          *dispute);
@@ -192,11 +200,6 @@ class Observer {
     payment_.set_disputed_amount(Sum(book_.disputes, INT64_MAX, HoldsMoney));
     findings_.steps.push_back(
         {.event_type = std::move(event_type), .payment = payment_, .dispute = dispute});
-  }
-
-  static bool HoldsMoney(const pb::Dispute& dispute) {
-    return !dispute.inquiry() && (dispute.status() == pb::DISPUTE_STATUS_OPEN ||
-                                  dispute.status() == pb::DISPUTE_STATUS_LOST);
   }
 
   Book& book_;
@@ -220,6 +223,11 @@ absl::StatusOr<Findings> Observe(Book& book, const Observation& observation) {
                                    "an outcome fits its refund"));
   }
   return Observer(book).Run(observation);
+}
+
+bool HoldsMoney(const pb::Dispute& dispute) {
+  return !dispute.inquiry() && (dispute.status() == pb::DISPUTE_STATUS_OPEN ||
+                                dispute.status() == pb::DISPUTE_STATUS_LOST);
 }
 
 bool CanEndAs(OperationKind kind, State state) {

@@ -69,7 +69,11 @@ struct Book {
 struct Discrepancy {
   std::string kind;
   std::string processor_reference;
-  int64_t amount = 0;
+  // Both are negative for money that leaves the account.
+  int64_t processor_amount = 0;
+  int64_t expected_amount = 0;
+  // When the money moved, or should have, if that is known.
+  absl::Time time = absl::InfiniteFuture();
 };
 
 struct Findings {
@@ -80,6 +84,9 @@ struct Findings {
 
 // Brings `book` up to date, and says how. INTERNAL if an answer cannot be its operation's.
 absl::StatusOr<Findings> Observe(Book& book, const Observation& observation);
+
+// Whether it is a chargeback that is open or lost.
+bool HoldsMoney(const pb::Dispute& dispute);
 
 // Whether an operation of this kind can end so.
 bool CanEndAs(OperationKind kind, Outcome::State state);

@@ -49,8 +49,9 @@ void NormalizePresence(Request& request, Violations& violations) {
                    "says that the payer is absent, and return_url that they are not");
 }
 
-void CheckMetadata(const google::protobuf::Map<std::string, std::string>& metadata,
-                   Violations& violations) {
+}  // namespace
+
+void CheckMetadata(const MetadataMap& metadata, Violations& violations) {
   if (metadata.size() > limits::kMetadataEntries) {
     violations.Add("metadata", absl::StrCat("must have at most ", limits::kMetadataEntries,
                                             " entries, not ", metadata.size()));
@@ -71,8 +72,6 @@ void CheckMetadata(const google::protobuf::Map<std::string, std::string>& metada
       "values", [](const auto& entry) -> std::string_view { return entry.second; },
       limits::kMetadataValue);
 }
-
-}  // namespace
 
 absl::Status CheckOwnFields(const google::protobuf::Message& request) {
   const auto& unknown = request.GetReflection()->GetUnknownFields(request);
@@ -106,6 +105,10 @@ absl::Status CheckKnownFields(const google::protobuf::Message& request) {
 void NormalizeId(std::string_view field, std::string& id, Violations& violations) {
   absl::StripAsciiWhitespace(&id);
   violations.CheckRequiredText(field, id, limits::kName);
+}
+
+void NormalizeOptionalId(std::string_view field, std::string& id, Violations& violations) {
+  if (!id.empty()) NormalizeId(field, id, violations);
 }
 
 int PageSize(int requested, Violations& violations) {
@@ -166,6 +169,14 @@ Violations Normalize(pb::CreateRefundRequest& request) {
   NormalizeId("payment_id", *request.mutable_payment_id(), violations);
   if (request.has_amount()) violations.CheckPositive("amount", request.amount());
   CheckReference(request.reference(), violations);
+  violations.CheckText("reason", request.reason(), limits::kDescription);
+  CheckMetadata(request.metadata(), violations);
+  return violations;
+}
+
+Violations Normalize(pb::RedactPaymentRequest& request) {
+  Violations violations;
+  NormalizeId("id", *request.mutable_id(), violations);
   return violations;
 }
 

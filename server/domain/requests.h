@@ -25,6 +25,7 @@ Violations Normalize(pb::ConfirmPaymentRequest& request);
 Violations Normalize(pb::CapturePaymentRequest& request);
 Violations Normalize(pb::CancelPaymentRequest& request);
 Violations Normalize(pb::CreateRefundRequest& request);
+Violations Normalize(pb::RedactPaymentRequest& request);
 Violations Normalize(pb::CreateOrderRequest& request);
 
 // UNKNOWN_FIELD if a mutation, or a message within it, has a field of a later release.
@@ -33,9 +34,12 @@ absl::Status CheckKnownFields(const google::protobuf::Message& request);
 absl::Status CheckOwnFields(const google::protobuf::Message& request);
 
 void NormalizeId(std::string_view field, std::string& id, Violations& violations);
+// For a filter. A blank one is refused, since taking it for none would select everything.
+void NormalizeOptionalId(std::string_view field, std::string& id, Violations& violations);
 // The number of resources that a page may have.
 int PageSize(int requested, Violations& violations);
 void CheckReference(std::string_view reference, Violations& violations);
+void CheckMetadata(const MetadataMap& metadata, Violations& violations);
 
 // Why `policy` refuses a normalized request, listed together with `violations`; or OK.
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,

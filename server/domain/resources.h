@@ -13,6 +13,8 @@ namespace oncepay {
 
 namespace pb = ::payments::v1;
 
+using MetadataMap = google::protobuf::Map<std::string, std::string>;
+
 // A status as the database and messages name it, such as "PENDING".
 inline std::string_view NameOf(pb::PaymentStatus status) {
   return std::string_view(pb::PaymentStatus_Name(status)).substr(sizeof "PAYMENT_STATUS");

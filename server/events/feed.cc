@@ -74,12 +74,41 @@ pb::Event ReadEvent(const Row& row) {
   return event;
 }
 
+absl::Status ReadHistory(Session& session, const std::string& user, const Feed::Page& wanted,
+                         pb::ListEventsResponse& page) {
+  const Params payment = Params().Set("user_id", user).Set("payment_id", wanted.payment_id);
+  size_t used = 0;
+  for (int64_t cursor = wanted.after_sequence; page.events_size() < wanted.count;) {
+    const int64_t count = std::min<int64_t>(wanted.count - page.events_size(), limits::kRowsAtOnce);
+    ABSL_ASSIGN_OR_RETURN(
+        std::vector<pb::Event> events,
+        session.Query(events_sql::kHistory,
+                      Params(payment).Set("after", cursor).Set("count", count), ReadEvent));
+    for (pb::Event& event : events) {
+      cursor = event.sequence();
+      if (cursor > page.last_sequence() || used >= wanted.bytes) return absl::OkStatus();
+      used += event.ByteSizeLong();
+      *page.add_events() = std::move(event);
+    }
+    if (std::cmp_less(events.size(), count)) break;
+  }
+  if (!page.events().empty()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const bool exists,
+                        session.QueryOne(events_sql::kHasPayment, payment,
+                                         [](const Row& row) { return row.Bool("exists"); }));
+  return exists ? absl::OkStatus() : NotFound("payment");
+}
+
 // The head was read first, so every event up to it is visible here.
 absl::StatusOr<pb::ListEventsResponse> ReadPage(Session& session, const std::string& user,
                                                 const Head& head, const Feed::Page& wanted) {
   pb::ListEventsResponse page;
   page.set_first_sequence(head.first);
   page.set_last_sequence(head.last);
+  if (!wanted.payment_id.empty()) {
+    ABSL_RETURN_IF_ERROR(ReadHistory(session, user, wanted, page));
+    return page;
+  }
   const int64_t end = std::min(head.last, wanted.after_sequence + wanted.count);
   size_t used = 0;
   for (int64_t cursor = wanted.after_sequence; cursor < end;) {
@@ -113,20 +142,31 @@ Feed::Feed(Pool& pool, Readers& readers)
         sequencer_.Hurry(row.String("user_with_pending_events"));
       }) {}
 
-void Feed::List(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply) {
-  auto read_after_numbering = [this, caller, page,
-                               reply = std::move(reply)](const absl::Status& numbered) mutable {
-    numbered.ok() ? ListNumbered(caller, page, std::move(reply)) : reply(numbered);
-  };
-  readers_.Submit<Head>(
-      caller, [user = caller.user](Session& session) { return ReadHead(session, user); },
-      [this, caller, next = std::move(read_after_numbering)](absl::StatusOr<Head> head) mutable {
-        if (!head.ok() || !head->pending_through) return next(head.status());
-        sequencer_.Await(caller, *head->pending_through, std::move(next));
+void Feed::List(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply) {
+  // The page, or else the serial of an event that must be numbered first.
+  using Found = std::variant<pb::ListEventsResponse, int64_t>;
+  readers_.Submit<Found>(
+      caller,
+      [user = caller.user, page](Session& session) -> absl::StatusOr<Found> {
+        ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
+        if (head.pending_through) return *head.pending_through;
+        if (page.after_sequence > head.last) return CursorAhead(head.last);
+        return ReadPage(session, user, head, page);
+      },
+      [this, caller, page, reply = std::move(reply)](absl::StatusOr<Found> found) mutable {
+        if (!found.ok()) return reply(found.status());
+        if (auto* read = std::get_if<pb::ListEventsResponse>(&*found))
+          return reply(std::move(*read));
+        sequencer_.Await(
+            caller, std::get<int64_t>(*found),
+            [this, caller, page, reply = std::move(reply)](const absl::Status& numbered) mutable {
+              numbered.ok() ? ListNumbered(caller, page, std::move(reply)) : reply(numbered);
+            });
       });
 }
 
-void Feed::ListNumbered(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply) {
+void Feed::ListNumbered(const Caller& caller, const Page& page,
+                        Reply<pb::ListEventsResponse> reply) {
   readers_.Submit<pb::ListEventsResponse>(
       caller,
       [user = caller.user, page](Session& session) -> absl::StatusOr<pb::ListEventsResponse> {
@@ -149,7 +189,12 @@ absl::StatusOr<int64_t> PlaceInFeed(Session& session, const std::string& user,
                         session.QueryOne(events_sql::kEnd, Params().Set("user_id", user),
                                          [](const Row& row) { return row.Int("last"); }));
   if (after_sequence > last) return CursorAhead(last);
-  return after_sequence.value_or(last);
+  if (!after_sequence) return last;
+  ABSL_RETURN_IF_ERROR(session.Run(events_sql::kHoldFeed, Params().Set("user_id", user)));
+  ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
+  if (*after_sequence < head.first - 1)
+    return CursorTooOld(session, user, *after_sequence, head.last);
+  return *after_sequence;
 }
 
 }  // namespace oncepay

@@ -16,15 +16,17 @@ class Feed {
     int64_t after_sequence;
     int count;
     size_t bytes;
+    // If set, only this payment's history.
+    std::string payment_id;
   };
 
   Feed(Pool& pool, Readers& readers);
   ~Feed() { sequencer_.Stop(); }
 
   // Takes in every change that has committed by now.
-  void List(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply);
+  void List(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply);
   // Leaves out what is not numbered yet, for a watch that will come back for that.
-  void ListNumbered(const Caller& caller, Page page, Reply<pb::ListEventsResponse> reply);
+  void ListNumbered(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply);
   // Its subjects are cursors, and a wait is over once the feed ends elsewhere.
   Lookout& lookout() { return lookout_; }
 
@@ -38,7 +40,8 @@ class Feed {
 absl::StatusOr<pb::ListEventsResponse> ReadNumbered(Session& session, const std::string& user,
                                                     const Feed::Page& page);
 
-// `after_sequence`, unless that is ahead of the feed; or else its end, pending events included.
+// `after_sequence`, unless that is ahead of the feed or behind what is kept; or else its end,
+// pending events included. No event after it is deleted before the transaction has ended.
 absl::StatusOr<int64_t> PlaceInFeed(Session& session, const std::string& user,
                                     std::optional<int64_t> after_sequence);
 

@@ -31,7 +31,7 @@ std::optional<OwnedId> RefundReferenceOf(const Call& call) {
   return OwnedId(call.caller.user, refund->reference());
 }
 
-absl::StatusOr<Step> Decide(const Change& change, const pb::Payment& payment,
+absl::StatusOr<Step> Decide(const Call& call, const pb::Payment& payment,
                             std::string_view processor) {
   return std::visit(absl::Overload(
                         [&](const pb::ConfirmPaymentRequest& confirm) {
@@ -42,9 +42,10 @@ absl::StatusOr<Step> Decide(const Change& change, const pb::Payment& payment,
                         },
                         [&](const pb::CancelPaymentRequest&) { return Cancel(payment, processor); },
                         [&](const pb::CreateRefundRequest& refund) {
-                          return StartRefund(payment, NewId("ref_"), refund, processor);
+                          return StartRefund(payment, NewId("ref_"), refund, call.caller.actor,
+                                             processor);
                         }),
-                    change);
+                    call.change);
 }
 
 absl::StatusOr<Used> ApplyOne(const Call& call, std::string_view processor, UnitOfWork& work,
@@ -55,7 +56,7 @@ absl::StatusOr<Used> ApplyOne(const Call& call, std::string_view processor, Unit
   const std::optional<OwnedId> reference = RefundReferenceOf(call);
   if (reference && holders.contains(*reference))
     return ReferenceAlreadyUsed(holders.at(*reference));
-  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call.change, *payment, processor));
+  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call, *payment, processor));
   ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(call.caller.user, std::move(step)));
   if (reference) holders[*reference] = taken->step.resource_id();
   return call.Giving(taken->step.resource_id(), taken->resource);
@@ -93,8 +94,7 @@ absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, std::strin
   for (const Call* call : batch) {
     proposals.push_back(
         {PaymentOf(*call),
-         [=](const pb::Payment& payment) { return Decide(call->change, payment, processor); },
-         call});
+         [=](const pb::Payment& payment) { return Decide(*call, payment, processor); }, call});
   }
   return CommitTheRest(batch, TakeStepsOnCitus(session, ttl, proposals), commit);
 }

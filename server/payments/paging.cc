@@ -1,4 +1,4 @@
-#include "payments/page_token.h"
+#include "payments/paging.h"
 
 #include <vector>
 

@@ -8,14 +8,15 @@
 namespace oncepay {
 namespace {
 
-void ReadMetadata(const Row& row, pb::Payment& payment) {
+template <typename Resource>
+void ReadMetadata(const Row& row, Resource& resource) {
   const std::optional<std::string_view> text = row.TextOrNull("metadata");
   if (!text) return;
   const auto metadata = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
   if (!metadata.is_object()) throw UnreadableRow("metadata", "is not an object");
   for (const auto& [name, value] : metadata.items()) {
     if (!value.is_string()) throw UnreadableRow("metadata", "has a value that is not text");
-    (*payment.mutable_metadata())[name] = value.get<std::string>();
+    (*resource.mutable_metadata())[name] = value.template get<std::string>();
   }
 }
 
@@ -77,6 +78,8 @@ pb::Payment ReadPayment(const Row& row) {
   payment.set_failure_message(row.Text("failure_message"));
   payment.set_return_url(row.Text("return_url"));
   payment.set_off_session(row.Bool("off_session"));
+  if (const auto time = row.TimeOrNull("redacted_at"))
+    *payment.mutable_redact_time() = ToTimestamp(*time);
   if (const auto url = row.TextOrNull("action_url")) {
     payment.set_status(pb::PAYMENT_STATUS_REQUIRES_ACTION);
     payment.mutable_next_action()->set_redirect_url(*url);
@@ -106,6 +109,9 @@ pb::Refund ReadRefund(const Row& row) {
   refund.set_processor_reference(row.Text("processor_reference"));
   refund.set_failure_message(row.Text("failure_message"));
   refund.set_external(row.Bool("external"));
+  refund.set_reason(row.Text("reason"));
+  ReadMetadata(row, refund);
+  refund.set_actor(row.Text("actor"));
   return refund;
 }
 
@@ -126,10 +132,9 @@ pb::Dispute ReadDispute(const Row& row) {
   return dispute;
 }
 
-std::optional<std::string> MetadataColumn(const pb::Payment& payment) {
-  if (payment.metadata().empty()) return std::nullopt;
+std::string ToJsonObject(const MetadataMap& metadata) {
   nlohmann::json json;
-  for (const auto& [name, value] : payment.metadata()) json[name] = value;
+  for (const auto& [name, value] : metadata) json[name] = value;
   return json.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 

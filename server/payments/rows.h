@@ -34,8 +34,15 @@ std::string_view StoredNameOf(Status status) {
   return NameOf(status) == "REQUIRES_ACTION" ? "PROCESSING" : NameOf(status);
 }
 
+// With its names in order.
+std::string ToJsonObject(const MetadataMap& metadata);
+
 // Both are NULL when empty.
-std::optional<std::string> MetadataColumn(const pb::Payment& payment);
+template <typename Resource>
+std::optional<std::string> MetadataColumn(const Resource& resource) {
+  if (resource.metadata().empty()) return std::nullopt;
+  return ToJsonObject(resource.metadata());
+}
 template <typename Resource>
 std::optional<std::string_view> ReferenceColumn(const Resource& resource) {
   if (resource.reference().empty()) return std::nullopt;

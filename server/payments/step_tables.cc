@@ -106,17 +106,18 @@ OwnedStep::OwnedStep(std::string owner, Step taken)
 }
 
 void SetNewPayments(const Steps& steps, Params& params) {
-  params.SetTable(
-      "new_payments", steps, kUser, OfPayment("id", &Payment::id),
-      OfPayment("amount", &Payment::amount), OfPayment("currency", &Payment::currency),
-      OfPayment("status", StatusOf<Payment>), OfPayment("manual_capture", IsManual),
-      OfPayment("description", &Payment::description), OfPayment("metadata", MetadataColumn),
-      OfPayment("reference", ReferenceColumn<Payment>),
-      OfPayment("payment_method", &Payment::payment_method),
-      OfPayment("customer", &Payment::customer), OfPayment("processor", &Payment::processor),
-      OfPayment("return_url", &Payment::return_url),
-      OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId, kOwedKind,
-      kOwedAmount);
+  params.SetTable("new_payments", steps, kUser, OfPayment("id", &Payment::id),
+                  OfPayment("amount", &Payment::amount), OfPayment("currency", &Payment::currency),
+                  OfPayment("status", StatusOf<Payment>), OfPayment("manual_capture", IsManual),
+                  OfPayment("description", &Payment::description),
+                  OfPayment("metadata", MetadataColumn<Payment>),
+                  OfPayment("reference", ReferenceColumn<Payment>),
+                  OfPayment("payment_method", &Payment::payment_method),
+                  OfPayment("customer", &Payment::customer),
+                  OfPayment("processor", &Payment::processor),
+                  OfPayment("return_url", &Payment::return_url),
+                  OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId,
+                  kOwedKind, kOwedAmount);
 }
 
 void SetChangedPayments(const Steps& steps, Params& params) {
@@ -140,7 +141,8 @@ void SetChangedRefunds(const Steps& steps, Params& params) {
       OfRefund("reference", ReferenceColumn<Refund>), OfRefund("status", StatusOf<Refund>),
       OfRefund("failure_code", &Refund::failure_code),
       OfRefund("failure_message", &Refund::failure_message),
-      OfRefund("external", &Refund::external),
+      OfRefund("external", &Refund::external), OfRefund("reason", &Refund::reason),
+      OfRefund("metadata", MetadataColumn<Refund>), OfRefund("actor", &Refund::actor),
       OfRefund("processor_reference", &Refund::processor_reference));
 }
 

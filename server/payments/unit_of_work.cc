@@ -31,8 +31,25 @@ absl::StatusOr<const OwnedStep*> UnitOfWork::Take(const std::string& user, Step 
   if (locked == payments_.end()) return absl::InternalError("a step's payment is not locked");
   step.Stamp(now_);
   const OwnedStep& taken = steps_.emplace_back(user, std::move(step));
-  locked->second = {taken.step.payment, &taken};
+  Locked& held = locked->second;
+  held.newly_disputed += taken.step.payment.disputed_amount() - held.payment.disputed_amount();
+  held.payment = taken.step.payment;
+  held.last_step = &taken;
   return &taken;
+}
+
+absl::Status UnitOfWork::WriteChargebackMovements(Session& session) const {
+  for (const auto& [id, locked] : payments_) {
+    if (locked.newly_disputed == 0) continue;
+    ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kWriteChargebackMovement,
+                                     Params()
+                                         .Set("moved_at", now_)
+                                         .Set("amount", locked.newly_disputed)
+                                         .Set("user_id", id.first)
+                                         .Set("payment_id", id.second)
+                                         .Set("currency", locked.payment.currency())));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status UnitOfWork::Write(Session& session) const {
@@ -58,6 +75,7 @@ absl::Status UnitOfWork::Write(Session& session) const {
     Params disputes;
     SetChangedDisputes(last_of_each_dispute, disputes);
     ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kWriteDisputes, disputes));
+    ABSL_RETURN_IF_ERROR(WriteChargebackMovements(session));
   }
   Params params;
   SetChangedPayments(last_of_each_payment, params);

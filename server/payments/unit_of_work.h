@@ -11,12 +11,15 @@
 namespace oncepay {
 
 // The payments that one transaction has locked, and the steps that it has taken with them.
-// It is the only writer of a payment after its creation, so no change can miss its event.
+// But for redaction, it is the only writer of a payment after its creation, so no change can miss
+// its event.
 class UnitOfWork {
  public:
   // Ids may repeat, or name no payment.
   static absl::StatusOr<UnitOfWork> Lock(Session& session, std::vector<OwnedId> payments);
 
+  // A time after every lock.
+  absl::Time now() const { return now_; }
   // The payment after the steps so far, or null.
   const pb::Payment* Find(const OwnedId& payment) const;
 
@@ -29,7 +32,10 @@ class UnitOfWork {
   struct Locked {
     pb::Payment payment;
     const OwnedStep* last_step = nullptr;
+    int64_t newly_disputed = 0;
   };
+
+  absl::Status WriteChargebackMovements(Session& session) const;
 
   absl::Time now_;
   absl::flat_hash_map<OwnedId, Locked> payments_;

@@ -32,6 +32,9 @@ class Row {
   }
   std::string Bytea(std::string_view column) const;
   absl::Time Time(std::string_view column) const;
+  std::optional<absl::Time> TimeOrNull(std::string_view column) const {
+    return TextOrNull(column) ? std::optional(Time(column)) : std::nullopt;
+  }
   // The index, among a table parameter's `size` rows, that the column `position` names.
   size_t Index(size_t size) const;
 

@@ -19,6 +19,12 @@ absl::Status ReadInto(Session& session, std::string_view statement, std::vector<
   });
 }
 
+absl::Status ReadDisputes(Session& session, const std::vector<OwnedId>& payments,
+                          BooksById& books) {
+  return ReadInto(session, processor_sql::kDisputesOf, payments, books,
+                  [](const Row& row, Book& book) { book.disputes.push_back(ReadDispute(row)); });
+}
+
 std::optional<absl::Duration> AdaptersWish(const Observation& observation) {
   if (observation.payment) return observation.payment->look_again;
   return observation.refunds.empty() ? std::nullopt : observation.refunds[0].outcome.look_again;
@@ -31,6 +37,16 @@ absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments,
                   [](const Row& row, Book& book) { book.refunds.push_back(ReadRefund(row)); });
 }
 
+absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments) {
+  BooksById books;
+  ABSL_RETURN_IF_ERROR(
+      ReadInto(session, processor_sql::kGetPayments, payments, books,
+               [](const Row& row, Book& book) { book.payment = ReadPayment(row); }));
+  ABSL_RETURN_IF_ERROR(ReadRefunds(session, payments, books));
+  ABSL_RETURN_IF_ERROR(ReadDisputes(session, payments, books));
+  return books;
+}
+
 absl::StatusOr<Books> Books::Lock(Session& session, const std::vector<OwnedId>& payments) {
   ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, payments));
   return Books(std::move(work));
@@ -39,9 +55,7 @@ absl::StatusOr<Books> Books::Lock(Session& session, const std::vector<OwnedId>& 
 absl::StatusOr<Books> Books::LockWhole(Session& session, const std::vector<OwnedId>& payments) {
   ABSL_ASSIGN_OR_RETURN(Books books, Lock(session, payments));
   ABSL_RETURN_IF_ERROR(books.AddRefunds(session, payments));
-  ABSL_RETURN_IF_ERROR(
-      ReadInto(session, processor_sql::kDisputesOf, payments, books.books_,
-               [](const Row& row, Book& book) { book.disputes.push_back(ReadDispute(row)); }));
+  ABSL_RETURN_IF_ERROR(ReadDisputes(session, payments, books.books_));
   ABSL_RETURN_IF_ERROR(ReadInto(session, processor_sql::kOwedBy, payments, books.books_,
                                 [](const Row& row, Book& book) {
                                   book.owed = OperationKindNamed(row.Text("kind"));
@@ -84,8 +98,8 @@ absl::Status Books::Write(Session& session) const {
   ABSL_RETURN_IF_ERROR(work_.Write(session));
   for (const auto& [id, found] : discrepancies_) {
     const pb::Payment& payment = *Find(id);
-    ABSL_RETURN_IF_ERROR(RecordDiscrepancy(
-        session, {found, payment.processor(), id.first, payment.id(), payment.currency()}));
+    ABSL_RETURN_IF_ERROR(
+        RecordDiscrepancy(session, {found, payment.processor(), id, payment.currency()}));
   }
   return WantLooks(session, looks_);
 }

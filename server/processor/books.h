@@ -11,6 +11,8 @@ namespace oncepay {
 
 using BooksById = absl::flat_hash_map<OwnedId, Book>;
 
+// Without locks, and so without what each payment owes. The payments may repeat.
+absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments);
 // Adds to the books of these payments, which may repeat.
 absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books);
 

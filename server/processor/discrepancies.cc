@@ -7,43 +7,61 @@
 
 namespace oncepay {
 
-absl::Status RecordDiscrepancy(Session& session, const StoredDiscrepancy& discrepancy) {
+std::string NewDiscrepancy::id() const {
+  return DerivedId("dcy_", absl::StrCat(processor, " ", found.kind, " ", payment.second, " ",
+                                        line_id.empty() ? found.processor_reference : line_id));
+}
+
+absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepancy) {
   const Discrepancy& found = discrepancy.found;
-  const std::string id =
-      DerivedId("dcy_", absl::StrCat(discrepancy.processor, " ", found.kind, " ",
-                                     discrepancy.payment_id, " ", found.processor_reference));
   return session.Run(
       processor_sql::kRecordDiscrepancy,
       Params()
-          .Set("id", id)
+          .Set("id", discrepancy.id())
           .Set("kind", found.kind)
-          .Set("amount", found.amount)
+          .Set("moved_at", found.time)
+          .Set("processor_amount", found.processor_amount)
+          .Set("expected_amount", found.expected_amount)
           .Set("reference", found.processor_reference)
           .Set("processor", discrepancy.processor)
-          .Set("user_id", discrepancy.user)
-          .Set("payment_id", discrepancy.payment_id)
+          .Set("user_id", discrepancy.payment.first)
+          .Set("payment_id", discrepancy.payment.second)
           .Set("currency", discrepancy.currency),
       [&](const Row&) {
         Log(Level::kError,
             "the processor's book may differ from ours; see `oncepayd discrepancies list`",
-            {{"kind", found.kind}, {"resource_id", discrepancy.payment_id}});
+            {{"kind", found.kind}, {"resource_id", discrepancy.payment.second}});
       });
 }
 
-absl::StatusOr<std::vector<StoredDiscrepancy>> ListOpenDiscrepancies(Pool& pool) {
-  return pool.Insist([](Session& session) {
-    return session.Query(
-        processor_sql::kOpenDiscrepancies, Params().Set("count", kMostListedDiscrepancies),
-        [](const Row& row) {
-          return StoredDiscrepancy{
-              {row.String("kind"), row.String("processor_reference"), row.Int("amount")},
-              row.String("processor"),
-              row.String("user_id"),
-              row.String("payment_id"),
-              row.String("currency"),
-              row.String("id"),
-              row.Time("created_at")};
-        });
+pb::Discrepancy ReadDiscrepancy(const Row& row) {
+  pb::Discrepancy shown;
+  shown.set_id(row.Text("id"));
+  shown.set_kind(row.Text("kind"));
+  shown.set_payment_id(row.Text("payment_id"));
+  shown.set_processor_reference(row.Text("processor_reference"));
+  shown.set_processor_amount(row.Int("processor_amount"));
+  shown.set_expected_amount(row.Int("expected_amount"));
+  shown.set_currency(row.Text("currency"));
+  *shown.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  if (const auto time = row.TimeOrNull("closed_at"))
+    *shown.mutable_close_time() = ToTimestamp(*time);
+  shown.set_note(row.Text("note"));
+  return shown;
+}
+
+absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool,
+                                                                   const Period& period) {
+  return pool.Insist([&](Session& session) {
+    return session.Query(processor_sql::kOpenDiscrepancies,
+                         Params()
+                             .Set("start_time", period.start)
+                             .Set("end_time", period.end)
+                             .Set("count", kMostListedDiscrepancies),
+                         [](const Row& row) {
+                           return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id"),
+                                                  row.String("processor")};
+                         });
   });
 }
 

@@ -4,29 +4,39 @@
 #include <string>
 #include <vector>
 
-#include "domain/observe.h"
+#include "payments/rows.h"
 #include "postgres/pool.h"
+#include "processor/processor.h"
 
 namespace oncepay {
 
-struct StoredDiscrepancy {
+struct NewDiscrepancy {
+  // The same whenever it is found again.
+  std::string id() const;
+
   Discrepancy found;
   std::string processor;
-  // These three are empty where they are not known.
-  std::string user;
-  std::string payment_id;
+  // These are empty where they are not known.
+  OwnedId payment;
   std::string currency;
-  // These two are given by the database.
-  std::string id;
-  absl::Time create_time;
+  // Only for a line that belongs to no payment.
+  std::string line_id;
 };
 
-// Does nothing if it has been recorded before, even if that has been closed.
-absl::Status RecordDiscrepancy(Session& session, const StoredDiscrepancy& discrepancy);
+// One that has been closed stays so, unless its amounts have changed.
+absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepancy);
 
+pb::Discrepancy ReadDiscrepancy(const Row& row);
+
+struct OpenDiscrepancy {
+  pb::Discrepancy shown;
+  std::string user;
+  std::string processor;
+};
 inline constexpr int64_t kMostListedDiscrepancies = 1000;
-// Oldest first.
-absl::StatusOr<std::vector<StoredDiscrepancy>> ListOpenDiscrepancies(Pool& pool);
+// Those whose money moved in that period, oldest first.
+absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(
+    Pool& pool, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()});
 absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note);
 
 }  // namespace oncepay

@@ -43,18 +43,12 @@ absl::StatusOr<std::vector<LeasedLook>> LeaseLooks(Session& session, std::string
                                       [&](const Row& row) {
                                         return LeasedLook{
                                             OwnedId(row.Text("user_id"), row.Text("payment_id")),
-                                            lease, static_cast<Urgency>(row.Int("urgency")),
-                                            row.Int("attempts")};
+                                            lease, row.Int("attempts")};
                                       }));
   if (looks.empty()) return looks;
   std::vector<OwnedId> payments;
   for (const LeasedLook& look : looks) payments.push_back(look.payment);
-  BooksById books;
-  ABSL_RETURN_IF_ERROR(
-      session.Run(processor_sql::kGetPayments, Wanted(payments), [&](const Row& row) {
-        books[payments[row.Index(payments.size())]].payment = ReadPayment(row);
-      }));
-  ABSL_RETURN_IF_ERROR(ReadRefunds(session, payments, books));
+  ABSL_ASSIGN_OR_RETURN(BooksById books, ReadBooks(session, payments));
   for (LeasedLook& look : looks) look.book = std::move(books[look.payment]);
   return looks;
 }

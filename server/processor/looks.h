@@ -27,9 +27,7 @@ absl::Status WantLooksAtLapsedHolds(Session& session, std::string_view processor
 struct LeasedLook {
   OwnedId payment;
   std::string lease;
-  Urgency urgency;
   int64_t attempt;
-  // The payment and its refunds.
   Book book;
   absl::StatusOr<Observation> result = absl::CancelledError("it was not made");
 };

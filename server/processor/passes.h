@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "base/periodic.h"
@@ -8,31 +9,50 @@
 
 namespace oncepay {
 
-// Turns the processor's list of changes into hints, so that no webhook is needed. A lease on the
-// stored cursor keeps it to one replica at a time, and each page commits with its cursor.
-class Syncer {
+// Goes through one of a processor's lists, again and again, a step at a time. A lease on the stored
+// cursor keeps it to one replica, and another goes on from the last step that was recorded.
+class Passes {
  public:
-  // `timeout` bounds the reading of one page.
-  Syncer(Pool& pool, std::string name, Processor& processor, absl::Duration interval,
-         absl::Duration timeout);
-  ~Syncer() { abandon_ = true; }
+  struct Options {
+    // Of the cursor's row.
+    std::string name;
+    // From the start of one pass to the start of the next.
+    absl::Duration interval;
+    // Of one step.
+    absl::Duration timeout;
+    // Is told how long a pass has been overdue.
+    void (*set_lag)(absl::Duration);
+  };
+  struct Place {
+    // By the database's clock.
+    absl::Time now;
+    // When the last whole pass began.
+    absl::Time synced_at;
+    // Empty at first.
+    std::string cursor;
+  };
+  struct Turn {
+    std::string next_cursor;
+    bool has_more = false;
+  };
+  // It may be repeated, so it must be harmless twice.
+  using Step = std::function<absl::StatusOr<Turn>(const Place&, const Errand&)>;
+
+  Passes(Pool& pool, Options options, Step step);
+  ~Passes() { abandon_ = true; }
 
  private:
-  struct Place;
-
   absl::Status RunOnce();
-  absl::Status Store(Session& session, const Place& place, const absl::StatusOr<Changes>& changes);
+  absl::Status Advance(const Place& place, int64_t lease, const absl::StatusOr<Turn>& turn);
 
   Pool& pool_;
-  const std::string name_;
-  Processor& processor_;
-  const absl::Duration interval_;
-  const absl::Duration timeout_;
+  const Options options_;
+  const Step step_;
   std::atomic<bool> abandon_ = false;
   Periodic thread_;
 };
 
 // Has a pass begin within a second or two, whatever the interval.
-absl::Status HurrySync(Session& session, std::string_view processor);
+absl::Status HurryPass(Session& session, std::string_view name);
 
 }  // namespace oncepay

@@ -7,7 +7,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/time/time.h"
-#include "domain/observe.h"
+#include "domain/compare.h"
 
 namespace oncepay {
 
@@ -52,8 +52,6 @@ struct Errand {
   absl::Time deadline;
   // Ends it within a second, once it is true.
   const std::atomic<bool>& abandon;
-  // A payer waits for it.
-  bool is_urgent = false;
 };
 
 // The processor's notice that something may have happened. It is a reason to look, never the truth.
@@ -71,6 +69,19 @@ struct Changes {
   std::vector<Hint> hints;
   std::string next_cursor;
   bool has_more = false;
+};
+
+// A part of the processor's book.
+struct Statement {
+  std::vector<Line> lines;
+  std::string next_cursor;
+  bool has_more = false;
+};
+
+// From its start, to before its end.
+struct Period {
+  absl::Time start;
+  absl::Time end;
 };
 
 // Moves money. However often an operation is started, it must take effect at most once.
@@ -94,6 +105,21 @@ class Processor {
   virtual absl::StatusOr<Changes> FetchChanges(const std::string& /*cursor*/,
                                                const Errand& /*errand*/) {
     return Changes{};
+  }
+
+  // The lines of a period, and perhaps others. The first cursor is empty.
+  virtual absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
+                                               const Errand& errand) = 0;
+  // How long after its own time a line can first appear.
+  virtual absl::Duration LinesLateBy() const = 0;
+  // Every line of one payment, as far as `book` knows its refunds and disputes.
+  virtual absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book,
+                                                         const Errand& errand) = 0;
+  // The lines that a line of the kind kPayout has paid out. Nothing if that is not known yet.
+  virtual absl::StatusOr<std::optional<Statement>> FetchPayout(const std::string& /*payout*/,
+                                                               const std::string& /*cursor*/,
+                                                               const Errand& /*errand*/) {
+    return Statement{};
   }
 };
 

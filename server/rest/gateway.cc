@@ -102,7 +102,7 @@ class Gateway::RestCall final : public Transport {
                                       : absl::InfiniteFuture()),
         request_(entry.handler->request_prototype->New()),
         response_(entry.handler->response_prototype->New()),
-        call_(backend, *this, entry.handler->name) {}
+        call_(backend, *this, entry.handler->name, entry.handler->scope) {}
 
   void Start(Form in_path, std::string_view query, ThreadPool& large_bodies) {
     if (sent_.body.size() <= kSmallBodyBytes || !entry_.route.has_body())
@@ -110,10 +110,9 @@ class Gateway::RestCall final : public Transport {
     call_.Begin(
         {.calls = 1,
          .bytes = std::min(sent_.body.size() * 8, limits::kBatchItems * limits::kResultBytes)},
-        [=, this, in_path = std::move(in_path),
-         &large_bodies](const absl::StatusOr<std::string>& user) {
-          user.ok() ? large_bodies.Submit([=, this] { Serve(in_path, query); })
-                    : call_.End(user.status());
+        [=, this, in_path = std::move(in_path), &large_bodies](const absl::Status& admitted) {
+          admitted.ok() ? large_bodies.Submit([=, this] { Serve(in_path, query); })
+                        : call_.End(admitted);
         });
   }
 

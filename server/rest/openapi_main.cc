@@ -168,6 +168,7 @@ class Document {
                                         {"required", in_path},
                                         {"schema", SchemaOf(field)}},
                                        field));
+      if (field.is_map()) parameters.back().update({{"style", "deepObject"}, {"explode", true}});
     }
     if (is_keyed) parameters.push_back(Reference("parameters", "IdempotencyKey"));
     if (is_keyed || method.name().starts_with("Batch"))

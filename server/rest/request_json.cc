@@ -223,6 +223,31 @@ absl::StatusOr<std::string> ToMember(const Field& field, const std::string& give
   return Json{{field.name(), field.is_repeated() ? Json::array({value}) : value}}.dump();
 }
 
+// Takes a parameter `map[NAME]` or `map.NAME`. False if it is not one.
+absl::StatusOr<bool> ReadMapEntry(std::string_view name, const std::string& value,
+                                  Message& request) {
+  const size_t end = name.find_first_of("[.");
+  const Field* field = FieldNamed(*request.GetDescriptor(), name.substr(0, end));
+  if (field == nullptr || !field->is_map()) return false;
+  std::string_view entry = end == std::string_view::npos ? "" : name.substr(end + 1);
+  if (end == std::string_view::npos || (name[end] == '[' && !absl::ConsumeSuffix(&entry, "]")))
+    return InvalidField(field->name(),
+                        absl::StrCat("must be given as ", field->name(), "[NAME]=VALUE"));
+  if (!utf8_range::IsStructurallyValid(entry) || !utf8_range::IsStructurallyValid(value))
+    return InvalidField(field->name(), "must be UTF-8");
+  const auto& reflection = *request.GetReflection();
+  const Descriptor& pair = *field->message_type();
+  for (const Message& earlier : reflection.GetRepeatedFieldRef<Message>(request, field)) {
+    if (earlier.GetReflection()->GetString(earlier, pair.map_key()) != entry) continue;
+    if (earlier.GetReflection()->GetString(earlier, pair.map_value()) == value) return true;
+    return InvalidField(field->name(), "has a name more than once, with different values");
+  }
+  Message& added = *reflection.AddMessage(&request, field);
+  added.GetReflection()->SetString(&added, pair.map_key(), std::string(entry));
+  added.GetReflection()->SetString(&added, pair.map_value(), value);
+  return true;
+}
+
 }  // namespace
 
 absl::Status ReadJson(std::string_view json, Message& request) {
@@ -240,6 +265,8 @@ absl::Status ReadJson(std::string_view json, Message& request) {
 absl::Status ReadParameters(const Form& parameters, Message& request) {
   absl::flat_hash_set<const Field*> seen;
   for (const auto& [name, value] : parameters) {
+    ABSL_ASSIGN_OR_RETURN(const bool is_entry, ReadMapEntry(name, value, request));
+    if (is_entry) continue;
     const Field* field = FieldNamed(*request.GetDescriptor(), name);
     if (field == nullptr) return UnknownField(Shown(name));
     ABSL_ASSIGN_OR_RETURN(const std::string member, ToMember(*field, value));

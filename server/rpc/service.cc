@@ -60,7 +60,8 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
   void OnDone() final { delete this; }
 
   OwnedCall NewCall() {
-    return OwnedCall(call_.emplace(shared_.backend, static_cast<Transport&>(*this), handler_.name));
+    return OwnedCall(call_.emplace(shared_.backend, static_cast<Transport&>(*this), handler_.name,
+                                   handler_.scope));
   }
 
   std::string_view name() const final { return "grpc"; }

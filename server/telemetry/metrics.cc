@@ -54,6 +54,10 @@ struct Metrics {
           .Add({});
   Gauge& unreadable =
       Define<Gauge>("unreadable_payments", "Payments whose last ten looks have failed.").Add({});
+  Gauge& reconciliation_lag =
+      Define<Gauge>("reconciliation_lag_seconds", "How long reconciliation has been overdue.")
+          .Add({});
+  Counter& pruned = Define<Counter>("pruned_events_total", "Old events deleted.").Add({});
   Gauge& sync_lag =
       Define<Gauge>("processor_sync_lag_seconds", "How long the sync has been overdue.").Add({});
   Family<Counter>& looks =
@@ -135,6 +139,12 @@ void SetOpenDiscrepancies(int64_t count) { All().discrepancies.Set(static_cast<d
 void SetUnreadablePayments(int64_t count) { All().unreadable.Set(static_cast<double>(count)); }
 
 void SetSyncLag(absl::Duration lag) { All().sync_lag.Set(absl::ToDoubleSeconds(lag)); }
+
+void SetReconciliationLag(absl::Duration lag) {
+  All().reconciliation_lag.Set(absl::ToDoubleSeconds(lag));
+}
+
+void CountPrunedEvents(int64_t events) { All().pruned.Increment(static_cast<double>(events)); }
 
 void CountLook(bool succeeded) {
   All().looks.Add({{"result", succeeded ? "read" : "failed"}}).Increment();

@@ -31,6 +31,8 @@ void SetOldestOwedWork(absl::Duration age);
 void SetOpenDiscrepancies(int64_t count);
 void SetUnreadablePayments(int64_t count);
 void SetSyncLag(absl::Duration lag);
+void SetReconciliationLag(absl::Duration lag);
+void CountPrunedEvents(int64_t events);
 void CountLook(bool succeeded);
 void CountProcessorWebhook(bool accepted);
 void SetDatabaseUp(bool up);

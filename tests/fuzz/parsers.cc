@@ -13,7 +13,7 @@
 #include "cli/payment_file.h"
 #include "domain/resources.h"
 #include "idempotency/key.h"
-#include "payments/page_token.h"
+#include "payments/paging.h"
 #include "payments/v1/payment_service.pb.h"
 #include "processor/stripe/events.h"
 #include "rest/problem.h"
@@ -42,11 +42,12 @@ void FuzzPageToken(std::string_view text) {
 }
 
 void FuzzXfcc(std::string_view text) {
-  if (const auto user = UserFromXfcc(text); user.ok()) ABSL_CHECK(!user->empty());
+  if (const auto user = UserFromXfcc(text); user.ok()) ABSL_CHECK(!user->user.empty());
   // Whatever a caller puts in front of the proxy's element, it cannot choose the user.
   for (const char* appended :
        {",By=a;URI=real", R"(,By=a;Subject="";URI=real)", R"(,Subject="CN=b";URI="real")"}) {
-    ABSL_CHECK(UserFromXfcc(std::string(text) + appended).value_or("real") == "real");
+    ABSL_CHECK(UserFromXfcc(std::string(text) + appended).value_or(Identity{"real"}).user ==
+               "real");
   }
 }
 

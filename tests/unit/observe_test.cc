@@ -113,7 +113,7 @@ class Story {
 void Meddle(Story& story) {
   Book& book = story.book;
   const absl::StatusOr<Step> refund =
-      StartRefund(book.payment, absl::StrCat("ref_", book.refunds.size()), {}, "p");
+      StartRefund(book.payment, absl::StrCat("ref_", book.refunds.size()), {}, "", "p");
   if (refund.ok()) {
     book.payment = refund->payment;
     book.refunds.push_back(refund->refund.value());

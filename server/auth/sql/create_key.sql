@@ -1,1 +1,2 @@
-INSERT INTO api_keys (id, user_id, secret_hash) VALUES (@id, @user_id, @secret_hash)
+INSERT INTO api_keys (id, user_id, secret_hash, label, scopes)
+VALUES (@id, @user_id, @secret_hash, @label, @scopes)

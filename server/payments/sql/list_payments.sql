@@ -4,7 +4,7 @@ FROM unnest(enum_range(NULL::payment_status)) AS statuses (name),
 LATERAL (
   SELECT * FROM payments
   WHERE user_id = @user_id AND status = name AND created_at >= @start_time
-    AND (created_at, id) < (@before_time, @before_id) AND {{payments/has_status}}
+    AND (created_at, id) < (@before_time, @before_id) AND {{payments/payment_filters}}
   ORDER BY created_at DESC, id DESC LIMIT @count
 ) AS p
 WHERE @stored_status IN ('', name::text)

@@ -16,14 +16,17 @@ updated AS (
 ),
 refunded AS (
   INSERT INTO refunds (user_id, id, updated_at, created_at, payment_id, amount, currency, reference,
-                       status, failure_code, failure_message, external, processor_reference)
+                       status, failure_code, failure_message, external, processor_reference, reason,
+                       metadata, actor)
   SELECT user_id, id, updated_at, updated_at, payment_id, amount, currency, reference,
-         status::refund_status, failure_code, failure_message, external, processor_reference
+         status::refund_status, failure_code, failure_message, external, processor_reference, reason,
+         metadata::jsonb, actor
   FROM @changed_refunds
   ON CONFLICT (user_id, id) DO UPDATE
   SET updated_at = excluded.updated_at, status = excluded.status,
       failure_code = excluded.failure_code, failure_message = excluded.failure_message,
-      processor_reference = excluded.processor_reference
+      processor_reference = excluded.processor_reference,
+      succeeded_at = CASE WHEN refunds.status = 'SUCCEEDED' THEN refunds.updated_at END
 ),
 owed AS (
   INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,

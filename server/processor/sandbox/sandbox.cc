@@ -5,6 +5,7 @@
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/crypto.h"
+#include "processor/sandbox/lines.h"
 
 namespace oncepay {
 namespace {
@@ -73,7 +74,7 @@ Observation Aftermath(const Book& book) {
       seen.payment->look_again = kWhile;
       continue;
     }
-    seen.refunds.push_back({Refusal(State::kFailed, refund.id(), "expired_or_canceled_card",
+    seen.refunds.push_back({Refusal(State::kFailed, refund.id(), std::string(kSandboxLateFailure),
                                     "The payer's bank has sent the refund back."),
                             refund.id(), refund.amount()});
   }
@@ -94,8 +95,8 @@ Observation Aftermath(const Book& book) {
 
 class Sandbox final : public Processor {
  public:
-  Sandbox(std::shared_future<std::string> public_url, absl::Duration action_timeout)
-      : public_url_(std::move(public_url)), action_timeout_(action_timeout) {}
+  Sandbox(Pool& pool, std::shared_future<std::string> public_url, absl::Duration action_timeout)
+      : pool_(pool), public_url_(std::move(public_url)), action_timeout_(action_timeout) {}
 
   size_t capacity() const override { return 512; }
   void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) override {
@@ -113,6 +114,16 @@ class Sandbox final : public Processor {
         ToTime(payment.capture_expire_time()) > absl::Now())
       return Observation{};
     return Observation{Lapsed(payment)};
+  }
+
+  absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
+                                       const Errand& /*errand*/) override {
+    return FetchSandboxLines(pool_, period, cursor);
+  }
+  absl::Duration LinesLateBy() const override { return limits::kDatabaseWait; }
+  absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book,
+                                                 const Errand& /*errand*/) override {
+    return SandboxLinesOf(book);
   }
 
  private:
@@ -161,15 +172,16 @@ class Sandbox final : public Processor {
                    .expire_time = absl::Now() + action_timeout_};
   }
 
+  Pool& pool_;
   const std::shared_future<std::string> public_url_;
   const absl::Duration action_timeout_;
 };
 
 }  // namespace
 
-std::unique_ptr<Processor> NewSandbox(std::shared_future<std::string> public_url,
+std::unique_ptr<Processor> NewSandbox(Pool& pool, std::shared_future<std::string> public_url,
                                       absl::Duration action_timeout) {
-  return std::make_unique<Sandbox>(std::move(public_url), action_timeout);
+  return std::make_unique<Sandbox>(pool, std::move(public_url), action_timeout);
 }
 
 std::string SandboxReferenceOf(std::string_view id) { return absl::StrCat("sandbox_", id); }

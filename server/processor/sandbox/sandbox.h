@@ -3,6 +3,7 @@
 #include <future>
 #include <memory>
 
+#include "postgres/pool.h"
 #include "processor/processor.h"
 
 namespace oncepay {
@@ -12,7 +13,7 @@ inline constexpr std::string_view kSandboxAuthenticationPath = "/sandbox/authent
 
 // Moves no money. The payment method chooses the answer; docs/processors.md lists them.
 // `public_url` is known once the server listens, and is empty if it serves no HTTP.
-std::unique_ptr<Processor> NewSandbox(std::shared_future<std::string> public_url,
+std::unique_ptr<Processor> NewSandbox(Pool& pool, std::shared_future<std::string> public_url,
                                       absl::Duration action_timeout);
 
 std::string SandboxReferenceOf(std::string_view id);

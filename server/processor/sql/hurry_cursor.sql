@@ -1,1 +1,1 @@
-UPDATE processor_cursors SET hurried = true WHERE processor = @processor AND NOT hurried
+UPDATE processor_cursors SET hurried = true WHERE name = @name AND NOT hurried

@@ -9,4 +9,4 @@ SET lease = @lease, attempts = l.attempts + 1, wanted_again = false, due_at = no
 FROM ordered o
 WHERE l.user_id = o.user_id AND l.payment_id = o.payment_id
   AND (o.urgency = 0 OR place <= @unhurried_count)
-RETURNING l.user_id, l.payment_id, l.urgency, l.attempts
+RETURNING l.user_id, l.payment_id, l.attempts

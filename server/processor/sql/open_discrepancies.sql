@@ -1,1 +1,2 @@
-SELECT * FROM discrepancies WHERE closed_at IS NULL ORDER BY created_at LIMIT @count
+SELECT * FROM discrepancies WHERE closed_at IS NULL AND moved_at >= @start_time AND moved_at < @end_time
+ORDER BY created_at LIMIT @count

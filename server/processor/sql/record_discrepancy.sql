@@ -1,5 +1,12 @@
-INSERT INTO discrepancies (created_at, amount, id, kind, user_id, payment_id, currency, processor,
-                           processor_reference)
-VALUES (now(), @amount, @id, @kind, @user_id, @payment_id, @currency, @processor, @reference)
-ON CONFLICT DO NOTHING
+INSERT INTO discrepancies AS d (created_at, moved_at, processor_amount, expected_amount, id, kind,
+                                user_id, payment_id, currency, processor, processor_reference)
+VALUES (now(), least(@moved_at, now()), @processor_amount, @expected_amount, @id, @kind, @user_id,
+        @payment_id, @currency, @processor, @reference)
+ON CONFLICT (id) DO UPDATE
+SET moved_at = least(d.moved_at, excluded.moved_at), processor_amount = excluded.processor_amount,
+    expected_amount = excluded.expected_amount,
+    closed_at = CASE WHEN (d.processor_amount, d.expected_amount) = (@processor_amount, @expected_amount)
+                     THEN d.closed_at END
+WHERE (d.processor_amount, d.expected_amount) <> (@processor_amount, @expected_amount)
+   OR excluded.moved_at < d.moved_at
 RETURNING 1

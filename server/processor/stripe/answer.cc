@@ -29,9 +29,18 @@ std::string Word(const Json& json, const char* name, std::string_view signs = "_
   return plain ? *text : "";
 }
 
-int64_t Number(const Json& json, const char* name) {
+int64_t Signed(const Json& json, const char* name) {
   const Json& number = Member(json, name);
-  return number.is_number_integer() ? std::max<int64_t>(number.get<int64_t>(), 0) : 0;
+  return number.is_number_integer() ? number.get<int64_t>() : 0;
+}
+
+int64_t Number(const Json& json, const char* name) {
+  return std::max<int64_t>(Signed(json, name), 0);
+}
+
+// Of a member that is an id, or else expanded.
+std::string IdIn(const Json& json, const char* name) {
+  return Word(json, name) + Word(Member(json, name), "id");
 }
 
 int64_t Seconds(const Json& json, const char* name) {
@@ -80,6 +89,20 @@ void ReadEvent(const Json& json, StripeObject& event) {
   event.is_captured = Member(subject, "captured") != false;
 }
 
+StripeLine ReadLine(const Json& json) {
+  const Json& source = Member(json, "source");
+  const int64_t captured = Number(source, "amount_captured");
+  return {.category = Word(json, "reporting_category"),
+          .currency = absl::AsciiStrToUpper(Word(json, "currency")),
+          .gross = Signed(json, "amount"),
+          .fee = Signed(json, "fee"),
+          .net = Signed(json, "net"),
+          .source_id = IdIn(json, "source"),
+          .intent_id = IdIn(source, "payment_intent"),
+          .source_currency = absl::AsciiStrToUpper(Word(source, "currency")),
+          .source_amount = captured > 0 ? captured : Number(source, "amount")};
+}
+
 StripeObject ReadObject(const Json& json) {
   const Json& charge = Member(json, "latest_charge");
   const Json& details = Member(charge, "payment_method_details");
@@ -94,7 +117,13 @@ StripeObject ReadObject(const Json& json) {
       .redirect_url = WebUrl(Member(Member(Member(json, "next_action"), "redirect_to_url"), "url")),
       .due = Seconds(Member(details, "card"), "capture_before") +
              Seconds(Member(json, "evidence_details"), "due_by"),
-      .created = Seconds(json, "created")};
+      .created = Seconds(json, "created"),
+      .charge_id = IdIn(json, "latest_charge"),
+      .reconciliation_status = Word(json, "reconciliation_status"),
+      .line = ReadLine(json)};
+  // A cancel clears the intent's error, but not its charge's.
+  if (object.failure.code.empty())
+    object.failure = {Word(charge, "failure_code"), Sentence(Member(charge, "failure_message"))};
   if (object.failure.code.empty()) object.failure.code = Word(json, "failure_reason");
   if (object.amount_received == 0 && Word(charge, "status") == "succeeded")
     object.amount_received = Number(charge, "amount_captured");

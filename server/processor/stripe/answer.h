@@ -16,8 +16,22 @@ struct StripeFailure {
   std::string message;
 };
 
-// The parts that matter here of a PaymentIntent, a Refund, a Dispute or an Event. What is missing
-// or odd is empty.
+// A balance transaction. Its amounts have signs.
+struct StripeLine {
+  std::string category;
+  std::string currency;
+  int64_t gross = 0;
+  int64_t fee = 0;
+  int64_t net = 0;
+  // These are of its charge, refund, dispute or payout.
+  std::string source_id;
+  std::string intent_id;
+  std::string source_currency;
+  int64_t source_amount = 0;
+};
+
+// The parts that matter here of a PaymentIntent, a Refund, a Dispute, an Event, a Payout or a
+// balance transaction. What is missing or odd is empty.
 struct StripeObject {
   std::string id;
   std::string status;
@@ -36,6 +50,11 @@ struct StripeObject {
   std::string type;
   std::string intent_id;
   bool is_captured = false;
+  // An intent's latest.
+  std::string charge_id;
+  // A payout's.
+  std::string reconciliation_status;
+  StripeLine line;
 };
 
 struct StripeAnswer {
@@ -60,6 +79,12 @@ struct StripeAnswer {
   bool has_more = false;
 
   bool ok() const { return kind == Kind::kOk; }
+  // For a read. NOT_FOUND if Stripe has no such object.
+  absl::Status ToStatus() const {
+    if (ok()) return absl::OkStatus();
+    return refusal.code == "resource_missing" ? absl::NotFoundError(error)
+                                              : absl::UnavailableError(error);
+  }
 };
 
 StripeAnswer ReadStripeAnswer(const absl::StatusOr<HttpResponse>& response);

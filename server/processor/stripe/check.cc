@@ -34,7 +34,15 @@ class Rehearsal {
     ABSL_RETURN_IF_ERROR(Say("look", !seen.ok() || seen->refunds.size() == 1
                                          ? seen.status()
                                          : absl::UnknownError("the refund is not listed")));
-    return Say("events", stripe_->FetchChanges("", {absl::Now() + kTimeout, abandon_}).status());
+    ABSL_RETURN_IF_ERROR(
+        Say("events", stripe_->FetchChanges("", {absl::Now() + kTimeout, abandon_}).status()));
+    const auto lines = stripe_->FetchLinesOf({charged}, {absl::Now() + kTimeout, abandon_});
+    charged.set_status(pb::PAYMENT_STATUS_SUCCEEDED);
+    charged.set_captured_amount(charged.amount());
+    return Say("lines",
+               !lines.ok() || Compare({charged}, *lines).empty()
+                   ? lines.status()
+                   : absl::UnknownError("the charge's line is missing, or has another amount"));
   }
 
  private:

@@ -53,14 +53,15 @@ StripeAnswer StripeClient::Post(std::string_view path, Form form,
   return Send(*this, path, std::move(form), idempotency_key);
 }
 
-absl::StatusOr<std::vector<StripeObject>> StripeClient::ListOf(std::string_view path,
-                                                               const std::string& intent) const {
+absl::StatusOr<std::vector<StripeObject>> StripeClient::List(std::string_view path,
+                                                             const Form& filters) const {
   std::vector<StripeObject> all;
   for (int page = 0; page < kMostPages; ++page) {
-    Form query = {{"payment_intent", intent}, {"limit", "100"}};
+    Form query = filters;
+    query.emplace_back("limit", "100");
     if (!all.empty()) query.emplace_back("starting_after", all.back().id);
     StripeAnswer list = Get(path, std::move(query));
-    if (!list.ok()) return absl::UnavailableError(list.error);
+    if (!list.ok()) return list.ToStatus();
     std::ranges::move(list.items, std::back_inserter(all));
     if (!list.has_more) return all;
   }

@@ -9,9 +9,13 @@ namespace oncepay {
 struct StripeClient {
   StripeAnswer Get(std::string_view path, Form query = {}) const;
   StripeAnswer Post(std::string_view path, Form form, std::string_view idempotency_key) const;
-  // An intent's refunds or disputes: all of them, up to 10,000.
+  // All of a list, up to 10,000.
+  absl::StatusOr<std::vector<StripeObject>> List(std::string_view path, const Form& filters) const;
+  // An intent's refunds or disputes.
   absl::StatusOr<std::vector<StripeObject>> ListOf(std::string_view path,
-                                                   const std::string& intent) const;
+                                                   const std::string& intent) const {
+    return List(path, {{"payment_intent", intent}});
+  }
 
   const StripeOptions& options;
   Throttle& throttle;

@@ -29,9 +29,13 @@ Outcome With(State state, const StripeIntent& intent, const StripeFailure& failu
 
 Outcome Ended(const StripeIntent& intent, const StripeObject& seen, const StripeFailure& refusal) {
   if (intent.kind == OperationKind::kCancel) return With(State::kCanceled, intent, {});
-  if (StripeIntent::IsAbandoned(seen) && intent.kind != OperationKind::kCapture)
-    return With(State::kFailed, intent,
-                refusal.code.empty() ? LikelyFailure(intent.payment) : refusal);
+  // We abandon no hold, but others can give that reason too.
+  const bool was_held = intent.kind == OperationKind::kCapture ||
+                        intent.payment.status() == pb::PAYMENT_STATUS_AUTHORIZED;
+  if (StripeIntent::IsAbandoned(seen) && !was_held) {
+    const StripeFailure& known = refusal.code.empty() ? seen.failure : refusal;
+    return With(State::kFailed, intent, known.code.empty() ? LikelyFailure(intent.payment) : known);
+  }
   if (seen.reason == "automatic" || seen.reason == "expired")
     return With(State::kCanceled, intent, {"authorization_expired", "The hold has lapsed."});
   return With(State::kCanceled, intent, refusal);

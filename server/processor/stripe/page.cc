@@ -3,7 +3,7 @@
 #include "base/errors.h"
 #include "processor/hints.h"
 #include "processor/stripe/events.h"
-#include "processor/syncer.h"
+#include "processor/sync.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
@@ -27,7 +27,8 @@ absl::StatusOr<RestResponse> Store(Session& session, const StripeObject& event) 
     if (!event.intent_id.empty())
       return StoreHints(session, std::string(kStripeName), {HintOf(event)});
     // The list has a thin event's whole object.
-    return event.type.starts_with("v1.") ? HurrySync(session, kStripeName) : absl::OkStatus();
+    return event.type.starts_with("v1.") ? HurryPass(session, NameOfSync(kStripeName))
+                                         : absl::OkStatus();
   }));
   return RestResponse{.body = "{}"};
 }

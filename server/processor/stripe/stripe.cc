@@ -3,6 +3,7 @@
 #include "base/thread_pool.h"
 #include "processor/stripe/attempt.h"
 #include "processor/stripe/events.h"
+#include "processor/stripe/lines.h"
 #include "processor/stripe/look.h"
 
 namespace oncepay {
@@ -37,10 +38,24 @@ class Stripe final : public Processor {
     return FetchStripeEvents(ClientFor(errand), cursor);
   }
 
+  absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
+                                       const Errand& errand) override {
+    return FetchStripeLines(ClientFor(errand), period, cursor);
+  }
+  absl::Duration LinesLateBy() const override { return absl::Minutes(2); }
+  absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book, const Errand& errand) override {
+    return FetchStripeLinesOf(ClientFor(errand, book.payment.id()), book);
+  }
+  absl::StatusOr<std::optional<Statement>> FetchPayout(const std::string& payout,
+                                                       const std::string& cursor,
+                                                       const Errand& errand) override {
+    return FetchStripePayout(ClientFor(errand), payout, cursor);
+  }
+
  private:
+  // Even a read that a payer waits for gives way to checkouts, since anybody can reload a page.
   StripeClient ClientFor(const Errand& errand, std::string_view resource_id = "") const {
-    return {options_, throttle_, errand.is_urgent ? Priority::kSingle : Priority::kBackground,
-            errand, resource_id};
+    return {options_, throttle_, Priority::kBackground, errand, resource_id};
   }
 
   const StripeOptions options_;

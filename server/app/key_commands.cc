@@ -1,0 +1,73 @@
+#include <iostream>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "app/commands.h"
+#include "app/listing.h"
+#include "auth/api_key.h"
+
+namespace oncepay {
+namespace {
+
+ApiKey given;
+
+absl::Status PrintKeys(Pool& pool, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto keys, ListApiKeys(pool, given.user));
+  Listing listing({"id", "user", "created", "state", "label", "scopes", "last_used"});
+  for (const ApiKey& key : keys) {
+    using Json = nlohmann::ordered_json;
+    listing.Add({key.id, key.user, ToSecond(key.create_time), key.revoked ? "revoked" : "active",
+                 key.label, key.scopes.empty() ? Json(kScopeNames) : Json(key.scopes),
+                 key.last_use_time ? Json(ToSecond(*key.last_use_time)) : Json()});
+  }
+  listing.Print(json);
+  return absl::OkStatus();
+}
+
+absl::Status CreateKey(Pool& pool) {
+  ABSL_ASSIGN_OR_RETURN(const std::string secret, CreateApiKey(pool, given));
+  std::cout << secret << '\n' << std::flush;
+  return std::cout
+             ? absl::OkStatus()
+             : absl::DataLossError("the key was created, but its secret could not be written");
+}
+
+absl::Status RevokeKeys(Pool& pool) {
+  if (given.id.empty() == given.user.empty())
+    return absl::InvalidArgumentError("give either a key's id or secret, or --user");
+  ABSL_ASSIGN_OR_RETURN(const size_t count, RevokeApiKeys(pool, given.id, given.user));
+  if (count == 0) return absl::NotFoundError("there is no such key; see `oncepayd keys list`");
+  std::cerr << "Keys revoked: " << count << ". Every replica refuses them within 3 s.\n";
+  return absl::OkStatus();
+}
+
+// A blank one is refused, so that an unset shell variable does not grant everything.
+void SetScopes(const std::vector<std::string>& values) {
+  for (const std::string& value : values) {
+    for (const std::string_view part : absl::StrSplit(value, ',')) {
+      const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(part));
+      if (std::ranges::count(kScopeNames, name) == 0)
+        throw CLI::ValidationError("--scope", "must be one of " + absl::StrJoin(kScopeNames, ", "));
+      if (std::ranges::count(given.scopes, name) == 0) given.scopes.push_back(name);
+    }
+  }
+}
+
+}  // namespace
+
+void AddKeyCommands(CommandList& list) {
+  CLI::App& keys = list.Group("keys", "Manage API keys");
+  CLI::App& create = list.Add(keys, "create", "Print a new key's secret", CreateKey);
+  create.add_option("--user", given.user, "Whose key it is")->required()->transform(Trim);
+  create.add_option("--label", given.label, "What it is for")->transform(Trim);
+  create.add_option_function<std::vector<std::string>>(
+      "--scope", SetScopes, "read, charge, refund or manage. May repeat. Without it, all");
+  list.AddListing(keys, "list", "List keys, without their secrets", PrintKeys)
+      .add_option("--user", given.user, "Only this user's")
+      ->transform(Trim);
+  CLI::App& revoke = list.Add(keys, "revoke", "Revoke one key, or all of a user's", RevokeKeys);
+  revoke.add_option("key,--id", given.id, "The key's id or secret")->transform(Trim);
+  revoke.add_option("--user", given.user, "Every key of this user")->transform(Trim);
+}
+
+}  // namespace oncepay

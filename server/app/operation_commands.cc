@@ -1,0 +1,89 @@
+#include <iostream>
+
+#include "app/commands.h"
+#include "app/listing.h"
+#include "oncepay/currency.h"
+#include "processor/backlog.h"
+
+namespace oncepay {
+namespace {
+
+struct {
+  std::string id;
+  absl::Duration older_than;
+  Outcome outcome{};
+  bool partial_is_confirmed = false;
+} given;
+
+absl::Status PrintOperations(Pool& pool, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto works, ListOwedWork(pool, given.older_than));
+  Listing listing({"id", "kind", "resource", "user", "amount", "processor", "reference", "created",
+                   "attempts", "next", "last_error", "money"});
+  for (const OwedWork& work : works) {
+    const Operation& operation = work.operation;
+    listing.Add({operation.id, work.kind, operation.resource_id, operation.user, operation.amount,
+                 work.processor, operation.reference, ToSecond(work.create_time), operation.lease,
+                 work.being_sent ? "sending" : ToSecond(work.due_time), work.last_error,
+                 FormatMoney(operation.amount, operation.payment.currency())});
+  }
+  listing.Print(json);
+  if (works.size() == kMostListedOperations)
+    std::cerr << "Only the oldest " << works.size() << " are shown.\n";
+  return absl::OkStatus();
+}
+
+absl::Status ResolveOperation(Pool& pool) {
+  ABSL_ASSIGN_OR_RETURN(const std::string result,
+                        Resolve(pool, given.id, given.outcome, given.partial_is_confirmed));
+  std::cout << result << '\n';
+  return absl::OkStatus();
+}
+
+void SetCapturedAmount(const std::string& text) {
+  if (int64_t& amount = given.outcome.captured_amount;
+      !absl::SimpleAtoi(text, &amount) || amount <= 0)
+    throw CLI::ValidationError("--captured-amount", "must be a positive number of minor units");
+}
+
+}  // namespace
+
+void AddOperationCommands(CommandList& list) {
+  CLI::App& operations = list.Group("operations", "Manage work that is owed to processors");
+  AddDuration(list.AddListing(operations, "list", "List it, oldest first", PrintOperations),
+              "--older-than", given.older_than, absl::ZeroDuration(), absl::Hours(87600),
+              "Leave out newer work");
+  CLI::App& retry = list.Add(operations, "retry", "End an operation's backoff",
+                             [](Pool& pool) { return RetryNow(pool, given.id); });
+  CLI::App& resolve =
+      list.Add(operations, "resolve", "Record an outcome that you have read at the processor",
+               ResolveOperation);
+  for (CLI::App* command : {&retry, &resolve})
+    command->add_option("id", given.id, "The id of the operation, or of its payment or refund")
+        ->required()
+        ->transform(Trim);
+  static const std::map<std::string, Outcome::State> states = {
+      {"succeeded", Outcome::State::kSucceeded},
+      {"authorized", Outcome::State::kAuthorized},
+      {"failed", Outcome::State::kFailed},
+      {"canceled", Outcome::State::kCanceled}};
+  resolve
+      .add_option_function<std::string>(
+          "--as", [](const std::string& name) { given.outcome.state = states.at(name); },
+          "What the payment or refund now is")
+      ->required()
+      ->transform(CLI::IsMember(states, CLI::ignore_case));
+  resolve
+      .add_option_function<std::string>(
+          "--captured-amount", SetCapturedAmount,
+          "In minor units: 4200 is 42.00 EUR. Give it only if less was taken than was asked for")
+      ->type_name("MINOR_UNITS");
+  resolve.add_flag("--confirm-partial", given.partial_is_confirmed,
+                   "Confirm that --captured-amount is less on purpose");
+  resolve.add_option("--failure-code", given.outcome.failure_code, "Shown to the caller");
+  resolve
+      .add_option("--processor-reference", given.outcome.processor_reference,
+                  "The processor's id for it")
+      ->transform(Trim);
+}
+
+}  // namespace oncepay

@@ -1,0 +1,123 @@
+#include <iostream>
+
+#include "app/adapter.h"
+#include "app/commands.h"
+#include "app/listing.h"
+#include "oncepay/currency.h"
+#include "oncepay/time_range.h"
+#include "processor/backoff.h"
+#include "processor/discrepancies.h"
+#include "reconciliation/reconciler.h"
+
+namespace oncepay {
+namespace {
+
+constexpr int kMostAttempts = 6;
+
+struct {
+  std::string id;
+  std::string note;
+  TypedRange range;
+  std::string zone = "UTC";
+} given;
+
+void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
+  Listing listing({"id", "kind", "found", "user", "payment", "currency", "processor_amount",
+                   "expected_amount", "processor", "reference"});
+  for (const auto& [shown, user, processor] : open) {
+    const auto amount = [&](int64_t minor_units) -> nlohmann::ordered_json {
+      if (shown.currency().empty()) return nullptr;
+      if (json) return minor_units;
+      return FormatAmount(minor_units, shown.currency());
+    };
+    listing.Add({shown.id(), shown.kind(), ToSecond(ToTime(shown.create_time())), user,
+                 shown.payment_id(), shown.currency(), amount(shown.processor_amount()),
+                 amount(shown.expected_amount()), processor, shown.processor_reference()});
+  }
+  listing.Print(json);
+  if (open.size() == kMostListedDiscrepancies)
+    std::cerr << "Only the oldest " << open.size() << " are shown.\n";
+}
+
+absl::Status PrintDiscrepancies(Pool& pool, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool));
+  Print(open, json);
+  return absl::OkStatus();
+}
+
+absl::Status RunToTheEnd(Reconciler& reconciler, const Period& period, absl::Duration timeout) {
+  const std::atomic<bool> abandon = false;
+  Reconciler::Position position{period};
+  for (int failures = 0; position.stage != Reconciler::Stage::kDone;) {
+    absl::StatusOr<Reconciler::Position> next =
+        reconciler.Step(position, {absl::Now() + timeout, abandon});
+    if (next.ok()) {
+      position = *std::move(next);
+      failures = 0;
+    } else if (++failures < kMostAttempts) {
+      absl::SleepFor(Backoff(failures, absl::Seconds(10)));
+    } else {
+      return absl::UnavailableError(
+          absl::StrCat("the check is unfinished: ", next.status().message()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
+  ABSL_RETURN_IF_ERROR(Check({.processor = settings.processor, .stripe = settings.stripe}));
+  ABSL_ASSIGN_OR_RETURN(const Zone zone, Zone::Named(given.zone));
+  ABSL_ASSIGN_OR_RETURN(const TimeRange range, given.range.NonEmptyIn(zone));
+  if (!range.start) return absl::InvalidArgumentError("give --from, or --during");
+  AdapterMaker maker;
+  const std::unique_ptr<Processor> processor = maker.Make(settings, pool);
+  if (processor == nullptr)
+    return absl::InvalidArgumentError("give --processor and its key, as for `oncepayd serve`");
+  SetLogLevel(Level::kWarning);
+  std::cerr << "Checking " << range.Describe(zone) << ".\n";
+  // From a whole second, since a processor's times may have no fractions.
+  const Period period{absl::FromUnixSeconds(absl::ToUnixSeconds(*range.start)),
+                      range.end.value_or(absl::Now() + absl::Hours(24))};
+  Reconciler reconciler(pool, NameIn(kProcessorNames, settings.processor), *processor,
+                        /*patience=*/-absl::InfiniteDuration());
+  ABSL_RETURN_IF_ERROR(RunToTheEnd(reconciler, period, settings.processor_timeout));
+  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool, period));
+  if (json || !open.empty()) Print(open, json);
+  if (reconciler.unread() > 0) {
+    return absl::UnavailableError(
+        absl::StrCat("the check is unfinished: ", reconciler.unread(),
+                     " payments or payouts could not be read; run it again"));
+  }
+  if (!open.empty())
+    return absl::FailedPreconditionError(absl::StrCat("open discrepancies: ", open.size()));
+  std::cerr << "No discrepancy.\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddReconciliationCommands(CommandList& list, const Settings& settings) {
+  CLI::App& discrepancies = list.Group("discrepancies", "Manage disagreements with a processor");
+  list.AddListing(discrepancies, "list", "List the open ones, oldest first", PrintDiscrepancies);
+  CLI::App& close =
+      list.Add(discrepancies, "close", "Say that one has been dealt with",
+               [](Pool& pool) { return CloseDiscrepancy(pool, given.id, given.note); });
+  close.add_option("id", given.id, "The discrepancy's id")->required()->transform(Trim);
+  close.add_option("--note", given.note, "What was done about it. Its user can read this")
+      ->required();
+
+  CLI::App& reconcile = list.AddListing(
+      list.app, "reconcile",
+      "Check a period against the processor's book now; exit with 1 if they differ",
+      [&settings](Pool& pool, bool json) { return Reconcile(settings, pool, json); });
+  reconcile.add_option("--from", given.range.from, "Its start, such as 2026-03 or 2026-03-03");
+  reconcile.add_option("--to", given.range.to,
+                       "The first moment after it. Without this, until now");
+  reconcile.add_option("--during", given.range.during, "Or a whole month or day");
+  reconcile.add_option("--time-zone", given.zone, "Of those dates")
+      ->envname("ONCEPAY_TIME_ZONE")
+      ->capture_default_str();
+  list.flags.AddProcessorFlags(reconcile);
+}
+
+}  // namespace oncepay

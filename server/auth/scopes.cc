@@ -1,0 +1,19 @@
+#include "auth/scopes.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+
+namespace oncepay {
+
+Scopes Scopes::Named(std::string_view names) {
+  unsigned bits = 0;
+  for (const std::string_view name : absl::StrSplit(names, absl::ByAnyChar(" ,"))) {
+    for (size_t i = 0; i < kScopeNames.size(); ++i) {
+      if (absl::EqualsIgnoreCase(name, kScopeNames.at(i)))
+        bits |= BitOf(static_cast<Scope>(i)) | BitOf(Scope::kRead);
+    }
+  }
+  return Scopes(bits);
+}
+
+}  // namespace oncepay

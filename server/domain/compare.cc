@@ -1,0 +1,75 @@
+#include "domain/compare.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/numeric/int128.h"
+
+namespace oncepay {
+namespace {
+
+// The charge, a refund or a dispute, in both books.
+struct Account {
+  int64_t expected = 0;
+  // While it is processing, anything between nothing and this will do.
+  int64_t under_way = 0;
+  absl::Time changed = absl::InfiniteFuture();
+  absl::int128 booked = 0;
+  std::optional<absl::Time> last_booked;
+};
+
+std::string_view KindOf(const Account& account) {
+  if (account.expected == 0 && account.under_way == 0) return kUnknownMoney;
+  return account.booked == 0 ? "missing_money" : "different_amount";
+}
+
+}  // namespace
+
+std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines) {
+  const pb::Payment& payment = book.payment;
+  const bool has_ended = payment.status() == pb::PAYMENT_STATUS_FAILED ||
+                         payment.status() == pb::PAYMENT_STATUS_CANCELED;
+  // By the processor's id.
+  std::map<std::string, Account> accounts;
+  accounts[payment.processor_reference()] = {
+      payment.captured_amount(),
+      payment.status() == pb::PAYMENT_STATUS_PROCESSING ? payment.amount() : 0,
+      ToTime(payment.capture_time())};
+  for (const pb::Refund& refund : book.refunds) {
+    const auto if_it_is = [&](pb::RefundStatus status) {
+      return refund.status() == status ? -refund.amount() : 0;
+    };
+    accounts[refund.processor_reference().empty() ? refund.id() : refund.processor_reference()] = {
+        if_it_is(pb::REFUND_STATUS_SUCCEEDED), if_it_is(pb::REFUND_STATUS_PROCESSING),
+        ToTime(refund.update_time())};
+  }
+  for (const pb::Dispute& dispute : book.disputes) {
+    accounts[dispute.processor_reference()] = {HoldsMoney(dispute) ? -dispute.amount() : 0, 0,
+                                               ToTime(dispute.update_time())};
+  }
+  for (const auto& [shown, payment_reference, moved] : lines) {
+    if (shown.kind() == kFee) continue;
+    // A charge that should not have been is put right by refunding it.
+    Account& account =
+        accounts[has_ended || shown.kind() == "charge" ? payment.processor_reference()
+                                                       : shown.processor_reference()];
+    account.booked += moved;
+    account.last_booked =
+        std::max<std::optional<absl::Time>>(account.last_booked, ToTime(shown.create_time()));
+  }
+
+  std::vector<Discrepancy> found;
+  for (const auto& [reference, account] : accounts) {
+    const int64_t most = account.expected + account.under_way;
+    if (account.booked >= std::min(account.expected, most) &&
+        account.booked <= std::max(account.expected, most))
+      continue;
+    found.push_back(
+        {std::string(has_ended ? "charged_after_failure" : KindOf(account)), reference,
+         static_cast<int64_t>(std::clamp<absl::int128>(account.booked, INT64_MIN, INT64_MAX)), most,
+         account.last_booked.value_or(account.changed)});
+  }
+  return found;
+}
+
+}  // namespace oncepay

@@ -1,0 +1,32 @@
+// Holds what we say of a payment against the money that the processor has booked. It is pure.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "domain/observe.h"
+#include "payments/v1/report_service.pb.h"
+
+namespace oncepay {
+
+// One line of the processor's book.
+struct Line {
+  // With none of our ids.
+  pb::Settlement shown;
+  // The processor's id for the payment, if it names one.
+  std::string payment_reference;
+  // The gross amount in the payment's currency.
+  int64_t moved = 0;
+};
+
+// Lines of these kinds belong to no payment, and are expected.
+inline constexpr std::string_view kPayout = "payout";
+inline constexpr std::string_view kPayoutFailure = "payout_failure";
+inline constexpr std::string_view kFee = "fee";
+
+inline constexpr std::string_view kUnknownMoney = "unknown_money";
+
+// `lines` are all of the payment's. What is still processing may or may not be booked.
+std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines);
+
+}  // namespace oncepay

@@ -1,0 +1,191 @@
+#include "payments/redactor.h"
+
+#include "absl/strings/str_replace.h"
+#include "domain/redaction.h"
+#include "idempotency/claims.h"
+#include "payments/payments_sql.h"
+#include "payments/queries.h"
+#include "payments/unit_of_work.h"
+
+namespace oncepay {
+
+struct PaymentRedactor::Call final : Request {
+  using Request::Request;
+  std::string id;
+};
+
+namespace {
+
+using Call = PaymentRedactor::Call;
+
+// One payment's, while it is locked.
+class Redaction {
+ public:
+  Redaction(Session& session, OwnedId payment, absl::Time now)
+      : session_(session), payment_(std::move(payment)), now_(now) {}
+
+  absl::Status Run() const {
+    ABSL_RETURN_IF_ERROR(session_.Run(payments_sql::kRedactRows, Naming().Set("now", now_)));
+    // Pending ones first: one that is being numbered meanwhile is then found among the others.
+    ABSL_RETURN_IF_ERROR(EraseEvents("pending_events", "serial"));
+    ABSL_RETURN_IF_ERROR(EraseEvents("events", "sequence"));
+    return EraseKeys();
+  }
+
+ private:
+  Params Naming() const {
+    return Params().Set("user_id", payment_.first).Set("id", payment_.second);
+  }
+
+  std::string Erased(const Row& row, std::string_view column, bool is_refund) const {
+    pb::Payment payment;
+    pb::Refund refund;
+    auto& resource = is_refund ? static_cast<google::protobuf::Message&>(refund) : payment;
+    if (!resource.ParseFromString(row.Bytea(column))) throw UnreadableRow(column, "is corrupt");
+    ErasePersonalFields(resource);
+    *payment.mutable_redact_time() = ToTimestamp(now_);
+    return resource.SerializeAsString();
+  }
+
+  absl::Status EraseEvents(std::string_view table, std::string_view number) const {
+    struct Event {
+      int64_t number;
+      std::string resource;
+      std::optional<std::string> related_payment;
+    };
+    const auto in_table = [&](std::string_view sql) {
+      return absl::StrReplaceAll(sql, {{"$table", table}, {"$number", number}});
+    };
+    for (int64_t after = 0;;) {
+      ABSL_ASSIGN_OR_RETURN(
+          const std::vector<Event> events,
+          session_.Query(in_table(payments_sql::kLockEvents),
+                         Naming().Set("after", after).Set("count", limits::kRowsAtOnce),
+                         [&](const Row& row) {
+                           const bool is_refund = row.Text("type").starts_with("refund.");
+                           Event event{row.Int("number"), Erased(row, "resource", is_refund)};
+                           if (is_refund && row.TextOrNull("related"))
+                             event.related_payment = Erased(row, "related", /*is_refund=*/false);
+                           return event;
+                         }));
+      if (events.empty()) return absl::OkStatus();
+      after = events.back().number;
+      ABSL_RETURN_IF_ERROR(session_.Run(
+          in_table(payments_sql::kRedactEvents),
+          Params()
+              .Set("user_id", payment_.first)
+              .SetTable("erased", events, Column("number", &Event::number),
+                        Column("resource", [](const Event& e) { return Bytes{e.resource}; }),
+                        Column("related", [](const Event& e) {
+                          return e.related_payment ? std::optional(Bytes{*e.related_payment})
+                                                   : std::nullopt;
+                        }))));
+    }
+  }
+
+  // A key does not say which method it was for. Of a payment's requests only a create does not
+  // begin with an id, and of the others only a confirm has anything to erase.
+  static std::string ErasedRequest(const Row& row, bool is_refund) {
+    const std::string bytes = row.Bytea("request");
+    StoredRequest stored = StoredRequest::Parse(bytes);
+    pb::CreatePaymentRequest create;
+    pb::ConfirmPaymentRequest confirm;
+    pb::CreateRefundRequest refund;
+    google::protobuf::Message* request = &create;
+    if (stored.serialized.starts_with('\x0a')) request = &confirm;
+    if (is_refund) request = &refund;
+    if (!request->ParseFromString(stored.serialized)) throw UnreadableRow("request", "is corrupt");
+    const std::vector<std::string> erased = ErasePersonalFields(*request);
+    if (erased.empty()) return bytes;
+    return StoredRequest{erased, request->SerializeAsString()}.ToString();
+  }
+
+  absl::Status EraseKeys() const {
+    struct KeyRow {
+      std::string hash;
+      std::string request;
+      std::string answer;
+    };
+    for (std::string after;;) {
+      ABSL_ASSIGN_OR_RETURN(
+          const std::vector<KeyRow> keys,
+          session_.Query(payments_sql::kLockKeys,
+                         Naming().Set("after", Bytes{after}).Set("count", limits::kRowsAtOnce),
+                         [&](const Row& row) {
+                           const bool is_refund = row.Text("resource_id") != payment_.second;
+                           return KeyRow{row.Bytea("key_hash"), ErasedRequest(row, is_refund),
+                                         Erased(row, "answer", is_refund)};
+                         }));
+      if (keys.empty()) return absl::OkStatus();
+      after = keys.back().hash;
+      ABSL_RETURN_IF_ERROR(session_.Run(
+          payments_sql::kRedactKeys,
+          Params()
+              .Set("user_id", payment_.first)
+              .SetTable("erased", keys,
+                        Column("key_hash", [](const KeyRow& key) { return Bytes{key.hash}; }),
+                        Column("request", [](const KeyRow& key) { return Bytes{key.request}; }),
+                        Column("answer", [](const KeyRow& key) { return Bytes{key.answer}; }))));
+    }
+  }
+
+  Session& session_;
+  const OwnedId payment_;
+  const absl::Time now_;
+};
+
+// An error is the batch's. A refusal is inside the result.
+absl::Status Redact(Session& session, const Call& call, Results& results) {
+  const OwnedId id(call.caller.user, call.id);
+  ABSL_ASSIGN_OR_RETURN(const UnitOfWork work, UnitOfWork::Lock(session, {id}));
+  ABSL_ASSIGN_OR_RETURN(
+      const bool has_processing_refund,
+      session.QueryOne(payments_sql::kBeginRedaction,
+                       Params().Set("user_id", id.first).Set("id", id.second),
+                       [](const Row& row) { return row.Bool("has_processing_refund"); }));
+  const pb::Payment* payment = work.Find(id);
+  if (absl::Status refusal = payment == nullptr ? NotFound("payment")
+                                                : CheckRedactable(*payment, has_processing_refund);
+      !refusal.ok()) {
+    results.emplace_back(std::move(refusal));
+    return absl::OkStatus();
+  }
+  ABSL_RETURN_IF_ERROR(Redaction(session, id, work.now()).Run());
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment redacted, GetPayment(session, id.first, id.second));
+  results.emplace_back(call.Giving(call.id, redacted.SerializeAsString()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl,
+                                const std::vector<Call*>& batch) {
+  // Each takes a dozen statements, so the rest of a large batch comes again.
+  constexpr size_t kAtOnce = 16;
+  const auto end = batch.begin() + static_cast<ptrdiff_t>(std::min(batch.size(), kAtOnce));
+  ABSL_ASSIGN_OR_RETURN(
+      Verdicts verdicts,
+      ClaimThenApply(session, ttl, {batch.begin(), end},
+                     [&](std::span<const size_t> winners) -> absl::StatusOr<Results> {
+                       Results results;
+                       for (const size_t winner : winners)
+                         ABSL_RETURN_IF_ERROR(Redact(session, *batch[winner], results));
+                       return results;
+                     }));
+  verdicts.resize(batch.size(), Again{});
+  return verdicts;
+}
+
+}  // namespace
+
+PaymentRedactor::PaymentRedactor(Engine& engine) : lane_(engine, Commit, /*most_batches=*/1) {}
+
+void PaymentRedactor::Submit(Caller caller, std::optional<Key> key,
+                             pb::RedactPaymentRequest request, Reply<Answer> reply) {
+  if (const Violations violations = Normalize(request); !violations.empty())
+    return reply(violations.ToStatus());
+  auto call = std::make_unique<Call>(std::move(caller), std::move(key), request);
+  call->id = request.id();
+  call->reply = std::move(reply);
+  lane_.Submit(std::move(call));
+}
+
+}  // namespace oncepay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "domain/requests.h"
+#include "idempotency/engine.h"
+#include "idempotency/request.h"
+
+namespace oncepay {
+
+// Erases a payment's text from its rows, its events and its keys, in one commit.
+class PaymentRedactor {
+ public:
+  struct Call;
+
+  explicit PaymentRedactor(Engine& engine);
+
+  void Submit(Caller caller, std::optional<Key> key, pb::RedactPaymentRequest request,
+              Reply<Answer> reply);
+
+ private:
+  Lane<Call> lane_;
+};
+
+}  // namespace oncepay

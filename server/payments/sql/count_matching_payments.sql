@@ -1,0 +1,2 @@
+{{payments/count_payments}}
+  AND $match AND {{payments/payment_filters}}

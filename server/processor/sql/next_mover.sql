@@ -1,0 +1,15 @@
+-- The first user after this one who may have moved money, or ''. A new user has no head yet.
+SELECT coalesce(least(
+  (SELECT min(user_id) FROM pending_events WHERE user_id > @user_id),
+  (SELECT user_id FROM feed_heads h
+   WHERE user_id > @user_id AND coalesce(
+     (SELECT true FROM payments
+      WHERE user_id = h.user_id AND captured_amount > 0
+        AND coalesce(captured_at, updated_at) >= @start_time AND coalesce(captured_at, updated_at) < @end_time
+      ORDER BY coalesce(captured_at, updated_at) LIMIT 1),
+     (SELECT true FROM refunds
+      WHERE user_id = h.user_id AND status <> 'PROCESSING' AND updated_at >= @start_time AND updated_at < @end_time
+      ORDER BY updated_at LIMIT 1),
+     (SELECT true FROM chargeback_movements
+      WHERE user_id = h.user_id AND moved_at >= @start_time AND moved_at < @end_time LIMIT 1))
+   ORDER BY user_id LIMIT 1)), '') AS user_id

@@ -1,0 +1,130 @@
+#include "reconciliation/reconciler.h"
+
+#include "absl/strings/str_split.h"
+#include "processor/movements.h"
+#include "reconciliation/reconciliation_sql.h"
+#include "reconciliation/settlements.h"
+#include "telemetry/log.h"
+
+namespace oncepay {
+namespace {
+
+using Position = Reconciler::Position;
+using Stage = Reconciler::Stage;
+using Turn = Passes::Turn;
+
+std::string ToCursor(const Position& position) {
+  return absl::StrCat(static_cast<int>(position.stage), " ",
+                      absl::ToUnixMicros(position.period.start), " ",
+                      absl::ToUnixMicros(position.period.end), " ", position.cursor);
+}
+
+std::optional<Position> FromCursor(const std::string& cursor) {
+  const std::vector<std::string> parts = absl::StrSplit(cursor, absl::MaxSplits(' ', 3));
+  uint32_t stage = 0;
+  int64_t start = 0;
+  int64_t end = 0;
+  if (parts.size() < 4 || !absl::SimpleAtoi(parts[0], &stage) ||
+      !absl::SimpleAtoi(parts[1], &start) || !absl::SimpleAtoi(parts[2], &end) ||
+      stage > static_cast<uint32_t>(Stage::kDone))
+    return std::nullopt;
+  return Position{{absl::FromUnixMicros(start), absl::FromUnixMicros(end)},
+                  static_cast<Stage>(stage),
+                  parts[3]};
+}
+
+}  // namespace
+
+absl::StatusOr<Turn> Reconciler::Continue(const Passes::Place& place, const Errand& errand) {
+  std::optional<Position> position = FromCursor(place.cursor);
+  if (!position) {
+    position = {.stage = Stage::kDone};
+    ABSL_RETURN_IF_ERROR(pool_.Run(reconciliation_sql::kFirstUse, {}, [&](const Row& row) {
+      position->period.end = row.Time("time");
+    }));
+  }
+  if (position->stage == Stage::kDone)
+    position = {{position->period.end - processor_.LinesLateBy(), place.now}};
+  ABSL_ASSIGN_OR_RETURN(const Position next, Step(*position, errand));
+  return Turn{ToCursor(next), next.stage != Stage::kDone};
+}
+
+absl::StatusOr<Position> Reconciler::Step(const Position& position, const Errand& errand) {
+  ABSL_ASSIGN_OR_RETURN(const Turn turn, Take(position, errand));
+  if (turn.has_more) return Position{position.period, position.stage, turn.next_cursor};
+  return Position{position.period, static_cast<Stage>(static_cast<int>(position.stage) + 1)};
+}
+
+absl::StatusOr<Turn> Reconciler::Take(const Position& position, const Errand& errand) {
+  switch (position.stage) {
+    case Stage::kLines: {
+      ABSL_ASSIGN_OR_RETURN(const Statement statement,
+                            processor_.FetchLines(position.period, position.cursor, errand));
+      ABSL_RETURN_IF_ERROR(
+          pool_.Insist([&](Session& session) { return Store(session, statement.lines); }));
+      return Turn{statement.next_cursor, statement.has_more};
+    }
+    case Stage::kPayouts:
+      return ItemizePayout(position.cursor, errand);
+    case Stage::kMovements:
+      return pool_.Insist([&](Session& session) -> absl::StatusOr<Turn> {
+        ABSL_ASSIGN_OR_RETURN(const MovedPayments moved,
+                              FindMovedPayments(session, position.period, position.cursor));
+        ABSL_RETURN_IF_ERROR(WantComparisons(session, name_, moved.payments));
+        return Turn{moved.next_cursor, moved.has_more};
+      });
+    case Stage::kComparisons:
+      return comparer_.Step(position.cursor, errand);
+    case Stage::kDone:
+      break;
+  }
+  return absl::InternalError("a reconciliation has gone on past its end");
+}
+
+absl::Status Reconciler::Store(Session& session, const std::vector<Line>& lines) const {
+  if (lines.empty()) return absl::OkStatus();
+  return session.Transact([&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<OwnedId> payments, StoreLines(session, name_, lines));
+    return WantComparisons(session, name_, payments);
+  });
+}
+
+// One page of the first payout after that one which has lines left to fetch.
+absl::StatusOr<Turn> Reconciler::ItemizePayout(const std::string& after, const Errand& errand) {
+  std::string id;
+  std::string cursor;
+  bool failed = false;
+  ABSL_RETURN_IF_ERROR(pool_.Run(reconciliation_sql::kNextPayout,
+                                 Params().Set("processor", name_).Set("after", after),
+                                 [&](const Row& row) {
+                                   id = row.Text("id");
+                                   cursor = row.Text("cursor");
+                                   failed = row.Bool("failed");
+                                 }));
+  if (id.empty()) return Turn{};
+  absl::StatusOr<std::optional<Statement>> fetched = processor_.FetchPayout(id, cursor, errand);
+  if (!fetched.ok()) {
+    ++unread_payouts_;
+    Log(Level::kWarning, "a payout could not be read at the processor",
+        {{"payout", id}, {"cause", fetched.status().message()}});
+  }
+  if (!fetched.ok() || !fetched->has_value()) return Turn{id, true};
+  Statement& statement = **fetched;
+  for (Line& line : statement.lines) {
+    line.shown.set_payout(id);
+    line.shown.set_payout_failed(failed);
+  }
+  ABSL_RETURN_IF_ERROR(pool_.Insist([&](Session& session) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(Store(session, statement.lines));
+    return session.Run(reconciliation_sql::kAdvancePayout,
+                       Params()
+                           .Set("processor", name_)
+                           .Set("id", id)
+                           .Set("failed", failed)
+                           .Set("has_more", statement.has_more)
+                           .Set("cursor", statement.next_cursor));
+  }));
+  return Turn{statement.has_more ? after : id, true};
+}
+
+}  // namespace oncepay

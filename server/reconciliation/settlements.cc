@@ -1,0 +1,124 @@
+#include "reconciliation/settlements.h"
+
+#include <map>
+
+#include "processor/discrepancies.h"
+#include "processor/hints.h"
+#include "reconciliation/reconciliation_sql.h"
+
+namespace oncepay {
+namespace {
+
+struct OwnedLine {
+  const Line* line;
+  OwnedId payment;
+};
+
+template <typename Field>
+auto Shown(std::string_view name, Field field) {
+  return Column(name, [field](const OwnedLine& owned) -> decltype(auto) {
+    return std::invoke(field, owned.line->shown);
+  });
+}
+
+absl::Status Write(Session& session, const std::vector<OwnedLine>& lines) {
+  using pb::Settlement;
+  return session.Run(
+      reconciliation_sql::kStoreLines,
+      Params().SetTable(
+          "lines", lines, Column("user_id", [](const OwnedLine& l) { return l.payment.first; }),
+          Column("payment_id", [](const OwnedLine& l) { return l.payment.second; }),
+          Column("moved", [](const OwnedLine& l) { return l.line->moved; }),
+          Shown("created_at", [](const Settlement& shown) { return ToTime(shown.create_time()); }),
+          Shown("id", &Settlement::id), Shown("kind", &Settlement::kind),
+          Shown("gross", &Settlement::gross_amount), Shown("fee", &Settlement::fee_amount),
+          Shown("net", &Settlement::net_amount), Shown("currency", &Settlement::currency),
+          Shown("payout", &Settlement::payout), Shown("payout_failed", &Settlement::payout_failed),
+          Shown("processor_reference", &Settlement::processor_reference)));
+}
+
+NewDiscrepancy UnknownMoney(const std::string& processor, const pb::Settlement& line) {
+  return {{std::string(kUnknownMoney),
+           line.processor_reference().empty() ? line.id() : line.processor_reference(),
+           line.gross_amount(), 0, ToTime(line.create_time())},
+          processor,
+          {},
+          line.currency(),
+          line.id()};
+}
+
+absl::Status NoteUnowned(Session& session, const std::string& processor,
+                         const pb::Settlement& line) {
+  if (line.kind() == kFee || line.gross_amount() == 0) return absl::OkStatus();
+  if (line.kind() != kPayout && line.kind() != kPayoutFailure)
+    return RecordDiscrepancy(session, UnknownMoney(processor, line));
+  if (line.processor_reference().empty()) return absl::OkStatus();
+  return session.Run(reconciliation_sql::kNotePayout,
+                     Params()
+                         .Set("processor", processor)
+                         .Set("id", line.processor_reference())
+                         .Set("failed", line.kind() == kPayoutFailure));
+}
+
+// A line can find its payment late, as when an operator resolves a charge.
+absl::Status ForgetAsUnowned(Session& session, const std::string& processor,
+                             const std::vector<std::string>& ids) {
+  ABSL_ASSIGN_OR_RETURN(
+      const std::vector<std::string> discrepancies,
+      session.Query(reconciliation_sql::kForgetUnowned,
+                    Params().SetTable("lines", ids, Column("id", std::identity())),
+                    [&](const Row& row) {
+                      pb::Settlement line;
+                      line.set_id(row.Text("id"));
+                      return UnknownMoney(processor, line).id();
+                    }));
+  if (discrepancies.empty()) return absl::OkStatus();
+  return session.Run(reconciliation_sql::kWithdrawDiscrepancies,
+                     Params().SetTable("mended", discrepancies, Column("id", std::identity())));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& processor,
+                                                const std::vector<Line>& lines) {
+  // Each once, and locked in one order.
+  std::map<std::string_view, const Line*> by_id;
+  std::vector<std::string> references;
+  for (const Line& line : lines) {
+    by_id[line.shown.id()] = &line;
+    if (!line.payment_reference.empty()) references.push_back(line.payment_reference);
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto found, FindByReference(session, processor, references));
+  std::vector<OwnedLine> all;
+  std::vector<std::string> owned_ids;
+  std::vector<OwnedId> payments;
+  for (const auto& [id, line] : by_id) {
+    if (const auto owner = found.find(line->payment_reference); owner != found.end()) {
+      all.push_back({line, payments.emplace_back(owner->second.payment)});
+      owned_ids.emplace_back(id);
+    } else {
+      all.push_back({line, {}});
+      ABSL_RETURN_IF_ERROR(NoteUnowned(session, processor, line->shown));
+    }
+  }
+  if (all.empty()) return payments;
+  ABSL_RETURN_IF_ERROR(ForgetAsUnowned(session, processor, owned_ids));
+  ABSL_RETURN_IF_ERROR(Write(session, all));
+  return payments;
+}
+
+absl::StatusOr<absl::flat_hash_map<OwnedId, std::vector<Line>>> ReadLinesOf(
+    Session& session, const std::vector<OwnedId>& payments) {
+  absl::flat_hash_map<OwnedId, std::vector<Line>> lines;
+  ABSL_RETURN_IF_ERROR(
+      session.Run(reconciliation_sql::kLinesOf, Wanted(payments), [&](const Row& row) {
+        Line& line = lines[payments[row.Index(payments.size())]].emplace_back();
+        line.moved = row.Int("moved");
+        line.shown.set_kind(row.Text("kind"));
+        line.shown.set_processor_reference(row.Text("processor_reference"));
+        *line.shown.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+      }));
+  return lines;
+}
+
+}  // namespace oncepay

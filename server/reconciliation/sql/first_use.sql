@@ -1,0 +1,1 @@
+SELECT min(applied_at) AS time FROM schema_migrations

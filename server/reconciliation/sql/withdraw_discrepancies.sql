@@ -1,0 +1,1 @@
+DELETE FROM discrepancies WHERE id = ANY (@mended.id) AND closed_at IS NULL

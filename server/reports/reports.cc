@@ -1,0 +1,105 @@
+#include "reports/reports.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "payments/paging.h"
+#include "processor/discrepancies.h"
+#include "reports/reports_sql.h"
+
+namespace oncepay {
+namespace {
+
+pb::Settlement ReadSettlement(const Row& row) {
+  pb::Settlement line;
+  line.set_id(row.Text("id"));
+  line.set_kind(row.Text("kind"));
+  line.set_gross_amount(row.Int("gross"));
+  line.set_fee_amount(row.Int("fee"));
+  line.set_net_amount(row.Int("net"));
+  line.set_currency(row.Text("currency"));
+  line.set_payout(row.Text("payout"));
+  line.set_payout_failed(row.Bool("payout_failed"));
+  line.set_payment_id(row.Text("payment_id"));
+  line.set_refund_id(row.TextOrNull("refund_id").value_or(""));
+  line.set_dispute_id(row.TextOrNull("dispute_id").value_or(""));
+  line.set_processor_reference(row.Text("processor_reference"));
+  *line.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  return line;
+}
+
+}  // namespace
+
+Violations Normalize(pb::GetSummaryRequest& request) { return CheckTimeSpan(request); }
+
+Violations Normalize(pb::ListSettlementsRequest& request) {
+  Violations violations = NormalizeTimedPage(request);
+  NormalizeOptionalId("payout", *request.mutable_payout(), violations);
+  return violations;
+}
+
+Violations Normalize(pb::ListDiscrepanciesRequest& request) {
+  Violations violations;
+  request.set_page_size(PageSize(request.page_size(), violations));
+  return violations;
+}
+
+absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user,
+                                       const pb::GetSummaryRequest& request) {
+  const TimeSpan span(request);
+  pb::Summary summary;
+  std::string too_large;
+  ABSL_RETURN_IF_ERROR(session.Run(
+      reports_sql::kSummary,
+      Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end),
+      [&](const Row& row) {
+        const auto sum = [&](std::string_view column) {
+          int64_t amount = 0;
+          if (!absl::SimpleAtoi(row.Text(column), &amount)) too_large = row.Text("currency");
+          return amount;
+        };
+        pb::Summary::Total& total = *summary.add_totals();
+        total.set_currency(row.Text("currency"));
+        total.set_captured_amount(sum("captured"));
+        total.set_refunded_amount(sum("refunded"));
+        total.set_disputed_amount(sum("disputed"));
+        total.set_fee_amount(sum("fee"));
+        total.set_net_amount(sum("net"));
+      }));
+  if (too_large.empty()) return summary;
+  return CallerError(
+      absl::StatusCode::kOutOfRange, "TOTAL_TOO_LARGE",
+      absl::StrCat("A total in ", too_large, " does not fit 64 bits. Ask for a shorter span."),
+      {{"currency", too_large}});
+}
+
+absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
+    Session& session, const std::string& user, const pb::ListSettlementsRequest& request) {
+  const TimeSpan span(request);
+  Params filters;
+  filters.Set("user_id", user).Set("start_time", span.start);
+  if (!request.payout().empty()) filters.Set("payout", request.payout());
+  const std::string sql = absl::StrReplaceAll(
+      reports_sql::kListSettlements,
+      {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"}});
+  pb::ListSettlementsResponse response;
+  ABSL_ASSIGN_OR_RETURN(
+      *response.mutable_next_page_token(),
+      FillPage(request,
+               absl::StrCat("settlements\n", user, "\n", span.ToString(), request.payout()),
+               filters, RowsOf(session, sql, ReadSettlement), *response.mutable_settlements()));
+  return response;
+}
+
+absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
+    Session& session, const std::string& user, const pb::ListDiscrepanciesRequest& request) {
+  pb::ListDiscrepanciesResponse response;
+  ABSL_ASSIGN_OR_RETURN(
+      *response.mutable_next_page_token(),
+      FillPage(request, absl::StrCat("discrepancies\n", request.include_closed() ? 1 : 0, user),
+               Params().Set("user_id", user).Set("include_closed", request.include_closed()),
+               RowsOf(session, reports_sql::kListDiscrepancies, ReadDiscrepancy),
+               *response.mutable_discrepancies()));
+  return response;
+}
+
+}  // namespace oncepay

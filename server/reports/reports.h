@@ -1,0 +1,26 @@
+// The reads of ReportService. Requests have been through Normalize.
+#pragma once
+
+#include <string>
+
+#include "base/errors.h"
+#include "domain/resources.h"
+#include "payments/v1/report_service.pb.h"
+#include "postgres/session.h"
+
+namespace oncepay {
+
+Violations Normalize(pb::GetSummaryRequest& request);
+Violations Normalize(pb::ListSettlementsRequest& request);
+Violations Normalize(pb::ListDiscrepanciesRequest& request);
+
+inline bool MayReadMuch(const pb::GetSummaryRequest& /*request*/) { return true; }
+
+absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user,
+                                       const pb::GetSummaryRequest& request);
+absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
+    Session& session, const std::string& user, const pb::ListSettlementsRequest& request);
+absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
+    Session& session, const std::string& user, const pb::ListDiscrepanciesRequest& request);
+
+}  // namespace oncepay

@@ -1,0 +1,28 @@
+-- One statement, and so one snapshot. A sum of bigints is a numeric, which does not wrap.
+WITH parts (currency, captured, refunded, disputed, fee) AS (
+  SELECT currency COLLATE "C", sum(captured_amount), 0, 0, 0 FROM payments
+  WHERE user_id = @user_id AND captured_amount > 0
+    AND coalesce(captured_at, updated_at) >= @start_time AND coalesce(captured_at, updated_at) < @end_time
+  GROUP BY 1
+  UNION ALL
+  SELECT currency COLLATE "C", 0, sum(CASE status WHEN 'SUCCEEDED' THEN amount ELSE -amount END), 0, 0
+  FROM refunds
+  WHERE user_id = @user_id AND status <> 'PROCESSING' AND (status = 'SUCCEEDED' OR succeeded_at IS NOT NULL)
+    AND updated_at >= @start_time AND updated_at < @end_time
+  GROUP BY 1
+  UNION ALL
+  SELECT currency COLLATE "C", 0, sum(amount), 0, 0 FROM refunds
+  WHERE user_id = @user_id AND succeeded_at >= @start_time AND succeeded_at < @end_time
+  GROUP BY 1
+  UNION ALL
+  SELECT currency COLLATE "C", 0, 0, sum(amount), 0 FROM chargeback_movements
+  WHERE user_id = @user_id AND moved_at >= @start_time AND moved_at < @end_time
+  GROUP BY 1
+  UNION ALL
+  SELECT currency COLLATE "C", 0, 0, 0, sum(fee) FROM settlements
+  WHERE user_id = @user_id AND created_at >= @start_time AND created_at < @end_time AND fee <> 0
+  GROUP BY 1
+)
+SELECT currency, sum(captured) AS captured, sum(refunded) AS refunded, sum(disputed) AS disputed,
+       sum(fee) AS fee, sum(captured - refunded - disputed - fee) AS net
+FROM parts GROUP BY currency ORDER BY currency
