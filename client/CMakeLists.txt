@@ -13,7 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "main\\.cc$")
 add_library(oncepay_cli STATIC ${sources})
 target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros oncepay_cli11
-  PRIVATE utf8_range::utf8_validity)
+  PRIVATE nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 
 add_executable(oncepay cli/main.cc)
 target_link_libraries(oncepay

@@ -3,17 +3,15 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "cli/export.h"
 #include "cli/import.h"
-#include "cli/subcommand.h"
+#include "cli/lists.h"
+#include "cli/redact.h"
+#include "cli/report_commands.h"
 #include "cli/webhook_commands.h"
 
 namespace oncepay::cli {
 namespace {
-
-void Set(absl::Time time, google::protobuf::Timestamp& timestamp) {
-  timestamp.set_seconds(absl::ToUnixSeconds(time));
-  timestamp.set_nanos(static_cast<int>(absl::ToTimespec(time).tv_nsec));
-}
 
 // Leaves the amount absent, which means all of it, if none was given.
 template <typename Request>
@@ -39,12 +37,7 @@ absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
   request.set_return_url(given.return_url);
   request.set_off_session(given.off_session);
   if (given.manual_capture) request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
-  for (const std::string& entry : given.metadata) {
-    const size_t sign = entry.find('=');
-    if (sign == std::string::npos)
-      return absl::InvalidArgumentError("--metadata must be NAME=VALUE");
-    (*request.mutable_metadata())[entry.substr(0, sign)] = entry.substr(sign + 1);
-  }
+  ABSL_RETURN_IF_ERROR(given.AddMetadataTo(*request.mutable_metadata()));
   return client.CreatePayment(request, given.idempotency());
 }
 
@@ -71,9 +64,10 @@ absl::StatusOr<pb::CancelPaymentResponse> CancelPayment(const Client& client) {
   return client.CancelPayment(request, given.idempotency());
 }
 
-absl::Status GetPayment(const Client& client, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, client.GetPayment(given.id));
-  json ? Print(payment, json) : PrintInFull(payment);
+template <auto get>
+absl::Status ShowInFull(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto resource, (client.*get)(given.id));
+  json ? Print(resource, json) : PrintInFull(resource);
   return absl::OkStatus();
 }
 
@@ -105,41 +99,14 @@ absl::Status WaitRefund(const Client& client, bool json) {
   return Expect("refund", refund.status(), given.refund_status);
 }
 
-absl::StatusOr<pb::ListDisputesResponse> ListDisputes(const Client& client) {
-  pb::ListDisputesRequest request;
-  request.set_payment_id(given.id);
-  request.set_status(given.dispute_status);
-  request.set_page_size(given.page_size);
-  request.set_page_token(given.page_token);
-  return client.ListDisputes(request);
-}
-
-absl::StatusOr<pb::ListPaymentsResponse> ListPayments(const Client& client) {
-  pb::ListPaymentsRequest request;
-  request.set_page_size(given.page_size);
-  request.set_page_token(given.page_token);
-  request.set_status(given.status);
-  request.set_reference(given.reference);
-  request.set_include_total_size(given.total);
-  if (given.since) Set(*given.since, *request.mutable_start_time());
-  if (given.until) Set(*given.until, *request.mutable_end_time());
-  return client.ListPayments(request);
-}
-
 absl::StatusOr<pb::CreateRefundResponse> CreateRefund(const Client& client) {
   pb::CreateRefundRequest request;
   request.set_payment_id(given.id);
   request.set_reference(given.reference);
+  request.set_reason(given.reason);
+  ABSL_RETURN_IF_ERROR(given.AddMetadataTo(*request.mutable_metadata()));
   ABSL_RETURN_IF_ERROR(SetPartialAmount(client, request));
   return client.CreateRefund(request, given.idempotency());
-}
-
-absl::StatusOr<pb::ListRefundsResponse> ListRefunds(const Client& client) {
-  pb::ListRefundsRequest request;
-  request.set_payment_id(given.id);
-  request.set_page_size(given.page_size);
-  request.set_page_token(given.page_token);
-  return client.ListRefunds(request);
 }
 
 absl::StatusOr<pb::CreateOrderResponse> CreateOrder(const Client& client) {
@@ -158,13 +125,6 @@ Request KeyRequest() {
   return request;
 }
 
-absl::StatusOr<pb::ListEventsResponse> ListEvents(const Client& client) {
-  pb::ListEventsRequest request;
-  request.set_after_sequence(given.after);
-  request.set_page_size(given.page_size);
-  return client.ListEvents(request);
-}
-
 }  // namespace
 
 Commands AddCommands(CLI::App& app) {
@@ -176,51 +136,58 @@ Commands AddCommands(CLI::App& app) {
       .Amount()
       .Option("--currency", given.currency, "Such as USD")
       .Option("--description", given.description, "")
-      .Option("--metadata", given.metadata, "NAME=VALUE; may repeat")
+      .Metadata()
       .Reference()
       .Payer()
       .Option("--manual-capture", given.manual_capture, "Only hold the amount");
-  list.AddRaw("get", "Show a payment", GetPayment).Id();
+  list.AddRaw("get", "Show a payment", ShowInFull<&Client::GetPayment>).Id();
   list.AddRaw("wait", "Show a payment once the processor has answered", WaitPayment)
       .Id()
       .Option("--past-action", given.past_action, "Also wait for the payer to authenticate")
       .Status("--for", given.status,
               "Exit with 1 unless it then has this status, such as succeeded");
-  list.Add("list", "List payments, newest first", ListPayments)
-      .Paged()
-      .Status("--status", given.status, "Such as succeeded")
-      .Reference()
-      .Time("--since", given.since, "Created at or after")
-      .Time("--until", given.until, "Created before")
-      .Option("--total", given.total, "Count all that match");
+  AddPaymentFilters(list.AddRaw("list", "List payments, newest first",
+                                Listing(&Client::ListPayments, PaymentsWanted))
+                        .Paged()
+                        .Option("--total", given.total, "Count all that match"));
+  list.AddRaw(
+          "history", "List a payment's events, with those of its refunds and disputes",
+          [](const Client& client, bool json) { return PrintEvents(client, json, /*all=*/true); })
+      .Id();
   list.Add("confirm", "Charge a pending payment", ConfirmPayment).Id().Keyed().Payer();
   list.Add("capture", "Take all or part of an authorized payment", CapturePayment)
       .Id()
       .Keyed()
       .Amount();
   list.Add("cancel", "Cancel a payment that has not been captured", CancelPayment).Id().Keyed();
+  list.AddRaw("redact", "Erase, for good, what payments say about their payer", Redact)
+      .Option("id", given.id, "One payment")
+      .Option("--customer", given.customer, "Or all of this payer's")
+      .Keyed();
 
   list.BeginGroup("refunds", "Create and read refunds");
   list.Add("create", "Refund all or part of a payment", CreateRefund)
       .Id("payment-id")
       .Keyed()
       .Amount()
-      .Reference();
-  list.Add("get", "Show a refund", [](const Client& client) { return client.GetRefund(given.id); })
-      .Id();
+      .Reference()
+      .Option("--reason", given.reason, "Why, in your own words")
+      .Metadata();
+  list.AddRaw("get", "Show a refund", ShowInFull<&Client::GetRefund>).Id();
   list.AddRaw("wait", "Show a refund once the processor has answered", WaitRefund)
       .Id()
       .Status("--for", given.refund_status, "Exit with 1 unless it then has this status");
-  list.Add("list", "List a payment's refunds", ListRefunds).Id("payment-id").Paged();
+  AddRefundFilters(list.AddRaw("list", "List refunds, newest first",
+                               Listing(&Client::ListRefunds, RefundsWanted))
+                       .Paged());
 
   list.BeginGroup("disputes", "Read disputes");
   list.Add("get", "Show a dispute",
            [](const Client& client) { return client.GetDispute(given.id); })
       .Id();
-  list.Add("list", "List disputes, newest first", ListDisputes)
-      .Option("payment-id", given.id, "Only this payment's")
-      .Status("--status", given.dispute_status, "Such as open")
-      .Paged();
+  AddDisputeFilters(list.AddRaw("list", "List disputes, newest first",
+                                Listing(&Client::ListDisputes, DisputesWanted))
+                        .Paged());
 
   list.BeginGroup("orders", "Create and read orders");
   list.Add("create", "Create an order", CreateOrder)
@@ -245,7 +212,9 @@ Commands AddCommands(CLI::App& app) {
   }
 
   list.BeginGroup("events", "Read the feed of changes");
-  list.Add("list", "List events, oldest first", ListEvents)
+  list.AddRaw("list", "List events, oldest first",
+              [](const Client& client, bool json) { return PrintEvents(client, json, given.all); })
+      .Option("--all", given.all, "Every page")
       .Option("--after", given.after, "The last sequence already seen")
       .Option("--page-size", given.page_size, "Up to 1000");
   list.AddRaw("watch", "Print events as they happen",
@@ -259,6 +228,8 @@ Commands AddCommands(CLI::App& app) {
       .Option("--count", given.count, "Stop after this many");
 
   AddWebhookCommands(list);
+  AddReportCommands(list);
+  AddExportCommands(list);
 
   list.EndGroup();
   list.AddRaw("import", "Create the payments in a CSV file; safe to run again",

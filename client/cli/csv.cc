@@ -76,14 +76,25 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
   return false;
 }
 
+std::string Defused(const std::string& text) {
+  // Some spreadsheets skip spaces first, and some take the full-width signs too.
+  const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  for (const std::string_view sign : {"=", "+", "-", "@", "＝", "＋", "－", "＠"}) {
+    if (start.starts_with(sign)) return "'" + text;
+  }
+  return text.find_first_of("\t\r") == 0 ? "'" + text : text;
+}
+
+std::string Quoted(const std::string& cell) {
+  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
 std::string ToCsv(const std::vector<std::string>& cells) {
-  const auto write = [](std::string* out, const std::string& cell) {
-    const std::string text = cell.find_first_of("=+-@\t\r") == 0 ? "'" + cell : cell;
-    *out += text.find_first_of(",;\"\t\r\n") == std::string::npos
-                ? text
-                : absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
-  };
-  return absl::StrJoin(cells, ",", write) + "\n";
+  return absl::StrJoin(
+             cells, ",",
+             [](std::string* out, const std::string& cell) { *out += Quoted(Defused(cell)); }) +
+         "\n";
 }
 
 }  // namespace oncepay::cli

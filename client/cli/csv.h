@@ -35,7 +35,11 @@ class CsvReader {
   int line_ = 1;
 };
 
-// One row, with its line ending. No cell becomes a formula in a spreadsheet.
+// With an apostrophe in front of what a spreadsheet would take for a formula.
+std::string Defused(const std::string& text);
+// As it stands in a row.
+std::string Quoted(const std::string& cell);
+// One row, with its line ending. No cell becomes a formula.
 std::string ToCsv(const std::vector<std::string>& cells);
 
 }  // namespace oncepay::cli

@@ -109,6 +109,7 @@ int Report(const absl::Status& status) {
     case absl::StatusCode::kInvalidArgument:
       return 2;
     case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
       return 3;
     case absl::StatusCode::kNotFound:
       return 4;
@@ -139,12 +140,19 @@ int main(int argc, char** argv) try {
   cli::Connection connection;
   cli::AddFlags(app, connection);
   const CLI::Option* json = app.add_flag("--json", "Print the response as JSON");
+  std::string zone = "UTC";
+  app.add_option("--time-zone", zone, "Of the dates that you type and of the times in tables")
+      ->envname("ONCEPAY_TIME_ZONE")
+      ->capture_default_str();
   const cli::Commands commands = cli::AddCommands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return oncepay::ExitAfter(error, app);
   }
+  const absl::StatusOr<oncepay::Zone> named = oncepay::Zone::Named(zone);
+  if (!named.ok()) return cli::Report(named.status());
+  cli::time_zone = *named;
   const CLI::App* chosen = &oncepay::ChosenCommand(app);
   const absl::StatusOr<oncepay::ClientOptions> options = cli::OptionsFor(connection);
   return cli::Report(options.ok()

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -20,10 +21,7 @@ using google::protobuf::Message;
 using Row = std::vector<std::pair<std::string_view, std::string>>;
 
 std::string Time(const google::protobuf::Timestamp& time) {
-  return time.seconds() == 0
-             ? ""
-             : absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(time.seconds()),
-                                absl::UTCTimeZone());
+  return time.seconds() == 0 ? "" : time_zone.Format(absl::FromUnixSeconds(time.seconds()));
 }
 
 std::string Short(const std::string& name) {
@@ -44,7 +42,43 @@ Row RowOf(const pb::Event& event) {
           {"RESOURCE", payment.id() + event.refund().id() + event.dispute().id()},
           {"AMOUNT", FormatMoney(moved + event.refund().amount() + event.dispute().amount(),
                                  payment.currency() + event.refund().currency() +
-                                     event.dispute().currency())}};
+                                     event.dispute().currency())},
+          {"FAILURE", payment.failure_code() + event.refund().failure_code()},
+          {"ACTOR", event.refund().actor()},
+          {"REASON", event.refund().reason() + event.dispute().reason()}};
+}
+
+Row RowOf(const pb::Summary::Total& total) {
+  const auto amount = [&](int64_t units) { return FormatAmount(units, total.currency()); };
+  return {{"CURRENCY", total.currency()},
+          {"CAPTURED", amount(total.captured_amount())},
+          {"REFUNDED", amount(total.refunded_amount())},
+          {"DISPUTED", amount(total.disputed_amount())},
+          {"FEES", amount(total.fee_amount())},
+          {"NET", amount(total.net_amount())}};
+}
+
+Row RowOf(const pb::Settlement& line) {
+  return {{"TIME", Time(line.create_time())},
+          {"KIND", line.kind()},
+          {"GROSS", FormatMoney(line.gross_amount(), line.currency())},
+          {"FEE", FormatAmount(line.fee_amount(), line.currency())},
+          {"NET", FormatAmount(line.net_amount(), line.currency())},
+          {"PAYOUT", line.payout() + (line.payout_failed() ? " (failed)" : "")},
+          {"PAYMENT", line.payment_id()},
+          {"FOR", line.refund_id() + line.dispute_id()}};
+}
+
+Row RowOf(const pb::Discrepancy& found) {
+  return {{"ID", found.id()},
+          {"KIND", found.kind()},
+          {"FOUND", Time(found.create_time())},
+          {"PAYMENT", found.payment_id()},
+          {"AT_PROCESSOR", FormatMoney(found.processor_amount(), found.currency())},
+          {"EXPECTED", FormatAmount(found.expected_amount(), found.currency())},
+          {"REFERENCE", found.processor_reference()},
+          {"CLOSED", Time(found.close_time())},
+          {"NOTE", found.note()}};
 }
 
 template <typename Report>
@@ -67,6 +101,7 @@ Row RowOf(const Message& message) {
             {"CREATED", Time(p->create_time())},
             {"FAILURE", p->failure_code()},
             {"REFERENCE", p->reference()},
+            {"CUSTOMER", p->customer()},
             {"DESCRIPTION", p->description()},
             {"REDIRECT", p->next_action().redirect_url()}};
   }
@@ -78,7 +113,9 @@ Row RowOf(const Message& message) {
             {"CREATED", Time(r->create_time())},
             {"FAILURE", r->failure_code()},
             {"REFERENCE", r->reference()},
-            {"EXTERNAL", r->external() ? "yes" : ""}};
+            {"EXTERNAL", r->external() ? "yes" : ""},
+            {"ACTOR", r->actor()},
+            {"REASON", r->reason()}};
   }
   if (const auto* d = DynamicCastMessage<pb::Dispute>(&message)) {
     return {{"ID", d->id()},
@@ -105,6 +142,9 @@ Row RowOf(const Message& message) {
             {"LAST_ERROR", endpoint->last_error()}};
   }
   if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
+  if (const auto* total = DynamicCastMessage<pb::Summary::Total>(&message)) return RowOf(*total);
+  if (const auto* line = DynamicCastMessage<pb::Settlement>(&message)) return RowOf(*line);
+  if (const auto* found = DynamicCastMessage<pb::Discrepancy>(&message)) return RowOf(*found);
   if (const auto* report = DynamicCastMessage<pb::LookupKeyResponse>(&message))
     return KeyRow(*report);
   if (const auto* report = DynamicCastMessage<pb::VoidKeyResponse>(&message))
@@ -116,25 +156,52 @@ size_t Width(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
-// Leaves out columns that are empty throughout.
-void PrintTable(const std::vector<Row>& rows) {
-  std::vector<std::string> lines(rows.size() + 1);
-  for (size_t column = 0; column < rows.front().size(); ++column) {
-    if (std::ranges::all_of(rows, [&](const Row& row) { return row[column].second.empty(); }))
-      continue;
-    const size_t start = column == 0 ? 0 : Width(std::ranges::max(lines, {}, Width)) + 2;
-    for (size_t i = 0; i < lines.size(); ++i) {
-      lines[i].append(start - Width(lines[i]), ' ');
-      lines[i] += ForTerminal(i == 0 ? rows.front()[column].first : rows[i - 1][column].second);
-    }
+// Of each column. If these are all the rows, it is 0 for a column that is empty throughout.
+std::vector<size_t> WidthsOf(const std::vector<Row>& rows, bool are_all) {
+  std::vector<size_t> widths(rows.front().size());
+  for (size_t column = 0; size_t& width : widths) {
+    for (const Row& row : rows) width = std::max(width, Width(ForTerminal(row[column].second)));
+    if (width > 0 || !are_all) width = std::max(width, rows.front()[column].first.size());
+    ++column;
   }
-  for (const std::string& line : lines)
-    std::cout << absl::StripTrailingAsciiWhitespace(line) << '\n';
+  return widths;
+}
+
+void PrintLine(const Row& row, const std::vector<size_t>& widths, bool is_heading = false) {
+  std::string line;
+  for (size_t column = 0; column < row.size(); ++column) {
+    if (widths[column] == 0) continue;
+    const std::string cell = ForTerminal(is_heading ? row[column].first : row[column].second);
+    line.append(cell).append(widths[column] - std::min(widths[column], Width(cell)) + 2, ' ');
+  }
+  std::cout << absl::StripTrailingAsciiWhitespace(line) << '\n';
+}
+
+void PrintTable(const std::vector<Row>& rows) {
+  const std::vector<size_t> widths = WidthsOf(rows, /*are_all=*/true);
+  PrintLine(rows.front(), widths, /*is_heading=*/true);
+  for (const Row& row : rows) PrintLine(row, widths);
+}
+
+// Every wrapper has its resources in field 1.
+const google::protobuf::FieldDescriptor* ResourcesOf(const Message& response) {
+  return response.GetDescriptor()->FindFieldByNumber(1);
+}
+
+void PrintField(std::string_view name, std::string_view value) {
+  if (!value.empty())
+    std::cout << absl::StrFormat("%-20s %s\n", ForTerminal(name), ForTerminal(value));
+}
+
+void PrintMetadata(const google::protobuf::Map<std::string, std::string>& metadata) {
+  for (const auto& [name, value] :
+       std::map<std::string, std::string>(metadata.begin(), metadata.end()))
+    PrintField("metadata." + name, value.empty() ? "\"\"" : value);
 }
 
 }  // namespace
 
-std::string ForTerminal(std::string_view text) {
+std::string ForTerminal(std::string_view text, std::string_view kept) {
   std::string safe;
   for (size_t i = 0; i < text.size(); ++i) {
     const auto byte = [&](size_t at) {
@@ -142,8 +209,11 @@ std::string ForTerminal(std::string_view text) {
     };
     const bool is_c1 = byte(i) == 0xC2 && byte(i + 1) >= 0x80 && byte(i + 1) < 0xA0;
     if (is_c1) ++i;
-    safe += is_c1 || absl::ascii_iscntrl(text[i]) ? absl::StrFormat("\\x%02x", byte(i))
-                                                  : std::string(1, text[i]);
+    if (is_c1 || (absl::ascii_iscntrl(text[i]) && !absl::StrContains(kept, text[i]))) {
+      absl::StrAppendFormat(&safe, "\\x%02x", byte(i));
+    } else {
+      safe += text[i];
+    }
   }
   return safe;
 }
@@ -154,10 +224,7 @@ std::string NameOf(pb::DisputeStatus status) { return Short(pb::DisputeStatus_Na
 
 void PrintInFull(const pb::Payment& payment) {
   const auto money = [&](int64_t amount) { return FormatMoney(amount, payment.currency()); };
-  const auto print = [](std::string_view name, std::string_view value) {
-    if (!value.empty())
-      std::cout << absl::StrFormat("%-20s %s\n", ForTerminal(name), ForTerminal(value));
-  };
+  const auto print = PrintField;
   print("id", payment.id());
   print("status", NameOf(payment.status()));
   print("failure_code", payment.failure_code());
@@ -183,26 +250,65 @@ void PrintInFull(const pb::Payment& payment) {
   print("processor_reference", payment.processor_reference());
   print("created", Time(payment.create_time()));
   print("updated", Time(payment.update_time()));
-  for (const auto& [name, value] :
-       std::map<std::string, std::string>(payment.metadata().begin(), payment.metadata().end()))
-    print("metadata." + name, value.empty() ? "\"\"" : value);
+  print("redacted", Time(payment.redact_time()));
+  PrintMetadata(payment.metadata());
+}
+
+void PrintInFull(const pb::Refund& refund) {
+  PrintTable({RowOf(refund)});
+  PrintField("failure_message", refund.failure_message());
+  PrintMetadata(refund.metadata());
+}
+
+std::string ToJson(const Message& message) {
+  std::string text;
+  google::protobuf::json::MessageToJsonString(
+      message, &text,
+      {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true})
+      .IgnoreError();
+  return text;
+}
+
+void ListPrinter::Add(const Message& page, bool is_last) {
+  const auto& reflection = *page.GetReflection();
+  const auto* resources = ResourcesOf(page);
+  if (const auto* total = page.GetDescriptor()->FindFieldByName("total_size"))
+    total_size_ = std::max(total_size_, reflection.GetInt32(page, total));
+  if (json_ && !std::exchange(has_begun_, true)) std::cout << "{\"" << resources->name() << "\":[";
+  std::vector<Row> rows;
+  for (int i = 0; i < reflection.FieldSize(page, resources); ++i, ++printed_) {
+    const Message& resource = reflection.GetRepeatedMessage(page, resources, i);
+    if (json_) {
+      std::cout << (printed_ > 0 ? "," : "") << ToJson(resource);
+    } else {
+      rows.push_back(RowOf(resource));
+    }
+  }
+  if (widths_.empty() && !rows.empty()) {
+    widths_ = WidthsOf(rows, is_last);
+    PrintLine(rows.front(), widths_, /*is_heading=*/true);
+  }
+  for (const Row& row : rows) PrintLine(row, widths_);
+  if (!is_last) return;
+  if (json_) {
+    std::cout << ']' << (total_size_ > 0 ? absl::StrCat(",\"total_size\":", total_size_) : "")
+              << "}\n";
+  } else if (printed_ == 0) {
+    std::cerr << "No " << resources->name() << ".\n";
+  } else if (total_size_ > 0) {
+    std::cout << "Total: " << total_size_ << '\n';
+  }
 }
 
 void Print(const Message& response, bool json) {
   if (json) {
-    std::string text;
-    google::protobuf::json::MessageToJsonString(
-        response, &text,
-        {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true})
-        .IgnoreError();
-    std::cout << text << '\n' << std::flush;
+    std::cout << ToJson(response) << '\n' << std::flush;
     return;
   }
   if (Row row = RowOf(response); !row.empty()) return PrintTable({std::move(row)});
 
-  // Every wrapper has its resources in field 1.
   const auto& reflection = *response.GetReflection();
-  const auto* resources = response.GetDescriptor()->FindFieldByNumber(1);
+  const auto* resources = ResourcesOf(response);
   std::vector<Row> rows;
   if (!resources->is_repeated()) rows.push_back(RowOf(reflection.GetMessage(response, resources)));
   for (int i = 0; resources->is_repeated() && i < reflection.FieldSize(response, resources); ++i)
@@ -231,7 +337,9 @@ void Print(const Message& response, bool json) {
 
 void PrintEvent(const pb::Event& event, bool json) {
   if (json) return Print(event, json);
-  std::cout << absl::StrJoin(RowOf(event), "  ", [](std::string* out, const auto& cell) {
+  Row row = RowOf(event);
+  std::erase_if(row, [](const auto& cell) { return cell.second.empty(); });
+  std::cout << absl::StrJoin(row, "  ", [](std::string* out, const auto& cell) {
     *out += ForTerminal(cell.second);
   }) << '\n' << std::flush;
 }

@@ -84,6 +84,14 @@ bool IsRewritten(std::string_view identifier) {
          !ConsumeDigits(identifier).empty() && identifier.empty();
 }
 
+bool WouldBeRewritten(std::string_view text) {
+  const std::string_view digits = ConsumeDigits(text);
+  // Past eleven digits it is shown with an exponent, and saved as it is shown.
+  if (text.empty()) return digits.size() > 11 || (digits.size() > 1 && digits.front() == '0');
+  return !digits.empty() && ConsumeOneOf(text, "Ee") && !ConsumeDigits(text).empty() &&
+         text.empty();
+}
+
 Digits DigitsOf(std::string_view identifier) {
   constexpr size_t kKept = 15;
   if (identifier.size() <= kKept || !std::ranges::all_of(identifier, absl::ascii_isdigit))

@@ -13,12 +13,15 @@ namespace oncepay::cli {
 // Only one command runs, so they share one set.
 struct Arguments {
   std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
-      customer, item, method, page_token, results, url, return_url;
+      customer, item, method, page_token, results, url, return_url, reason, processor_reference,
+      min_amount, max_amount, payout;
   std::vector<std::string> metadata, event_types;
   bool manual_capture = false;
   bool off_session = false;
   bool past_action = false;
   bool total = false;
+  bool all = false;
+  bool closed = false;
   bool dry_run = false;
   bool wait = false;
   int quantity = 1;
@@ -29,7 +32,18 @@ struct Arguments {
   pb::PaymentStatus status = pb::PAYMENT_STATUS_UNSPECIFIED;
   pb::RefundStatus refund_status = pb::REFUND_STATUS_UNSPECIFIED;
   pb::DisputeStatus dispute_status = pb::DISPUTE_STATUS_UNSPECIFIED;
-  std::optional<absl::Time> first_sent, since, until;
+  std::optional<absl::Time> first_sent;
+  TypedRange range;
+
+  absl::Status AddMetadataTo(google::protobuf::Map<std::string, std::string>& entries) const {
+    for (const std::string& entry : metadata) {
+      const size_t sign = entry.find('=');
+      if (sign == std::string::npos)
+        return absl::InvalidArgumentError("--metadata must be NAME=VALUE");
+      entries[entry.substr(0, sign)] = entry.substr(sign + 1);
+    }
+    return absl::OkStatus();
+  }
 
   Idempotency idempotency() const { return {key, first_sent}; }
   absl::StatusOr<int64_t> MinorUnits(const std::string& in_currency) const {
@@ -40,6 +54,11 @@ struct Arguments {
   }
 };
 inline Arguments given;
+
+inline void Set(absl::Time time, google::protobuf::Timestamp& timestamp) {
+  timestamp.set_seconds(absl::ToUnixSeconds(time));
+  timestamp.set_nanos(static_cast<int>(absl::ToTimespec(time).tv_nsec));
+}
 
 // An unset shell variable must not turn a partial refund into a full one, or a key into a new one:
 // neither by leaving a value blank, nor by letting an option take the next one as its value.
@@ -73,23 +92,27 @@ class Subcommand {
     }
     return *this;
   }
-  Subcommand& Time(const std::string& name, std::optional<absl::Time>& time, const char* help) {
-    app_->add_option_function<std::string>(
-        name,
-        [name, &time](const std::string& text) {
-          if (!absl::ParseTime(absl::RFC3339_full, text, &time.emplace(), nullptr) &&
-              !absl::ParseTime("%Y-%m-%d", text, &*time, nullptr)) {
-            throw CLI::ValidationError(
-                name, "must be a time such as 2026-01-31T09:30:00Z, or a UTC date");
-          }
-        },
-        help);
-    return *this;
+  Subcommand& Range() {
+    return Option("--from,--since", given.range.from,
+                  "Only from then on: 2026-03, 2026-03-03 or a time")
+        .Option("--to,--until", given.range.to, "Only before then")
+        .Option("--during", given.range.during, "Only in this month or on this day");
   }
   Subcommand& Id(const char* name = "id") { return Option(name, given.id, "", /*required=*/true); }
   Subcommand& FirstSent() {
-    return Time("--first-sent", given.first_sent, "When the key was first sent");
+    app_->add_option_function<std::string>(
+        "--first-sent",
+        [](const std::string& text) {
+          const absl::StatusOr<TimeRange> period = ParsePeriod("", text, Zone());
+          if (!period.ok())
+            throw CLI::ValidationError(
+                "--first-sent", "must be a time such as 2026-01-31T09:30:00Z, or a UTC date");
+          given.first_sent = period->start;
+        },
+        "When the key was first sent");
+    return *this;
   }
+  Subcommand& Metadata() { return Option("--metadata", given.metadata, "NAME=VALUE; may repeat"); }
   Subcommand& Keyed() {
     app_->add_option("--key", given.key,
                      "The idempotency key; without it, every run is a new request")
@@ -115,7 +138,8 @@ class Subcommand {
   }
   Subcommand& Paged() {
     return Option("--page-size", given.page_size, "Up to 1000")
-        .Option("--page-token", given.page_token, "From the page before");
+        .Option("--page-token", given.page_token, "From the page before")
+        .Option("--all", given.all, "Every page");
   }
   template <typename Enum>
   Subcommand& Status(const std::string& flag, Enum& status, const char* help) {

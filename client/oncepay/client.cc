@@ -14,12 +14,14 @@
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
+#include "payments/v1/report_service.grpc.pb.h"
 #include "payments/v1/webhook_service.grpc.pb.h"
 
 namespace oncepay {
 namespace {
 
 using Payments = pb::PaymentService::Stub;
+using Reports = pb::ReportService::Stub;
 using Webhooks = pb::WebhookService::Stub;
 template <typename Stub, typename Request, typename Response>
 using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
@@ -176,6 +178,11 @@ absl::StatusOr<pb::CancelPaymentResponse> Client::CancelPayment(
 absl::StatusOr<pb::CreateRefundResponse> Client::CreateRefund(
     const pb::CreateRefundRequest& request, Idempotency idempotency) const {
   return state_->Mutate(&Payments::CreateRefund, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::RedactPaymentResponse> Client::RedactPayment(
+    const pb::RedactPaymentRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Payments::RedactPayment, request, std::move(idempotency));
 }
 
 absl::StatusOr<pb::CreateOrderResponse> Client::CreateOrder(const pb::CreateOrderRequest& request,
@@ -341,6 +348,20 @@ absl::StatusOr<pb::WebhookEndpoint> Client::GetWebhookEndpoint(const std::string
 
 absl::StatusOr<pb::ListWebhookEndpointsResponse> Client::ListWebhookEndpoints() const {
   return state_->Call(&Webhooks::ListWebhookEndpoints, pb::ListWebhookEndpointsRequest());
+}
+
+absl::StatusOr<pb::Summary> Client::GetSummary(const pb::GetSummaryRequest& request) const {
+  return state_->Call(&Reports::GetSummary, request);
+}
+
+absl::StatusOr<pb::ListSettlementsResponse> Client::ListSettlements(
+    const pb::ListSettlementsRequest& request) const {
+  return state_->Call(&Reports::ListSettlements, request);
+}
+
+absl::StatusOr<pb::ListDiscrepanciesResponse> Client::ListDiscrepancies(
+    const pb::ListDiscrepanciesRequest& request) const {
+  return state_->Call(&Reports::ListDiscrepancies, request);
 }
 
 std::string NewIdempotencyKey() {

@@ -16,6 +16,7 @@
 #include "payments/v1/idempotency_service.pb.h"
 #include "payments/v1/order_service.pb.h"
 #include "payments/v1/payment_service.pb.h"
+#include "payments/v1/report_service.pb.h"
 #include "payments/v1/webhook_service.pb.h"
 
 namespace oncepay {
@@ -60,6 +61,8 @@ class Client {
                                                           Idempotency idempotency = {}) const;
   absl::StatusOr<pb::CreateRefundResponse> CreateRefund(const pb::CreateRefundRequest& request,
                                                         Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::RedactPaymentResponse> RedactPayment(const pb::RedactPaymentRequest& request,
+                                                          Idempotency idempotency = {}) const;
   absl::StatusOr<pb::CreateOrderResponse> CreateOrder(const pb::CreateOrderRequest& request,
                                                       Idempotency idempotency = {}) const;
   // What CreatePayment would return for each item. Only items that need it are sent again.
@@ -101,6 +104,12 @@ class Client {
       const pb::ResumeWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
   absl::StatusOr<pb::WebhookEndpoint> GetWebhookEndpoint(const std::string& id) const;
   absl::StatusOr<pb::ListWebhookEndpointsResponse> ListWebhookEndpoints() const;
+
+  absl::StatusOr<pb::Summary> GetSummary(const pb::GetSummaryRequest& request) const;
+  absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
+      const pb::ListSettlementsRequest& request) const;
+  absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
+      const pb::ListDiscrepanciesRequest& request) const;
 
  private:
   struct State;

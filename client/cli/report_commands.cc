@@ -1,0 +1,80 @@
+#include "cli/report_commands.h"
+
+#include "absl/numeric/int128.h"
+#include "cli/lists.h"
+
+namespace oncepay::cli {
+namespace {
+
+absl::Status PrintSummary(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const TimeRange range, given.range.NonEmptyIn(time_zone));
+  ABSL_ASSIGN_OR_RETURN(const auto request, InRange<pb::GetSummaryRequest>());
+  ABSL_ASSIGN_OR_RETURN(const pb::Summary summary, client.GetSummary(request));
+  if (!json) std::cerr << "Money that moved " << range.Describe(time_zone) << ":\n";
+  Print(summary, json);
+  return absl::OkStatus();
+}
+
+struct Sums {
+  int64_t lines = 0;
+  absl::int128 gross = 0;
+  absl::int128 fee = 0;
+  absl::int128 net = 0;
+};
+
+std::string Shown(absl::int128 sum, const std::string& currency) {
+  const auto narrowed = static_cast<int64_t>(sum);
+  return narrowed == sum ? FormatMoney(narrowed, currency)
+                         : absl::StrCat(sum, " minor units of ", currency);
+}
+
+absl::Status PrintPayout(const Client& client, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto request, SettlementsWanted());
+  ListPrinter printer(json);
+  std::map<std::string, Sums> totals;
+  ABSL_RETURN_IF_ERROR(ForEachPage(
+      client, &Client::ListSettlements, request, [&](const pb::ListSettlementsResponse& page) {
+        for (const pb::Settlement& line : page.settlements()) {
+          Sums& sums = totals[line.currency()];
+          sums = {sums.lines + 1, sums.gross + line.gross_amount(), sums.fee + line.fee_amount(),
+                  sums.net + line.net_amount()};
+        }
+        if (totals.empty()) {
+          return absl::NotFoundError(
+              "None of your lines is in that payout. `oncepay report settlements` shows each "
+              "line's.");
+        }
+        printer.Add(page, page.next_page_token().empty());
+        return CheckOutput();
+      }));
+  for (const auto& [currency, sums] : totals) {
+    (json ? std::cerr : std::cout)
+        << "Lines: " << sums.lines << ". Gross " << Shown(sums.gross, currency) << ", fees "
+        << Shown(sums.fee, currency) << ", net " << Shown(sums.net, currency) << ".\n";
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<pb::ListDiscrepanciesRequest> DiscrepanciesWanted() {
+  pb::ListDiscrepanciesRequest request;
+  request.set_include_closed(given.closed);
+  return request;
+}
+
+}  // namespace
+
+void AddReportCommands(CommandList& list) {
+  list.BeginGroup("report", "Total the money, and match it with the processor's book");
+  list.AddRaw("summary", "Total the money that moved, for each currency", PrintSummary).Range();
+  AddSettlementFilters(list.AddRaw("settlements", "List the processor's lines, newest first",
+                                   Listing(&Client::ListSettlements, SettlementsWanted))
+                           .Paged());
+  list.AddRaw("payout", "Show your lines in a payout, and their totals", PrintPayout)
+      .Option("payout", given.payout, "The processor's id for it", /*required=*/true);
+  list.AddRaw("discrepancies", "List where the processor's book disagrees",
+              Listing(&Client::ListDiscrepancies, DiscrepanciesWanted))
+      .Option("--include-closed", given.closed, "Also those that an operator has closed")
+      .Paged();
+}
+
+}  // namespace oncepay::cli
