@@ -45,6 +45,23 @@ inline std::string Summary(const pb::Payment& payment) {
                       payment.failure_code().empty() ? "" : " ", payment.failure_code());
 }
 
+// Each currency's captured, refunded, disputed, fee and net amounts: "USD 1000 0 0 30 970".
+inline Strings Rows(const pb::Summary& summary) {
+  Strings rows;
+  for (const pb::Summary::Total& total : summary.totals()) {
+    rows.push_back(absl::StrCat(total.currency(), " ", total.captured_amount(), " ",
+                                total.refunded_amount(), " ", total.disputed_amount(), " ",
+                                total.fee_amount(), " ", total.net_amount()));
+  }
+  return rows;
+}
+
+// A time field in Protobuf's text format.
+inline std::string TimeField(std::string_view name, absl::Time time) {
+  return absl::StrCat(name, " { seconds: ", ToTimestamp(time).seconds(),
+                      " nanos: ", ToTimestamp(time).nanos(), " } ");
+}
+
 // An empty database of its own, and any number of servers on it.
 class ServerTest : public ::testing::Test {
  protected:

@@ -162,5 +162,20 @@ TEST_F(Jwt, KeysFromAUrlRotateAndOutlastItsFailure) {
   EXPECT_EQ(sql_.Count("payments WHERE user_id = 'shop'"), 1);
 }
 
+TEST_F(Jwt, AScopeClaimIsAStringOrAListAndATokenWithNoneMayDoNothing) {
+  const SigningKey key("one", /*rsa=*/false);
+  Publish(Json::array({key.Jwk()}));
+  StartWith(jwks_, {"--jwt-scope-claim=scp"});
+  const auto may = [&](const Json& scopes) {
+    const Api api = As(key.Sign({{"scp", scopes}}));
+    return std::pair(api.List().ok(), api.Create("K").ok());
+  };
+  EXPECT_EQ(may("openid charge"), std::pair(true, true));
+  EXPECT_EQ(may(Json::array({"refund", "charge"})), std::pair(true, true));
+  EXPECT_EQ(may("read recharge"), std::pair(true, false));
+  for (const Json& none : {Json(), Json(""), Json("openid"), Json::array(), Json(7)})
+    EXPECT_EQ(may(none), std::pair(false, false)) << none;
+}
+
 }  // namespace
 }  // namespace oncepay::test

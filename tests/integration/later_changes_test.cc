@@ -134,6 +134,45 @@ TEST_F(LaterChanges, DisputesAreListedInPagesAndOnlyToTheirUser) {
             "NOT_FOUND DISPUTE_NOT_FOUND");
 }
 
+TEST_F(LaterChanges, AnAppealsDeadlineIsLearnedThoughTheDisputeStaysLost) {
+  const Api api = StartWithStripe();
+  const pb::Payment payment = api.Pay("pm_card_visa");
+  stripe_.Edit(
+      [&](StripeBook& book) { book.OpenDispute(payment.processor_reference(), 1000, "lost"); });
+  DeliverAll();
+  stripe_.Edit([](StripeBook& book) {
+    book.disputes["du_1"]["evidence_details"]["due_by"] = 2'100'000'000;
+    book.MoveDispute("du_1", "appeal_needs_response");
+  });
+  DeliverAll();
+  const pb::Dispute dispute = api.Disputes()->disputes(0);
+  EXPECT_EQ(dispute.status(), pb::DISPUTE_STATUS_LOST);
+  EXPECT_EQ(dispute.evidence_due_time().seconds(), 2'100'000'000);
+  EXPECT_THAT(api.EventTypes(), ::testing::EndsWith("dispute.lost dispute.updated"));
+}
+
+TEST_F(LaterChanges, AHoldThatSomebodyElseAbandonsIsNoErrorOfTheProcessors) {
+  const Api api = StartWithStripe();
+  const pb::Payment held = api.Authorize("pm_card_visa");
+  stripe_.Edit([&](StripeBook& book) {
+    book.Apply("cancel", held.processor_reference(), {{"cancellation_reason", "abandoned"}});
+  });
+  DeliverAll();
+  EXPECT_EQ(Summary(*api.Get(held.id())), "CANCELED 0");
+}
+
+TEST_F(LaterChanges, AReturnPageAsksAgainWhileTheBankHasYetToAnswer) {
+  const Api api = StartWithStripe();
+  const std::string id =
+      api.Create("K",
+                 "amount: 1000 payment_method: 'pm_bank_debit' return_url: 'https://shop.example'")
+          ->payment()
+          .id();
+  Await("the bank", [&] { return !api.Get(id)->processor_reference().empty(); });
+  stripe_.Edit([](StripeBook& book) { book.EndDebit("pi_1", true); });
+  EXPECT_EQ(Summary(*api.WaitPastAction(id)), "SUCCEEDED 1000");
+}
+
 TEST_F(LaterChanges, MoneyThatMovesForAFailedPaymentIsADiscrepancyUntilItIsClosed) {
   const Api api = StartSyncing();
   stripe_.Inject("confirm", Fault::kFailBeforeActing);
@@ -144,7 +183,7 @@ TEST_F(LaterChanges, MoneyThatMovesForAFailedPaymentIsADiscrepancyUntilItIsClose
   EXPECT_THAT(*api.Get(failed.id()), Equals(failed));
   EXPECT_THAT(Oncepayd({"discrepancies", "list"}).out,
               AllOf(HasSubstr("charged_after_failure"),
-                    HasSubstr(failed.id() + "\t10.00 EUR\tstripe\tpi_1")));
+                    HasSubstr(failed.id() + "\tEUR\t10.00\t0.00\tstripe\tpi_1")));
   const Strings close = {"discrepancies", "close", sql_.Value("SELECT id FROM discrepancies"),
                          "--note=Refunded"};
   EXPECT_EQ(Oncepayd(close).exit_code, 0);
@@ -180,8 +219,10 @@ TEST_F(StripeWebhooks, AreAskedForAgainWhileTheDatabaseIsAway) {
                       {absl::StrCat("ONCEPAY_STRIPE_WEBHOOK_SECRET=", StripeFake::kWebhookSecret)});
   const Api api(server.address());
   const pb::Payment paid = api.Pay("pm_card_visa");
-  Await("the first sync",
-        [&] { return Sql(postgres.url()).Count("processor_cursors WHERE cursor <> ''") == 1; });
+  Await("the first sync", [&] {
+    return Sql(postgres.url())
+               .Count("processor_cursors WHERE cursor <> '' AND pass_began_at IS NULL") == 2;
+  });
   RefundOutside(paid, 100);
   const std::string event = stripe_.book().events.back().json;
   postgres.Stop();
@@ -294,7 +335,8 @@ TEST_F(Sync, OneReplicaAtATimeGoesThroughThePagesAndAnotherTakesOver) {
   stripe_.AwaitHeld();
   const size_t held = stripe_.requests("list_events").size();
   servers_[1].program().process().Signal(SIGSTOP);
-  const std::string lease_ends = sql_.Value("SELECT leased_until FROM processor_cursors");
+  const std::string lease_ends =
+      sql_.Value("SELECT leased_until FROM processor_cursors WHERE name = 'stripe changes'");
   StartWithStripe(flags);
   Await("the takeover", [&] { return stripe_.requests("list_events").size() > held; });
   EXPECT_EQ(sql_.Value("SELECT now() >= '" + lease_ends + "'"), "t");
@@ -310,10 +352,11 @@ TEST_F(Sync, AGapLongerThanStripeKeepsEventsIsReportedAndAQuietMonthIsNot) {
     Await("an idle cursor", [&] {
       return sql_.Value(absl::StrCat(
                  "WITH u AS (UPDATE processor_cursors SET synced_at = now() - interval '", ago,
-                 "' WHERE pass_began_at IS NULL RETURNING 1) SELECT count(*) FROM u")) == "1";
+                 "' WHERE name = 'stripe changes' AND pass_began_at IS NULL RETURNING 1) SELECT "
+                 "count(*) FROM u")) == "1";
     });
     Await("a pass", [&] {
-      return sql_.Count("processor_cursors WHERE synced_at > now() - interval '1 hour'") == 1;
+      return sql_.Count("processor_cursors WHERE synced_at > now() - interval '1 hour'") == 2;
     });
   };
   last_synced("29 days");

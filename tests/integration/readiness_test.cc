@@ -18,6 +18,9 @@ TEST(Readiness, FollowsTheSynchronousStandbyWithoutPilingUpConnections) {
   Postgres postgres;
   const auto standby = postgres.AddSynchronousStandby();
   Server server(postgres.url());
+  Await("the first reconciliation", [&] {
+    return Sql(postgres.url()).Count("processor_cursors WHERE pass_began_at IS NULL") == 1;
+  });
   standby->Stop();
   server.AwaitUnready("synchronous standby");
   server.program().AwaitOutput("lock timeout");

@@ -11,13 +11,15 @@ class StripeTest : public ServerTest {
 
   ~StripeTest() override { stripe_.Release(); }
 
-  // Returns once the first sync is over. Unless `flags` ask for more, there is no other.
+  // Returns once the first sync and reconciliation are over. Unless `flags` ask for more, there is
+  // no other.
   Api StartWithStripe(const Strings& flags = {}) {
     Api api =
         Start(stripe_.Flags() +
               Strings{"--stripe-webhook-secret", std::string(StripeFake::kWebhookSecret)} + flags);
-    Await("the first sync",
-          [&] { return sql_.Count("processor_cursors WHERE cursor <> ''") == 1; });
+    Await("the first sync", [&] {
+      return sql_.Count("processor_cursors WHERE cursor <> '' AND pass_began_at IS NULL") == 2;
+    });
     return api;
   }
   Api StartSyncing() { return StartWithStripe({"--processor-sync-interval=100ms"}); }

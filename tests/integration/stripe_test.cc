@@ -152,7 +152,7 @@ TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   EXPECT_EQ(ran.exit_code, 0) << ran.err;
   EXPECT_EQ(ran.out,
             "charge   ok pi_1\ndecline  ok pi_2\nhold     ok pi_3\ncapture  ok pi_3\n"
-            "refund   ok re_1\nlook     ok\nevents   ok\n");
+            "refund   ok re_1\nlook     ok\nevents   ok\nlines    ok\n");
   EXPECT_THAT(check("sk_test_wrong").err, HasSubstr("charge: Stripe answered 401"));
   stripe_.Inject("capture", Fault::kRefuse);
   const Ran refused = check(StripeFake::kApiKey);

@@ -95,6 +95,31 @@ TEST_P(Released, CaptureTimesAreThoseOfTheirEventsEvenAfterARefund) {
   EXPECT_GT(refunded, 0);
 }
 
+TEST_P(Released, OldPaymentsHaveHistoriesAndTotalsAndCanBeRedacted) {
+  const Server server(schema_.url(), {"--auth=api-key", "--processor=none"});
+  const Api api = Api(server.address()).With("authorization", bearer_);
+  const pb::ListEventsResponse feed = *api.Events("page_size: 1000");
+  const pb::ListPaymentsResponse all = *api.List();
+  const Strings totals = Rows(*api.Totals());
+  int64_t kept = 0;
+  int redacted = 0;
+  for (const pb::Payment& payment : all.payments()) {
+    kept += payment.captured_amount() - payment.refunded_amount();
+    redacted += api.Redact(payment.id(), payment.id()).ok() ? 1 : 0;
+    EXPECT_EQ(ToTime(api.Get(payment.id())->capture_time()), ToTime(payment.capture_time()));
+    EXPECT_EQ(api.Events("payment_id: '" + payment.id() + "'")->events_size(),
+              std::ranges::count_if(feed.events(), [&](const pb::Event& event) {
+                return event.payment().id() + event.refund().payment_id() == payment.id();
+              }));
+  }
+  EXPECT_GT(redacted, 3);
+  const pb::Summary summary = *api.Totals();
+  EXPECT_EQ(Rows(summary), totals);
+  for (const pb::Summary::Total& total : summary.totals()) kept -= total.net_amount();
+  EXPECT_EQ(kept, 0);
+  EXPECT_EQ(sql_.Count("looks"), sql_.Count("payments WHERE status = 'AUTHORIZED'"));
+}
+
 template <typename Message>
 Message WithUnknownField(Given<Message> given) {
   given.message.GetReflection()->MutableUnknownFields(&given.message)->AddVarint(999, 1);

@@ -286,8 +286,13 @@ TEST_F(Webhooks, AGoneThreeDaysOfFailuresOrAGapInTheFeedPausesAndDropsNothing) {
   AwaitDelivered(id, 2);
 
   sql_.Run("DELETE FROM events WHERE sequence = 1");
-  ASSERT_TRUE(api_.Call(&Stub::ResumeWebhookEndpoint, Id(id) + "after_sequence: 0", "K").ok());
-  expect_pause_then_resume(0, "no longer kept");
+  EXPECT_EQ(api_.Call(&Stub::ResumeWebhookEndpoint, Id(id) + "after_sequence: 0", "K").outcome(),
+            "OUT_OF_RANGE CURSOR_TOO_OLD");
+  sql_.Run(
+      "UPDATE webhook_endpoints SET delivered_sequence = 0, lease = lease + 1, due_at = now()");
+  AwaitError(id, "no longer kept");
+  EXPECT_EQ(Endpoint(id).state(), pb::WEBHOOK_STATE_PAUSED);
+  EXPECT_EQ(Endpoint(id).delivered_sequence(), 0);
 }
 
 TEST_F(Webhooks, NeitherANameNorARedirectNorAProxyLeadsToAPrivateAddress) {

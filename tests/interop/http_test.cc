@@ -33,7 +33,8 @@ class Outsiders : public ServerTest {
          "cd '" ONCEPAY_SOURCE_DIR "'; trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" +
              ScriptOf(ReadFile(ONCEPAY_SOURCE_DIR "/docs/" + name))},
         {"ONCEPAY_ADDRESS=" + servers_[0].address(), "ONCEPAY_URL=" + Url(),
-         "ONCEPAY_API_KEY=" + secret, absl::StrCat("PORT=", FreePort()), "no_proxy=*",
+         "ONCEPAY_API_KEY=" + secret, "ONCEPAY_DATABASE_URL=" + schema_.url(), "SHOP=alice",
+         absl::StrCat("PORT=", FreePort()), "no_proxy=*",
          "PATH=" ONCEPAY_BINARY_DIR "/bin:" + Interop("") + ":" + Variable("PATH")});
   }
 };
@@ -139,6 +140,22 @@ TEST_F(Outsiders, TheHttpPageRunsAsWritten) {
                   "201 Created.*201 Created.*X-Idempotent-Replayed: true.*PAYMENT_STATUS_SUCCEEDED"
                   ".*422 Unprocessable.*INVALID_FIELD.*id: 2\ndata: "));
   EXPECT_EQ(sql_.Count("payments"), 1);
+}
+
+TEST_F(Outsiders, TheSupportPageRunsAsWritten) {
+  const Ran ran = FollowPage("support.md");
+  ASSERT_EQ(ran.exit_code, 0) << ran.err;
+  EXPECT_THAT(ran.out, ::testing::ContainsRegex("Total: 2.*refund.succeeded .* key_[0-9a-f]+ "
+                                                "+Charged twice.*2 redacted, 0 left.*Help desk"));
+  EXPECT_EQ(sql_.Count("payments WHERE customer = '' AND captured_amount > 0"), 2);
+}
+
+TEST_F(Outsiders, TheFinancePageRunsAsWritten) {
+  const Ran ran = FollowPage("finance.md");
+  ASSERT_EQ(ran.exit_code, 0) << ran.err;
+  EXPECT_THAT(ran.out, ::testing::ContainsRegex(
+                           "EUR +120.00 +20.00 +0.00 +3.60 +96.40.*Lines: .*id,created,kind"));
+  EXPECT_THAT(ran.err, HasSubstr("No discrepancy."));
 }
 
 TEST_F(Outsiders, TheWebhooksPageRunsAsWritten) {

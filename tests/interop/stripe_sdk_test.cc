@@ -9,9 +9,7 @@ namespace {
 using StripeSdk = StripeTest;
 
 // All that Stripe would see, but for the ids that differ from run to run.
-std::vector<nlohmann::json> Transcript(StripeFake& stripe) {
-  std::vector<StripeFake::Request> requests = stripe.requests();
-  requests.push_back(stripe.requests("list_events").at(0));
+std::vector<nlohmann::json> Transcript(std::vector<StripeFake::Request> requests) {
   std::vector<nlohmann::json> transcript;
   for (StripeFake::Request& request : requests) {
     if (request.form.contains("metadata[oncepay_id]"))
@@ -22,6 +20,12 @@ std::vector<nlohmann::json> Transcript(StripeFake& stripe) {
   return transcript;
 }
 
+std::vector<nlohmann::json> Transcript(StripeFake& stripe) {
+  std::vector<StripeFake::Request> requests = stripe.requests();
+  requests.push_back(stripe.requests("list_events").at(0));
+  return Transcript(std::move(requests));
+}
+
 std::string RunSdk(std::string_view script, const Strings& arguments) {
   const Ran sdk =
       RunProgram(Strings{Interop("node"),
@@ -29,6 +33,28 @@ std::string RunSdk(std::string_view script, const Strings& arguments) {
                  arguments);
   EXPECT_EQ(sdk.exit_code, 0) << sdk.err;
   return sdk.out;
+}
+
+TEST_F(StripeSdk, ReconciliationAsksAsStripesOwnSdkDoes) {
+  const Api api = StartWithStripe();
+  api.Pay("pm_card_visa");
+  ASSERT_EQ(servers_[0].Terminate(), 0);
+  stripe_.Edit([](StripeBook& book) {
+    book.balance.PayOut();
+    book.balance.lines[0].is_hidden = true;
+  });
+  ASSERT_EQ(
+      Oncepayd(Strings{"reconcile", "--from=2020-01", "--to=2100-01"} + stripe_.Flags()).exit_code,
+      1);
+  StripeFake theirs;
+  theirs.Edit([&](StripeBook& book) { book = stripe_.book(); });
+  RunSdk("lines.js", {theirs.url(), std::string(StripeFake::kApiKey)});
+  const auto ours = stripe_.requests("list_balance_transactions");
+  // The first was the server's, and the last repeats the one before.
+  ASSERT_THAT(ours, SizeIs(5));
+  EXPECT_EQ(Transcript({ours.begin() + 1, ours.end() - 1}),
+            Transcript(theirs.requests("list_balance_transactions")));
+  EXPECT_EQ(Transcript(stripe_.requests("get_payout")), Transcript(theirs.requests("get_payout")));
 }
 
 TEST_F(StripeSdk, TheAdapterSendsWhatStripesOwnSdkSendsAndAcceptsItsSignature) {

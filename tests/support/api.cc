@@ -197,6 +197,24 @@ Got<pb::ListEventsResponse> Api::Events(const Given<pb::ListEventsRequest>& requ
   return Call(&pb::EventService::Stub::ListEvents, request.message);
 }
 
+Got<pb::RedactPaymentResponse> Api::Redact(const std::string& key, const std::string& id) const {
+  return Call(&Payments::RedactPayment, "id: '" + id + "'", key);
+}
+
+Got<pb::Summary> Api::Totals(const Given<pb::GetSummaryRequest>& request) const {
+  return Call(&pb::ReportService::Stub::GetSummary, request);
+}
+
+Got<pb::ListSettlementsResponse> Api::Settlements(
+    const Given<pb::ListSettlementsRequest>& request) const {
+  return Call(&pb::ReportService::Stub::ListSettlements, request);
+}
+
+Got<pb::ListDiscrepanciesResponse> Api::Discrepancies(
+    const Given<pb::ListDiscrepanciesRequest>& request) const {
+  return Call(&pb::ReportService::Stub::ListDiscrepancies, request);
+}
+
 std::unique_ptr<Watch> Api::WatchFrom(int64_t after_sequence) const {
   auto watch = std::make_unique<Watch>();
   Prepare(watch->context_, "");

@@ -13,6 +13,7 @@
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
+#include "payments/v1/report_service.grpc.pb.h"
 #include "payments/v1/webhook_service.grpc.pb.h"
 #include "support/rest.h"
 
@@ -141,6 +142,12 @@ class Api {
   Got<pb::VoidKeyResponse> Void(const std::string& key, const Given<pb::VoidKeyRequest>& request =
                                                             "method: 'CreatePayment'") const;
   Got<pb::ListEventsResponse> Events(const Given<pb::ListEventsRequest>& request = "") const;
+  Got<pb::RedactPaymentResponse> Redact(const std::string& key, const std::string& id) const;
+  Got<pb::Summary> Totals(const Given<pb::GetSummaryRequest>& request = "") const;
+  Got<pb::ListSettlementsResponse> Settlements(
+      const Given<pb::ListSettlementsRequest>& request = "") const;
+  Got<pb::ListDiscrepanciesResponse> Discrepancies(
+      const Given<pb::ListDiscrepanciesRequest>& request = "") const;
   std::unique_ptr<Watch> WatchFrom(int64_t after_sequence) const;
 
   // Each returns the resource once it is no longer processing.

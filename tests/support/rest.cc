@@ -35,8 +35,14 @@ std::pair<std::string, std::string> Transcode(const Message& request) {
   if (absl::StrReplaceAll({{"{id}", fields.value("id", "")}}, &line) > 0) fields.erase("id");
   if (rule.has_post()) return {line, fields.dump()};
   Form query;
-  for (const auto& [name, value] : fields.items())
-    query.emplace_back(name, value.is_string() ? value.get<std::string>() : value.dump());
+  for (const auto& [name, value] : fields.items()) {
+    if (!value.is_object()) {
+      query.emplace_back(name, value.is_string() ? value.get<std::string>() : value.dump());
+      continue;
+    }
+    for (const auto& [entry, word] : value.items())
+      query.emplace_back(absl::StrCat(name, "[", entry, "]"), word.get<std::string>());
+  }
   return {absl::StrCat(line, "?", EncodeForm(query)), ""};
 }
 

@@ -25,15 +25,28 @@ void Move(StripeBook& book, Json& intent, std::string_view status, std::string_v
   book.Emit(absl::StrCat("payment_intent.", event), intent);
 }
 
+void BookCharge(StripeBook& book, const Json& charge) {
+  const int64_t amount = charge["amount_captured"];
+  book.balance.Book("charge", charge, amount, 30 + (amount / 100 * 3));
+}
+
+bool HoldsFunds(std::string_view dispute_status) {
+  return !dispute_status.starts_with("warning_") && dispute_status != "won" &&
+         dispute_status != "prevented";
+}
+
 void MakeCharge(StripeBook& book, Json& intent, bool captures) {
   const std::string id = intent["id"];
   Json& charge = book.charges[id] = {{"id", "ch_" + id.substr(3)},
                                      {"status", "succeeded"},
                                      {"payment_intent", id},
+                                     {"amount", intent["amount"]},
+                                     {"currency", intent["currency"]},
                                      {"captured", captures},
                                      {"amount_captured", captures ? intent["amount"] : Json(0)}};
   if (!captures)
     charge["payment_method_details"]["card"]["capture_before"] = Now() + book.hold_seconds;
+  if (captures) BookCharge(book, charge);
   intent["latest_charge"] = charge["id"];
   book.Emit("charge.succeeded", charge);
 }
@@ -110,6 +123,7 @@ StripeReply Capture(StripeBook& book, Json& intent, StripeForm& form) {
   const int64_t amount = std::stoll(form["amount_to_capture"]);
   if (amount > intent["amount"]) return Invalid("amount_too_large");
   book.charges[intent["id"]].update({{"captured", true}, {"amount_captured", amount}});
+  BookCharge(book, book.charges[intent["id"]]);
   Move(book, intent, "succeeded", "succeeded", {{"amount_received", amount}});
   return {200, intent};
 }
@@ -139,12 +153,14 @@ StripeReply Refund(StripeBook& book, StripeForm& form) {
   Json& refund = book.refunds[id] = {{"id", id},
                                      {"status", "succeeded"},
                                      {"amount", std::stoll(form["amount"])},
+                                     {"currency", intent->second["currency"]},
                                      {"payment_intent", intent->first},
                                      {"metadata", Json::object()}};
   if (form.contains("metadata[oncepay_id]"))
     refund["metadata"]["oncepay_id"] = form["metadata[oncepay_id]"];
   if (intent->second["payment_method"] == "pm_card_pendingRefund") refund["status"] = "pending";
   book.ids_by_intent[intent->first].push_back(id);
+  book.balance.Book("refund", refund, -refund["amount"].get<int64_t>());
   book.Emit("refund.created", refund);
   return {200, refund};
 }
@@ -203,6 +219,11 @@ StripeReply StripeBook::Apply(std::string_view action, const std::string& id, St
   if (action == "list_refunds") return ListOfIntent(*this, refunds, form);
   if (action == "list_disputes") return ListOfIntent(*this, disputes, form);
   if (action == "list_events") return ListEvents(*this, form);
+  if (action == "list_balance_transactions") {
+    const Json page = balance.List(form, page_size);
+    return page.is_null() ? Invalid("parameter_invalid_string") : StripeReply{200, page};
+  }
+  if (action == "get_payout" && balance.payouts.contains(id)) return {200, balance.payouts[id]};
   if (action == "get_refund" && refunds.contains(id)) return {200, refunds[id]};
   if (!intents.contains(id)) return StripeError(404, "invalid_request_error", "resource_missing");
   Json& intent = intents[id];
@@ -254,7 +275,10 @@ bool StripeBook::EndRefund(const std::string& refund, bool fails) {
   fails |= intents[object["payment_intent"]]["payment_method"] == "pm_card_refundFail";
   if (object["status"] == "failed" || (!fails && object["status"] != "pending")) return false;
   object["status"] = fails ? "failed" : "succeeded";
-  if (fails) object["failure_reason"] = "expired_or_canceled_card";
+  if (fails) {
+    object["failure_reason"] = "expired_or_canceled_card";
+    balance.Book("refund_failure", object, object["amount"]);
+  }
   Emit(fails ? "refund.failed" : "refund.updated", object);
   return true;
 }
@@ -268,14 +292,20 @@ std::string StripeBook::OpenDispute(const std::string& intent, int64_t amount,
                        {"status", status},
                        {"amount", amount},
                        {"payment_intent", intent},
+                       {"currency", intents.at(intent)["currency"]},
                        {"reason", "fraudulent"},
                        {"is_charge_refundable", status.starts_with("warning_")},
                        {"evidence_details", {{"due_by", 2'000'000'000}}}});
+  if (HoldsFunds(status)) balance.Book("dispute", disputes[id], -amount, 1500);
   return id;
 }
 
 void StripeBook::MoveDispute(const std::string& dispute, std::string_view status) {
-  disputes.at(dispute).update(
+  const bool held = HoldsFunds(disputes.at(dispute)["status"].get<std::string>());
+  const int64_t amount = disputes[dispute]["amount"];
+  if (!held && HoldsFunds(status)) balance.Book("dispute", disputes[dispute], -amount, 1500);
+  if (held && !HoldsFunds(status)) balance.Book("dispute_reversal", disputes[dispute], amount);
+  disputes[dispute].update(
       {{"status", status},
        {"is_charge_refundable", status.starts_with("warning_") || status == "won"}});
   const bool ends = status == "won" || status == "lost" || status == "warning_closed";

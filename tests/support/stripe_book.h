@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "support/stripe_balance.h"
+
 namespace oncepay::test {
 
 using StripeForm = std::map<std::string, std::string>;
@@ -25,8 +27,8 @@ struct StripeBook {
     std::string json;
   };
 
-  // `action` is create, get, confirm, capture, cancel, refund, or list_ and refunds, disputes or
-  // events. The dashboard does the same, with no metadata.
+  // `action` is create, get, confirm, capture, cancel, refund, get_payout, or list_ and refunds,
+  // disputes, events or balance_transactions. The dashboard does the same, with no metadata.
   StripeReply Apply(std::string_view action, const std::string& id, StripeForm form);
 
   // What payers and banks do. Each returns whether the intent or the refund was open to it.
@@ -53,6 +55,8 @@ struct StripeBook {
   std::map<std::string, nlohmann::json> disputes;
   // Of refunds and disputes, oldest first.
   std::map<std::string, std::vector<std::string>> ids_by_intent;
+  // A charge costs 30 and 3%, and a chargeback 1,500.
+  StripeBalance balance;
   // Oldest first. The list lacks those before `first_kept_event`.
   std::vector<Event> events;
   size_t first_kept_event = 0;

@@ -38,6 +38,7 @@ std::string ActionOf(const HttpServer::Request& request) {
   const bool post = request.method == "POST";
   const bool has_id = !PathPart(request.path, 3).empty();
   if (!post && !has_id) return "list_" + PathPart(request.path, 2);
+  if (request.path.starts_with("/v1/payouts")) return "get_payout";
   if (request.path.starts_with("/v1/refunds")) return post ? "refund" : "get_refund";
   return !post ? "get" : has_id ? PathPart(request.path, 4) : "create";
 }
@@ -185,7 +186,9 @@ std::vector<StripeFake::Request> StripeFake::requests(std::string_view action) {
   const absl::MutexLock lock(mutex_);
   std::vector<Request> matching;
   std::ranges::copy_if(requests_, std::back_inserter(matching), [&](const Request& request) {
-    return action.empty() ? request.action != "list_events" : request.action == action;
+    return action.empty()
+               ? request.action != "list_events" && request.action != "list_balance_transactions"
+               : request.action == action;
   });
   return matching;
 }

@@ -75,7 +75,7 @@ class StripeFake {
 
   StripeBook book();
   void Edit(const std::function<void(StripeBook&)>& edit);
-  // The last 10,000, of one action or of all but list_events.
+  // The last 10,000, of one action or of all but the two lists that are read again and again.
   std::vector<Request> requests(std::string_view action = "");
 
  private:
