@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "faults/history.h"
 
@@ -64,6 +65,24 @@ std::vector<int> Cluster::HttpPorts() const {
   ports.reserve(servers_.size());
   for (const Server& server : servers_) ports.push_back(server.http_port());
   return ports;
+}
+
+std::variant<Strings, int> Cluster::Reconcile() {
+  size_t booked = 0;
+  stripe_.Edit([&](StripeBook& book) {
+    book.balance.PayOut();
+    booked = book.balance.lines.size();
+  });
+  const Ran ran = RunProgram(
+      Strings{"oncepayd", "reconcile", "--from=2020-01", "--database-url", url_} + stripe_.Flags());
+  if (ran.exit_code != 0) {
+    Strings lines = absl::StrSplit(ran.out + ran.err, '\n', absl::SkipEmpty());
+    if (!ran.out.empty()) lines.erase(lines.begin());
+    return lines;
+  }
+  const int stored = Sql(primary_->url()).Count("settlements WHERE payout <> ''");
+  if (std::cmp_equal(stored, booked)) return stored;
+  return Strings{absl::StrCat(stored, " lines are stored with their payout, of ", booked)};
 }
 
 std::string_view Cluster::TakeUpgradeStep() {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <random>
+#include <variant>
 
 #include "support/api.h"
 #include "support/database.h"
@@ -32,6 +33,9 @@ class Cluster {
   static constexpr std::string_view kLossyFailover =
       "standby away, commits cancelled, then failover";
   StripeFake& stripe() { return stripe_; }
+  // Pays everything out, and runs `oncepayd reconcile` over all of it. Returns each discrepancy, or
+  // else how many lines are stored.
+  std::variant<Strings, int> Reconcile();
 
  private:
   std::string_view TakeUpgradeStep();

@@ -52,8 +52,10 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
   }
   cluster.stripe().ClearFaults();
   cluster.receiver().AnswerWith(204);
-  const Audit audit =
-      RunAudit(history, cluster.Connect().back(), cluster.stripe(), cluster.receiver());
+  Audit audit = RunAudit(history, cluster.Connect().back(), cluster.stripe(), cluster.receiver());
+  const std::variant<Strings, int> reconciled = cluster.Reconcile();
+  if (const auto* found = std::get_if<Strings>(&reconciled))
+    audit.violations["a reconciliation finds no discrepancy"] = *found;
   Print("Faults", struck);
   Print("Answers", history.outcomes);
   Print("Ends", audit.ends);
@@ -69,7 +71,8 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
   if (audit.refunds == 0 || !audit.ends.contains("refund made at the processor") ||
       history.sightings.empty())
     throw std::runtime_error("the run was too short to prove anything");
-  std::cout << "No violation.\n";
+  std::cout << "Reconciled " << std::get<int>(reconciled)
+            << " lines, with no discrepancy.\nNo violation.\n";
   return 0;
 }
 
