@@ -12,7 +12,7 @@ target_precompile_headers(oncepay_test_headers PRIVATE <gmock/gmock.h> <grpcpp/g
   <google/protobuf/util/message_differencer.h> <nlohmann/json.hpp> <filesystem> <future> <thread>
   <payments/v1/event_service.grpc.pb.h> <payments/v1/idempotency_service.grpc.pb.h>
   <payments/v1/order_service.grpc.pb.h> <payments/v1/payment_service.grpc.pb.h>
-  <payments/v1/webhook_service.grpc.pb.h>)
+  <payments/v1/report_service.grpc.pb.h> <payments/v1/webhook_service.grpc.pb.h>)
 function(test_headers target)
   # GCC uses a precompiled header only under the flags that made it.
   target_compile_options(${target} PRIVATE -O0 -fPIC)
@@ -58,7 +58,8 @@ add_test(NAME faults COMMAND oncepay_faults)
 add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
 target_include_directories(oncepay_reference PRIVATE .)
 target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)
-add_executable(oncepay_bench bench/main.cc bench/http.cc bench/layouts.cc bench/report.cc bench/rig.cc)
+add_executable(oncepay_bench bench/main.cc bench/back_office.cc bench/http.cc bench/layouts.cc
+  bench/report.cc bench/rig.cc)
 target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_auth oncepay_cli11)
 test_headers(oncepay_bench)
 add_dependencies(oncepay_bench oncepay_reference)

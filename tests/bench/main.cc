@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "bench/back_office.h"
 #include "bench/http.h"
 #include "bench/layouts.h"
 #include "support/floods.h"
@@ -187,7 +188,8 @@ int main(int argc, char** argv) try {
   app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
       ->check(CLI::Range(0, 64));
   app.add_option("--chart", chart, "Where to write the SVG");
-  std::set<std::string> parts = {"rates", "http", "sizes", "standby", "processor", "neighbours"};
+  std::set<std::string> parts = {"rates",     "http",       "sizes", "standby",
+                                 "processor", "neighbours", "office"};
   app.add_option("--only", parts, "The parts to run")
       ->check(CLI::IsMember(std::set(parts)))
       ->delimiter(',')
@@ -224,6 +226,8 @@ int main(int argc, char** argv) try {
   if (parts.contains("processor")) test::MeasureProcessor(rig, figures);
   if (parts.contains("neighbours")) test::MeasureNeighbours(rig, duration, figures);
   rig.Empty();
+  if (parts.contains("office"))
+    test::MeasureBackOffice(rig, millions * int64_t{1'000'000}, figures);
   if (parts.contains("standby")) test::MeasureStandby(rounds, duration, figures);
   if (parts.contains("sizes"))
     test::MeasureSizes(postgres, rounds, duration, millions * int64_t{1'000'000}, figures);

@@ -21,6 +21,10 @@ std::string Number(double value) {
 
 void Figures::Add(const std::string& name, double value) {
   std::cerr << "  " << name << ": " << Number(value) << '\n';
+  AddQuietly(name, value);
+}
+
+void Figures::AddQuietly(const std::string& name, double value) {
   if (!values_.contains(name)) names_.push_back(name);
   std::vector<double>& values = values_[name];
   values.insert(std::ranges::upper_bound(values, value), value);
@@ -59,6 +63,12 @@ std::string Figures::Tables() const {
        {"A lone caller's latency there, to a local one", "Given lone caller p50, ms",
         "Local lone caller p50, ms"},
        {"Whole checkouts there, to a local one", "Given checkouts/s", "Local checkouts/s"},
+       {"A search by customer, to a `GetPayment`", "Search by customer among many, ms",
+        "Get among many, ms"},
+       {"A search by metadata, to that", "Search by metadata among many, ms", "Get among many, ms"},
+       {"A search by processor id, to that", "Search by processor id among many, ms",
+        "Get among many, ms"},
+       {"A history, to that", "History among many, ms", "Get among many, ms"},
        {"Creates at the large size with the sweeper busy, to 200,000",
         "Creates/s at the large size", "Creates/s at 200k"},
        {"`GetPayment` latency at those two sizes", "Get p50 at the large size, ms",

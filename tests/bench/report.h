@@ -10,6 +10,8 @@ namespace oncepay::test {
 class Figures {
  public:
   void Add(const std::string& name, double value);
+  // Without a line of progress.
+  void AddQuietly(const std::string& name, double value);
   // 0 for a figure that was not measured.
   double Median(const std::string& name) const;
 

@@ -45,8 +45,8 @@ Rig::Rig(std::string url, pid_t postgres, absl::Duration duration)
   if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) Must(Distribute(pool));
   for (int i = 0; i < 100; ++i) {
     const std::string user = absl::StrCat("user-", i);
-    users_.push_back(
-        {{"authorization", "Bearer " + Must(CreateApiKey(pool, user))}, {"x-user-id", user}});
+    users_.push_back({{"authorization", "Bearer " + Must(CreateApiKey(pool, {.user = user}))},
+                      {"x-user-id", user}});
   }
 }
 
@@ -114,15 +114,14 @@ void Rig::Empty() {
     return sql_
         .TryRun(
             "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
-            "operations, webhook_endpoints")
+            "operations, webhook_endpoints, settlements, comparisons")
         .ok();
   });
   if (postgres_ != 0) sql_.Run("CHECKPOINT");
 }
 
 Api Rig::AsUser(const Server& server, int number) const {
-  return Api(server.address())
-      .With("authorization", users_.at(number).find("authorization")->second);
+  return Api(server.address()).With("authorization", Bearer(number));
 }
 
 }  // namespace oncepay::test

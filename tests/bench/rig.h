@@ -38,6 +38,9 @@ class Rig {
   void Fill(const Server& server, int64_t payments);
   void Empty();
   Api AsUser(const Server& server, int number = 0) const;
+  const std::string& Bearer(int number = 0) const {
+    return users_.at(number).find("authorization")->second;
+  }
 
  private:
   Rig(std::string url, pid_t postgres, absl::Duration duration);
