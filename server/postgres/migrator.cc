@@ -178,7 +178,7 @@ absl::StatusOr<int> Migrate(const Database& database, std::span<const Migration>
 
 absl::Status Distribute(Pool& pool) {
   return pool.Use(absl::Now() + kLongestRun, [](Session& session) {
-    return session.Transact([&]() -> absl::Status {
+    return Exclusively(session, [&]() -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(const bool has_citus,
                             session.QueryOne(postgres_sql::kDescribeSession, {},
                                              [](const Row& row) { return row.Bool("has_citus"); }));

@@ -19,8 +19,11 @@ class Released : public ::testing::TestWithParam<const char*> {
  protected:
   Released() {
     sql_.Run(File("dump.sql"));
-    if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0)
-      RunProgram({"oncepayd", "migrate", "--citus", "--database-url", schema_.url()});
+    if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) {
+      EXPECT_EQ(
+          RunProgram({"oncepayd", "migrate", "--citus", "--database-url", schema_.url()}).exit_code,
+          0);
+    }
   }
 
   static std::string File(std::string_view name) {

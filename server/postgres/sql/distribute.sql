@@ -1,6 +1,5 @@
 SET LOCAL lock_timeout = 0;
 SET LOCAL statement_timeout = 0;
-SELECT pg_advisory_xact_lock(x'6f6e6365706179'::bigint);
 -- A transaction that also changes a foreign key may use only one connection to each worker.
 SET LOCAL citus.multi_shard_modify_mode = sequential;
 DO $$
