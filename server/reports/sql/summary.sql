@@ -1,6 +1,8 @@
 -- One statement, and so one snapshot. A sum of bigints is a numeric, which does not wrap.
-WITH parts (currency, captured, refunded, disputed, fee) AS (
-  SELECT currency COLLATE "C", sum(captured_amount), 0, 0, 0 FROM payments
+WITH parts AS (
+  SELECT currency COLLATE "C" AS currency, sum(captured_amount) AS captured, 0 AS refunded,
+         0 AS disputed, 0 AS fee
+  FROM payments
   WHERE user_id = @user_id AND captured_amount > 0
     AND coalesce(captured_at, updated_at) >= @start_time AND coalesce(captured_at, updated_at) < @end_time
   GROUP BY 1
