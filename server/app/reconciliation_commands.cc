@@ -80,8 +80,13 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
                       range.end.value_or(absl::Now() + absl::Hours(24))};
   Reconciler reconciler(pool, NameIn(kProcessorNames, settings.processor), *processor,
                         /*patience=*/-absl::InfiniteDuration());
+  const absl::Time start = absl::Now();
   ABSL_RETURN_IF_ERROR(RunToTheEnd(reconciler, period, settings.processor_timeout));
-  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool, period));
+  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool, period, start));
+  const Comparer::Counts& counts = reconciler.counts();
+  std::cerr << "Payments compared: " << counts.compared << ".\n";
+  if (counts.foreign > 0)
+    std::cerr << "Left out, as another processor's: " << counts.foreign << ".\n";
   if (json || !open.empty()) Print(open, json);
   if (reconciler.unread() > 0) {
     return absl::UnavailableError(
@@ -90,6 +95,9 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
   }
   if (!open.empty())
     return absl::FailedPreconditionError(absl::StrCat("open discrepancies: ", open.size()));
+  if (counts.foreign > 0 && counts.compared == 0)
+    return absl::FailedPreconditionError(
+        "nothing was checked; give the --processor that `serve` has");
   std::cerr << "No discrepancy.\n";
   return absl::OkStatus();
 }

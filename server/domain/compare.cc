@@ -18,7 +18,20 @@ struct Account {
   std::optional<absl::Time> last_booked;
 };
 
+// A refund has failed or a chargeback has been won, and the money has not come back.
+bool LacksReversal(const Account& account) {
+  return account.expected == 0 && account.under_way == 0 && account.booked < 0 &&
+         account.changed != absl::InfiniteFuture();
+}
+
+absl::Time TimeOf(const Account& account) {
+  if (!account.last_booked) return account.changed;
+  return LacksReversal(account) ? std::max(account.changed, *account.last_booked)
+                                : *account.last_booked;
+}
+
 std::string_view KindOf(const Account& account) {
+  if (LacksReversal(account)) return "missing_money";
   if (account.expected == 0 && account.under_way == 0) return kUnknownMoney;
   return account.booked == 0 ? "missing_money" : "different_amount";
 }
@@ -67,7 +80,7 @@ std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& line
     found.push_back(
         {std::string(has_ended ? "charged_after_failure" : KindOf(account)), reference,
          static_cast<int64_t>(std::clamp<absl::int128>(account.booked, INT64_MIN, INT64_MAX)), most,
-         account.last_booked.value_or(account.changed)});
+         TimeOf(account)});
   }
   return found;
 }

@@ -50,13 +50,14 @@ pb::Discrepancy ReadDiscrepancy(const Row& row) {
   return shown;
 }
 
-absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool,
-                                                                   const Period& period) {
+absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool, const Period& period,
+                                                                   absl::Time found_since) {
   return pool.Insist([&](Session& session) {
     return session.Query(processor_sql::kOpenDiscrepancies,
                          Params()
                              .Set("start_time", period.start)
                              .Set("end_time", period.end)
+                             .Set("found_since", found_since)
                              .Set("count", kMostListedDiscrepancies),
                          [](const Row& row) {
                            return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id"),

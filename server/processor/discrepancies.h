@@ -34,9 +34,10 @@ struct OpenDiscrepancy {
   std::string processor;
 };
 inline constexpr int64_t kMostListedDiscrepancies = 1000;
-// Those whose money moved in that period, oldest first.
+// Those whose money moved in that period, or that were found since then. Oldest first.
 absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(
-    Pool& pool, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()});
+    Pool& pool, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()},
+    absl::Time found_since = absl::InfiniteFuture());
 absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note);
 
 }  // namespace oncepay

@@ -101,7 +101,7 @@ absl::StatusOr<Passes::Turn> Comparer::Step(const std::string& cursor, const Err
       absl::StatusOr<std::vector<Discrepancy>> verified = Verify(id, errand);
       if (absl::IsInternal(verified.status())) LogIfFailed("compare a payment", verified.status());
       if (!verified.ok()) {
-        ++unread_;
+        ++counts_.unread;
         Log(Level::kWarning, "a payment could not be compared with the processor's book",
             {{"resource_id", id.second}, {"cause", verified.status().message()}});
         continue;
@@ -111,6 +111,7 @@ absl::StatusOr<Passes::Turn> Comparer::Step(const std::string& cursor, const Err
     }
     turn.next_cursor = absl::StrCat(id.second, " ", id.first);
     done.push_back(&comparison);
+    ++(book.payment.processor() == name_ ? counts_.compared : counts_.foreign);
   }
   if (done.empty()) return turn;
   ABSL_RETURN_IF_ERROR(pool_.Insist([&](Session& session) {

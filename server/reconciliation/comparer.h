@@ -24,8 +24,15 @@ class Comparer {
 
   // One part of a round. The first cursor is empty.
   absl::StatusOr<Passes::Turn> Step(const std::string& cursor, const Errand& errand);
-  // How many payments could not be read at the processor. They stay wanted.
-  int64_t unread() const { return unread_; }
+
+  struct Counts {
+    int64_t compared = 0;
+    // Another processor's.
+    int64_t foreign = 0;
+    // At the processor. They stay wanted.
+    int64_t unread = 0;
+  };
+  const Counts& counts() const { return counts_; }
 
  private:
   absl::StatusOr<Book> ReadBook(const OwnedId& payment);
@@ -38,7 +45,7 @@ class Comparer {
   const std::string name_;
   Processor& processor_;
   const absl::Duration patience_;
-  int64_t unread_ = 0;
+  Counts counts_;
 };
 
 }  // namespace oncepay

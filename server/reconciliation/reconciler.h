@@ -33,7 +33,8 @@ class Reconciler {
   absl::StatusOr<Passes::Turn> Continue(const Passes::Place& place, const Errand& errand);
 
   // How many payments and payouts could not be read at the processor. A later run tries them again.
-  int64_t unread() const { return comparer_.unread() + unread_payouts_; }
+  int64_t unread() const { return counts().unread + unread_payouts_; }
+  const Comparer::Counts& counts() const { return comparer_.counts(); }
 
  private:
   absl::StatusOr<Passes::Turn> Take(const Position& position, const Errand& errand);

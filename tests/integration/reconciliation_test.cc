@@ -124,6 +124,26 @@ TEST_F(Reconciliation, EachKindOfDiscrepancyIsFoundOnceShownToItsUserAndClosed) 
   EXPECT_THAT(Found(), ElementsAre("different_amount alice 5 1000 pi_2"));
 }
 
+TEST_F(Reconciliation, ALackingReversalIsMissingMoneyAndWhatIsClosedStaysSo) {
+  const Api api = StartWithStripe();
+  Pay(api);
+  Pay(api, "pm_card_chargeDeclined");
+  stripe_.Edit([](StripeBook& book) {
+    book.MoveDispute(book.OpenDispute("pi_1", 1000, "needs_response"), "won");
+    book.balance.lines.back().is_hidden = true;
+    book.ChargeAfterAll("pi_2");
+    book.balance.Book("refund", {{"id", "re_x"}, {"payment_intent", "pi_2"}, {"currency", "usd"}},
+                      -400);
+  });
+  EXPECT_THAT(Found(), UnorderedElementsAre("missing_money alice -1000 0 du_1",
+                                            "charged_after_failure alice 600 0 pi_2"));
+  sql_.Run("UPDATE discrepancies SET closed_at = now()");
+  EXPECT_THAT(Found(), IsEmpty());
+  const Ran wrong = Oncepayd({"reconcile", "--processor=sandbox", "--from=2020-01"});
+  EXPECT_EQ(wrong.exit_code, 1);
+  EXPECT_THAT(wrong.err, HasSubstr("nothing was checked"));
+}
+
 TEST_F(Reconciliation, ConvertedAndTwoPartLinesAreKeptAsTheyAreAndRaiseNothing) {
   const Api api = StartWithStripe();
   stripe_.Edit([](StripeBook& book) { book.balance.settlement_currency = "eur"; });

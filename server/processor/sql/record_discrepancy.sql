@@ -7,6 +7,8 @@ SET moved_at = least(d.moved_at, excluded.moved_at), processor_amount = excluded
     expected_amount = excluded.expected_amount,
     closed_at = CASE WHEN (d.processor_amount, d.expected_amount) = (@processor_amount, @expected_amount)
                      THEN d.closed_at END
-WHERE (d.processor_amount, d.expected_amount) <> (@processor_amount, @expected_amount)
-   OR excluded.moved_at < d.moved_at
+-- Only a comparison of lines knows the time, and all that has moved.
+WHERE isfinite(@moved_at)
+  AND ((d.processor_amount, d.expected_amount) <> (@processor_amount, @expected_amount)
+       OR excluded.moved_at < d.moved_at)
 RETURNING 1
