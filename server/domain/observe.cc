@@ -48,6 +48,11 @@ class Observer {
   }
 
  private:
+  // The processor's words could bring back what a redaction has erased.
+  std::string MessageOf(const Outcome& outcome) const {
+    return payment_.has_redact_time() ? "" : outcome.failure_message;
+  }
+
   // Nothing if the word is stale, or no news.
   std::optional<pb::PaymentStatus> StatusAfter(State state, bool is_answer) const {
     const bool is_held =
@@ -88,7 +93,7 @@ class Observer {
     if (!seen.processor_reference.empty())
       payment_.set_processor_reference(seen.processor_reference);
     payment_.set_failure_code(seen.failure_code);
-    payment_.set_failure_message(seen.failure_message);
+    payment_.set_failure_message(MessageOf(seen));
     if (book_.owed == OperationKind::kCancel && seen.state == State::kSucceeded)
       payment_.set_failure_code("already_captured");
     if (seen.state == State::kSucceeded) payment_.set_captured_amount(seen.captured_amount);
@@ -145,7 +150,7 @@ class Observer {
     if (status <= refund->status() && !is_taken_on) return;
     refund->set_status(status);
     refund->set_failure_code(outcome.failure_code);
-    refund->set_failure_message(outcome.failure_message);
+    refund->set_failure_message(MessageOf(outcome));
     if (!outcome.processor_reference.empty())
       refund->set_processor_reference(outcome.processor_reference);
     Take(is_taken_on ? "" : "refund." + absl::AsciiStrToLower(NameOf(status)), *refund);

@@ -95,6 +95,16 @@ TEST_F(Redaction, OpenWorkIsWaitedForAndAHoldCanStillBeCaptured) {
             "");
 }
 
+TEST_F(Redaction, TheProcessorsLaterWordsAreNotKept) {
+  const Api api = StartWithStripe();
+  const std::string id = api.Create("K")->payment().id();
+  ASSERT_TRUE(api.Redact("K", id).ok());
+  const pb::Payment declined =
+      *api.Wait(api.Confirm("K", id, "pm_card_chargeDeclined")->payment().id());
+  EXPECT_EQ(declined.failure_code(), "generic_decline");
+  EXPECT_EQ(declined.failure_message(), "");
+}
+
 TEST_F(Redaction, NoEventEscapesWhileItIsBeingNumbered) {
   const std::array replicas = {Start(), Start()};
   const auto watch = replicas[0].WatchFrom(0);
