@@ -77,12 +77,20 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
 }
 
 std::string Defused(const std::string& text) {
-  // Some spreadsheets skip spaces first, and some take the full-width signs too.
-  const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  for (const std::string_view sign : {"=", "+", "-", "@", "＝", "＋", "－", "＠"}) {
-    if (start.starts_with(sign)) return "'" + text;
+  std::string safe = text.find_first_of("\t\r") == 0 ? "'" : "";
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of(";\t\r\n", start), text.size() - 1) + 1;
+    const std::string_view part = std::string_view(text).substr(start, end - start);
+    // Some skip spaces or a quote first, and some take the full-width signs too.
+    const std::string_view first =
+        part.substr(std::min(part.find_first_not_of(" \""), part.size()));
+    for (const std::string_view sign : {"=", "+", "-", "@", "＝", "＋", "－", "＠"}) {
+      if (first.starts_with(sign)) safe += '\'';
+    }
+    safe += part;
+    start = end;
   }
-  return text.find_first_of("\t\r") == 0 ? "'" + text : text;
+  return safe;
 }
 
 std::string Quoted(const std::string& cell) {

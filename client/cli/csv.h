@@ -35,7 +35,8 @@ class CsvReader {
   int line_ = 1;
 };
 
-// With an apostrophe in front of what a spreadsheet would take for a formula.
+// With an apostrophe wherever a spreadsheet could see a formula begin, even one that takes
+// semicolons for the delimiter.
 std::string Defused(const std::string& text);
 // As it stands in a row.
 std::string Quoted(const std::string& cell);

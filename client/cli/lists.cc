@@ -35,6 +35,8 @@ absl::StatusOr<pb::ListPaymentsRequest> PaymentsWanted() {
   request.set_currency(absl::AsciiStrToUpper(absl::StripAsciiWhitespace(given.currency)));
   ABSL_ASSIGN_OR_RETURN(const int64_t least, BoundOf(given.min_amount, request.currency()));
   ABSL_ASSIGN_OR_RETURN(const int64_t most, BoundOf(given.max_amount, request.currency()));
+  if (most == 0 && !given.max_amount.empty())
+    return absl::InvalidArgumentError("--max-amount must be more than zero");
   request.set_min_amount(least);
   request.set_max_amount(most);
   request.set_include_total_size(given.total);

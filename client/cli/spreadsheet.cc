@@ -88,8 +88,7 @@ bool WouldBeRewritten(std::string_view text) {
   const std::string_view digits = ConsumeDigits(text);
   // Past eleven digits it is shown with an exponent, and saved as it is shown.
   if (text.empty()) return digits.size() > 11 || (digits.size() > 1 && digits.front() == '0');
-  return !digits.empty() && ConsumeOneOf(text, "Ee") && !ConsumeDigits(text).empty() &&
-         text.empty();
+  return !digits.empty() && text.find_first_not_of("0123456789.,-/:+Ee") == std::string_view::npos;
 }
 
 Digits DigitsOf(std::string_view identifier) {

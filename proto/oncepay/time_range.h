@@ -97,8 +97,9 @@ struct TypedRange {
   absl::StatusOr<TimeRange> In(const Zone& zone) const {
     if (!during.empty()) {
       absl::StatusOr<TimeRange> period = ParsePeriod("--during", during, zone);
-      if (!period.ok() || (period->end && from.empty() && to.empty())) return period;
-      return absl::InvalidArgumentError("--during takes a month or a day, and no other bound");
+      if (period.ok() && period->end && from.empty() && to.empty()) return period;
+      return absl::InvalidArgumentError(
+          "--during takes a month such as 2026-03 or a day such as 2026-03-03, and no other bound");
     }
     TimeRange range;
     for (const auto& [flag, text, bound] :

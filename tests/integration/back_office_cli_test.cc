@@ -30,6 +30,7 @@ TEST_F(BackOfficeCli, AllPagesComeAsOneTableOrOneDocument) {
                       .out);
   EXPECT_THAT(document["payments"], SizeIs(3));
   EXPECT_EQ(document["total_size"], 3);
+  EXPECT_EQ(Oncepay(list + Strings{"--currency=USD", "--max-amount=0"}).exit_code, 2);
   EXPECT_THAT(Oncepay(list + Strings{"--min-amount=10"}).err, HasSubstr("--currency"));
   EXPECT_THAT(
       Json::parse(Oncepay({"events", "list", "--all", "--page-size=2", "--json"}).out)["events"],
@@ -74,7 +75,8 @@ TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
   const pb::Payment payment =
       api_.Pay("pm_sandbox_ok", R"(amount: 1050 currency: 'USD' reference: '00123' customer: '@cmd'
       description: ' =1+1, "茶"\n\033[2J' metadata { key: 'b' value: '-2' } metadata { key: 'a' value: '1' })");
-  ASSERT_EQ(Oncepay({"refunds", "create", payment.id(), "--amount=0.05", "--reason", "+49 30 1234"})
+  ASSERT_EQ(Oncepay({"refunds", "create", payment.id(), "--amount=0.05", "--reference=12-1",
+                     "--reason", "+49 30 1234"})
                 .exit_code,
             0);
   Await("the refund", [&] { return api_.Get(payment.id())->refunded_amount() == 5; });
@@ -88,7 +90,7 @@ TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
                              HasSubstr(",'00123,\"' =1+1, \"\"茶\"\"\n\\x1b[2J\",'@cmd,"),
                              HasSubstr(R"(,"{""a"":""1"",""b"":""-2""}",UTC)")));
   EXPECT_THAT(ran.err, HasSubstr("Rows exported: 1,"));
-  EXPECT_THAT(Oncepay({"export", "refunds"}).out, HasSubstr(",'+49 30 1234,"));
+  EXPECT_THAT(Oncepay({"export", "refunds"}).out, HasSubstr(",'12-1,'+49 30 1234,"));
   EXPECT_THAT(Oncepay({"export", "settlements"}).out,
               HasSubstr(",refund,USD,-0.05,0.00,-0.05,po_sandbox_"));
   EXPECT_THAT(LinesOf(Oncepay({"export", "disputes"}).out), SizeIs(1));

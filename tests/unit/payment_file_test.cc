@@ -78,6 +78,7 @@ TEST(PaymentFiles, HaveTheirHeaderFoundBelowTitles) {
 }
 
 TEST(Csv, WritesNoFormula) {
+  EXPECT_EQ(cli::Defused("x;=1+1;y\n -2\t＠a;\"=3;"), "x;'=1+1;y\n' -2\t'＠a;'\"=3;");
   EXPECT_EQ(cli::ToCsv({"=1+1", "@a", "a,\"b\"", ""}), "'=1+1,'@a,\"a,\"\"b\"\"\",\n");
 }
 
