@@ -24,7 +24,8 @@ constexpr std::string_view kFill = R"sql(
          'stripe', 'pi_' || n
   FROM generate_series(0, $count - 1) n,
        LATERAL (SELECT 'pay_' || lpad(to_hex(n), 32, '0') AS id,
-                       timestamptz '2026-07-01Z' + interval '1488 hours' * n / $count AS time) made;
+                       timestamptz '2026-07-01Z' + interval '1488 hours' * (n::float8 / $count) AS time) made;
+  ANALYZE payments;
   INSERT INTO events (created_at, sequence, user_id, type, resource)
   SELECT created_at, 2 * substr(processor_reference, 4)::bigint + step, user_id,
          (ARRAY['payment.created', 'payment.succeeded'])[step],
