@@ -145,8 +145,9 @@ TEST_F(Outsiders, TheHttpPageRunsAsWritten) {
 TEST_F(Outsiders, TheSupportPageRunsAsWritten) {
   const Ran ran = FollowPage("support.md");
   ASSERT_EQ(ran.exit_code, 0) << ran.err;
-  EXPECT_THAT(ran.out, ::testing::ContainsRegex("Total: 2.*refund.succeeded .* key_[0-9a-f]+ "
-                                                "+Charged twice.*2 redacted, 0 left.*Help desk"));
+  EXPECT_THAT(ran.out,
+              ::testing::ContainsRegex("Help desk.*Total: 2.*refund.succeeded .* key_[0-9a-f]+ "
+                                       "+Charged twice.*2 redacted, 0 left"));
   EXPECT_EQ(sql_.Count("payments WHERE customer = '' AND captured_amount > 0"), 2);
 }
 
