@@ -1,6 +1,7 @@
 -- `backoff` is NULL for a look that succeeded. One that has been asked for meanwhile comes again.
+-- Only the locking read sees that if it has just happened, so the update takes it from there.
 WITH ended AS MATERIALIZED (
-  SELECT l.user_id, l.payment_id, backoff, backoff IS NULL AND NOT wanted_again AS is_done
+  SELECT l.user_id, l.payment_id, backoff, wanted_again, backoff IS NULL AND NOT wanted_again AS is_done
   FROM @reports JOIN looks l USING (user_id, payment_id, lease)
   ORDER BY l.user_id, l.payment_id FOR UPDATE OF l
 ),
@@ -10,6 +11,6 @@ deleted AS (
 )
 UPDATE looks l
 SET lease = NULL, attempts = CASE WHEN backoff IS NULL THEN 0 ELSE attempts END,
-    due_at = now() + CASE WHEN wanted_again THEN interval '250 ms' ELSE backoff END
+    due_at = now() + CASE WHEN e.wanted_again THEN interval '250 ms' ELSE backoff END
 FROM ended e
 WHERE l.user_id = e.user_id AND l.payment_id = e.payment_id AND NOT is_done
