@@ -101,6 +101,24 @@ TEST_F(Search, AValueThatThousandsShareIsListedWholeAndInOrder) {
             all);
 }
 
+TEST_F(Search, APaymentWithNoneOfTheFieldsAddsNothingToTheirIndexes) {
+  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0)
+    GTEST_SKIP() << "the workers have the indexes";
+  const auto size_after = [&](const std::string& fields) {
+    std::string items;
+    for (int i = 0; i < 1000; ++i)
+      absl::StrAppend(&items, "items { idempotency_key: '", fields.size(), "-", i, "' request { ",
+                      fields, " } }");
+    EXPECT_TRUE(api_.Batch(items).ok());
+    return sql_.Value(
+        "SELECT sum(pg_relation_size('payments_by_' || name)) "
+        "FROM unnest('{customer,metadata,processor_reference,capture_time}'::text[]) name");
+  };
+  // Empty, a B-tree has one page and the other kind two.
+  EXPECT_EQ(size_after("amount: 1 description: 'Tea'"), absl::StrCat(5 * 8192));
+  EXPECT_NE(size_after("amount: 1 customer: 'cus_1'"), absl::StrCat(5 * 8192));
+}
+
 TEST_F(Search, FiltersAreTakenAsTypedOrElseRefusedByName) {
   for (int i = 0; i < 2; ++i)
     ASSERT_TRUE(
