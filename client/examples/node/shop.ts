@@ -88,13 +88,18 @@ async function pay(form: URLSearchParams): Promise<Answer> {
 // Anybody can open this page, so it believes only Oncepay, and ships nothing. A real shop also
 // checks that the payment is the visitor's.
 async function comeBack(id: string): Promise<Answer> {
-  const payment = await call<Payment>(`/v1/payments/${encodeURIComponent(id)}:wait?past_action=true`);
+  const payment = await call<Payment>(
+    `/v1/payments/${encodeURIComponent(id)}:wait?past_action=true`,
+  );
   switch (payment.status) {
     case "PAYMENT_STATUS_SUCCEEDED":
       return page("Thank you", `<p>${html(payment.reference)} is paid.</p>`);
     case "PAYMENT_STATUS_FAILED":
     case "PAYMENT_STATUS_CANCELED":
-      return page("Not paid", `<p>${html(payment.failure_message)}</p>${checkout(payment.reference)}`);
+      return page(
+        "Not paid",
+        `<p>${html(payment.failure_message)}</p>${checkout(payment.reference)}`,
+      );
     default:
       return waiting();
   }
@@ -135,5 +140,7 @@ createServer(async (request, response) => {
     console.error(error.message);
     return page("Something went wrong", "<p>Reload this page. You will not pay twice.</p>", 502);
   });
-  response.writeHead(status, { "content-type": "text/html", ...(location && { location }) }).end(body);
+  response
+    .writeHead(status, { "content-type": "text/html", ...(location && { location }) })
+    .end(body);
 }).listen(port, "127.0.0.1", () => console.log(`Open ${shop}`));
