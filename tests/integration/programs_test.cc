@@ -77,7 +77,7 @@ TEST_F(Programs, BadSettingsAreRefusedWithTheirCause) {
       {{"--auth=jwt"}, "--jwt-jwks"},
       {{"--auth=none"}, "--auth"},
       {{"--tls-cert=missing", "--tls-key=missing"}, "cannot read missing"},
-      {{"--key-ttl=1d"}, "such as 2s"},
+      {{"--key-ttl=1w"}, "such as 2s"},
       {{"--key-ttl=0s"}, "--key-ttl"},
       {{"--max-amount=0"}, "--max-amount"},
       {{"--default-currency=XYZ"}, "ISO 4217"},
