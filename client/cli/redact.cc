@@ -23,7 +23,7 @@ absl::Status RedactCustomer(const Client& client, bool json) {
           // A server that does not know the filter would list everybody's.
           if (payment.customer() != absl::StripAsciiWhitespace(given.customer))
             return absl::FailedPreconditionError("The server is too old to search by customer.");
-          const absl::Status own = RedactOne(client, payment.id()).status();
+          absl::Status own = RedactOne(client, payment.id()).status();
           // Without its key: a rerun finds what is left by itself.
           if (!own.ok() && UnknownOutcome(own)) return {own.code(), own.message()};
           if (!own.ok() && ErrorReason(own) != "PAYMENT_HAS_OPEN_WORK") return own;

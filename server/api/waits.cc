@@ -29,7 +29,8 @@ void AdmitWait(OwnedCall arrived, const std::string& given_id, Begin begin) {
 
 // Calls `then(OwnedCall, has_changed)`, unless the wait ends with an error.
 template <typename Then>
-void Await(OwnedCall call, Lookout& lookout, const std::string& id, absl::Time until, Then then) {
+void Await(OwnedCall call, Lookout& lookout, const std::string& id, absl::Time until,
+           const Then& then) {
   const Transport& transport = call->transport();
   const std::string user = call->caller().user;
   lookout.Add({user, id, until, [&transport] { return transport.IsCancelled(); },

@@ -86,7 +86,7 @@ class Redaction {
   // A key does not say which method it was for. Of a payment's requests only a create does not
   // begin with an id, and of the others only a confirm has anything to erase.
   static std::string ErasedRequest(const Row& row, bool is_refund) {
-    const std::string bytes = row.Bytea("request");
+    std::string bytes = row.Bytea("request");
     StoredRequest stored = StoredRequest::Parse(bytes);
     pb::CreatePaymentRequest create;
     pb::ConfirmPaymentRequest confirm;

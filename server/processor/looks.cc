@@ -47,6 +47,7 @@ absl::StatusOr<std::vector<LeasedLook>> LeaseLooks(Session& session, std::string
                                       }));
   if (looks.empty()) return looks;
   std::vector<OwnedId> payments;
+  payments.reserve(looks.size());
   for (const LeasedLook& look : looks) payments.push_back(look.payment);
   ABSL_ASSIGN_OR_RETURN(BooksById books, ReadBooks(session, payments));
   for (LeasedLook& look : looks) look.book = std::move(books[look.payment]);

@@ -44,7 +44,7 @@ absl::StatusOr<Turn> Reconciler::Continue(const Passes::Place& place, const Erra
     }));
   }
   if (position->stage == Stage::kDone)
-    position = {{position->period.end - processor_.LinesLateBy(), place.now}};
+    position = Position{{position->period.end - processor_.LinesLateBy(), place.now}};
   ABSL_ASSIGN_OR_RETURN(const Position next, Step(*position, errand));
   return Turn{ToCursor(next), next.stage != Stage::kDone};
 }

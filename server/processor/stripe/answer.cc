@@ -66,7 +66,7 @@ std::string WebUrl(const Json& json) {
 }
 
 std::string CodeOf(const Json& error) {
-  const std::string code = Word(error, "code");
+  std::string code = Word(error, "code");
   // Its decline_code says only that we could not handle that.
   if (code == "authentication_required") return code;
   if (code == "payment_intent_authentication_failure") return "authentication_failed";
