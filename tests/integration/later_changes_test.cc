@@ -321,7 +321,8 @@ TEST_F(StripeWebhooks, ThinOnesCountToo) {
 }
 
 TEST_F(Sync, OneReplicaAtATimeGoesThroughThePagesAndAnotherTakesOver) {
-  const Strings flags = {"--processor-sync-interval=100ms", "--processor-timeout=4s"};
+  const Strings flags =
+      stripe_.Flags() + Strings{"--processor-sync-interval=100ms", "--processor-timeout=4s"};
   const Api api = StartWithStripe();
   std::vector<pb::Payment> paid;
   paid.reserve(5);
@@ -331,13 +332,13 @@ TEST_F(Sync, OneReplicaAtATimeGoesThroughThePagesAndAnotherTakesOver) {
   stripe_.Edit([](StripeBook& book) { book.page_size = 2; });
   stripe_.Inject("list_events", Fault::kNone);
   stripe_.Inject("list_events", Fault::kHoldAnswer);
-  StartWithStripe(flags);
+  Start(flags);
   stripe_.AwaitHeld();
   const size_t held = stripe_.requests("list_events").size();
   servers_[1].program().process().Signal(SIGSTOP);
   const std::string lease_ends =
       sql_.Value("SELECT leased_until FROM processor_cursors WHERE name = 'stripe changes'");
-  StartWithStripe(flags);
+  Start(flags);
   Await("the takeover", [&] { return stripe_.requests("list_events").size() > held; });
   EXPECT_EQ(sql_.Value("SELECT now() >= '" + lease_ends + "'"), "t");
   const auto lists = stripe_.requests("list_events");
