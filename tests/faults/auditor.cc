@@ -51,6 +51,7 @@ class Auditor {
       for (size_t fewest = SIZE_MAX; fewest > 0; fewest = differences.size()) {
         Await("the books to agree", [&] {
           stripe.Edit(AnswerForTheBanks);
+          if (history_.has_old_release) stripe.Edit(CancelDeclinedIntents);
           if (!FollowFeeds() || !ReadPayments()) return false;
           differences = Differences(ours_, stripe.book());
           return differences.size() < fewest;

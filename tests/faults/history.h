@@ -89,6 +89,7 @@ struct KeyHistory {
 };
 
 struct History {
+  bool has_old_release = false;
   absl::Mutex mutex;
   std::map<std::string, KeyHistory> keys;
   Tally outcomes;

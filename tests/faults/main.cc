@@ -23,9 +23,10 @@ int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release
   Cluster cluster(seed, old_release);
   if (!old_release.empty()) faults += 3;
   History history;
+  history.has_old_release = !old_release.empty();
   Tally struck;
   {
-    const Outside outside(cluster.stripe(), cluster.HttpPorts(), seed);
+    const Outside outside(cluster.stripe(), cluster.HttpPorts(), seed, !old_release.empty());
     const Workload workload(cluster.Connect(), seed, !old_release.empty(), history);
     for (int fault = 1; fault <= faults + 1; ++fault) {
       // Some calls pass between any two faults, however many failed during the last.
