@@ -4,6 +4,7 @@
 # Unpacks Debian's builds of what conda-forge lacks, and prints the directory that runs them.
 debian_programs() {
   local directory=${cache:?}/debian package program
+  lock_cache
   if [[ ! -f $directory/.complete ]]; then
     say "Fetching haproxy, PgBouncer, promtool and PostgreSQL from the system's repositories into $directory"
     rm -rf "$directory"

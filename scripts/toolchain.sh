@@ -34,11 +34,19 @@ create_environment() {
   echo "${packages[*]}" >"$directory/.packages"
 }
 
+# Held until the calling subshell ends. Two scripts that fetch one thing at once would ruin it.
+lock_cache() {
+  mkdir -p "$cache"
+  exec 9>"$cache/.lock"
+  flock 9
+}
+
 # cached_environment NAME... [-- PACKAGE...] prints the directory of a shared environment.
 # Its name follows the pins, so that checkouts of different versions do not fight over one.
 cached_environment() {
   local directory
   directory=$cache/$1-$(cat "$specs/$1.yml" "$specs/runtime.yml" | cksum | cut -d ' ' -f 1)
+  lock_cache
   create_environment "$directory" "$@" || exit
   echo "$directory"
 }
