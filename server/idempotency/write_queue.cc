@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "absl/log/absl_check.h"
 #include "absl/time/clock.h"
@@ -16,6 +17,17 @@ constexpr absl::Duration kKeepApart = absl::Seconds(2);
 
 const std::string& UserOf(const std::unique_ptr<Mutation>& mutation) {
   return mutation->caller.user;
+}
+
+// They are in the order of their users.
+bool AreAllFrom(const std::string& user, const Mutations& mutations) {
+  return UserOf(mutations.front()) == user && UserOf(mutations.back()) == user;
+}
+
+size_t BytesOf(const Mutations& mutations) {
+  size_t bytes = 0;
+  for (const std::unique_ptr<Mutation>& mutation : mutations) bytes += mutation->bytes();
+  return bytes;
 }
 
 // Between users if there are several, and else anywhere.
@@ -127,20 +139,36 @@ std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
   if (next == set_aside_.end() && set_aside_under_way_ < kBatchesSetAside) {
     next = std::ranges::min_element(set_aside_, {}, [&](const Batch& batch) {
       mutex_.AssertHeld();
-      const auto last = last_retried_.find(UserOf(batch.mutations.front()));
+      const auto known = retries_.find(UserOf(batch.mutations.front()));
       // A batch of several users has some who are not to blame.
-      return last == last_retried_.end() || last->first != UserOf(batch.mutations.back())
-                 ? absl::InfinitePast()
-                 : last->second;
+      return known != retries_.end() && AreAllFrom(known->first, batch.mutations)
+                 ? known->second.last
+                 : absl::InfinitePast();
     });
   }
   if (next == set_aside_.end()) return std::nullopt;
-  absl::erase_if(last_retried_, [&](const auto& entry) { return entry.second + kKeepApart < now; });
-  last_retried_[UserOf(next->mutations.front())] = now;
   Batch batch = std::move(*next);
   set_aside_.erase(next);
+  absl::erase_if(retries_, [&](const auto& entry) { return entry.second.last + kKeepApart < now; });
+  Retries& retries = retries_[UserOf(batch.mutations.front())];
+  retries.last = now;
+  if (!IsOverdue(*batch.mutations.front(), now)) Rejoin(batch, retries.committed);
   ++*(batch.under_way = &set_aside_under_way_);
   return batch;
+}
+
+void WriteQueue::Rejoin(Batch& batch, size_t most_added) {
+  const std::string& user = UserOf(batch.mutations.front());
+  if (most_added == 0 || !AreAllFrom(user, batch.mutations)) return;
+  const size_t most = std::min(batch.mutations.size() + most_added, limits::kBatchCalls);
+  size_t bytes = BytesOf(batch.mutations);
+  for (Batch& part : set_aside_) {
+    if (part.lane != batch.lane || !AreAllFrom(user, part.mutations)) continue;
+    bytes += BytesOf(part.mutations);
+    if (batch.mutations.size() + part.mutations.size() > most || bytes > limits::kBatchBytes) break;
+    std::ranges::move(std::exchange(part.mutations, {}), std::back_inserter(batch.mutations));
+  }
+  std::erase_if(set_aside_, [](const Batch& part) { return part.mutations.empty(); });
 }
 
 absl::Time WriteQueue::NextReadyAt() const {
@@ -175,6 +203,8 @@ void WriteQueue::SetAside(Batch batch) {
   if (UserOf(parts.front().front()) == UserOf(parts.back().back())) {
     absl::erase_if(kept_apart_until_, [&](const auto& entry) { return entry.second < now; });
     kept_apart_until_[UserOf(parts.front().front())] = now + kKeepApart;
+    if (const auto known = retries_.find(UserOf(parts.front().front())); known != retries_.end())
+      known->second.committed = 0;
   }
   if (parts.size() == 1) {
     set_aside_.push_back({batch.lane, std::move(parts.front()), /*set_aside=*/true});
@@ -189,6 +219,10 @@ void WriteQueue::SetAside(Batch batch) {
 Mutations WriteQueue::Finish(const Batch& batch, const Mutation& mutation, bool shared) {
   Mutations sharers;
   const absl::MutexLock lock(mutex_);
+  if (batch.set_aside && shared) {
+    if (const auto known = retries_.find(mutation.caller.user); known != retries_.end())
+      ++known->second.committed;
+  }
   if (mutation.key) {
     const auto entry = duplicates_.find(ScopedKey(mutation));
     ABSL_CHECK(entry != duplicates_.end());

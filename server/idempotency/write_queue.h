@@ -59,7 +59,8 @@ class WriteQueue {
   void Release(const Batch& batch);
 
   void PushAgain(size_t lane, std::unique_ptr<Mutation> mutation);
-  // For a batch that met a lock or a fault: it is tried in parts, by user first.
+  // For a batch that met a lock or a fault: it is tried in parts, by user first. A user's parts are
+  // joined again as they commit, since a lock that is held for long leaves hundreds of them.
   void SetAside(Batch batch);
   // Ends a mutation of `batch`. If its outcome is `shared`, returns the duplicates that waited for
   // it, which end too; otherwise the next of them takes its place.
@@ -84,10 +85,18 @@ class WriteQueue {
     std::unique_ptr<Mutation> mutation;
   };
 
+  // Of what one user has had set aside.
+  struct Retries {
+    absl::Time last;
+    // Since the user last met a lock. A part takes along up to as many more.
+    size_t committed = 0;
+  };
+
   void Enqueue(size_t lane, std::unique_ptr<Mutation> mutation)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Batch> Next(absl::Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Batch> NextSetAside(absl::Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Rejoin(Batch& batch, size_t most_added) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Time NextReadyAt() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void WakeIfSooner() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -99,7 +108,7 @@ class WriteQueue {
   // By when a writer that waits in Take will look again.
   absl::Time next_look_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
   std::deque<Batch> set_aside_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<std::string, absl::Time> last_retried_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, Retries> retries_ ABSL_GUARDED_BY(mutex_);
   int set_aside_under_way_ ABSL_GUARDED_BY(mutex_) = 0;
   // Has an entry for each key that is in a lane or a batch.
   absl::flat_hash_map<std::string, std::list<Duplicate>> duplicates_ ABSL_GUARDED_BY(mutex_);

@@ -80,6 +80,26 @@ TEST_F(WriteQueues, UsersWhoAreSetAsideTakeTurns) {
     EXPECT_EQ(Names(TakeAndRelease().mutations), expected);
 }
 
+TEST_F(WriteQueues, AUsersPartsAreJoinedAgainAsTheyCommitUntilOneMeetsALock) {
+  const auto commit = [&] {
+    const WriteQueue::Batch batch = TakeAndRelease();
+    for (const auto& mutation : batch.mutations) queue_.Finish(batch, *mutation, /*shared=*/true);
+    return Names(batch.mutations);
+  };
+  Push({"a1", "a2", "a3", "a4", "a5", "a6", "a7", "a8"});
+  queue_.SetAside(TakeAndRelease());
+  EXPECT_EQ(commit(), "a1");
+  EXPECT_EQ(commit(), "a2 a3");
+  WriteQueue::Batch blocked = TakeAndRelease();
+  EXPECT_EQ(Names(blocked.mutations), "a4 a5 a6 a7");
+  queue_.SetAside(std::move(blocked));
+  EXPECT_EQ(commit(), "a4");
+
+  Push({"b1", "b2"});
+  queue_.SetAside(TakeAndRelease());
+  for (const char* expected : {"b1", "b2", "a5 a6", "a7 a8"}) EXPECT_EQ(commit(), expected);
+}
+
 TEST_F(WriteQueues, BatchesOverlapButAreSpacedAndBounded) {
   Push({"a1"});
   const auto first = queue_.TryTake(now_).value();
