@@ -33,15 +33,22 @@ class Shop : public ServerTest {
     return match[1];
   }
 
+  // Starts the shop, and returns its URL.
+  std::string Open() {
+    const int port = FreePort();
+    shop_ = std::make_unique<Background>(
+        Strings{Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/shop.ts"},
+        environment_ + Strings{absl::StrCat("PORT=", port)});
+    shop_->AwaitOutput("Open ");
+    return absl::StrCat("http://127.0.0.1:", port);
+  }
+
   Strings environment_;
+  std::unique_ptr<Background> shop_;
 };
 
 TEST_F(Shop, APayerFailsThenAuthenticatesAndTheOrderShipsOnce) {
-  const int port = FreePort();
-  Background shop({Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/shop.ts"},
-                  environment_ + Strings{absl::StrCat("PORT=", port)});
-  shop.AwaitOutput("Open ");
-  const std::string url = absl::StrCat("http://127.0.0.1:", port);
+  const std::string url = Open();
   std::string page = Browse({url});
   const std::string order = Find(page, R"re(name="order" value="(.*?)")re");
   for (const char* result : {"result=fail", "result=approve"}) {
@@ -51,13 +58,21 @@ TEST_F(Shop, APayerFailsThenAuthenticatesAndTheOrderShipsOnce) {
     const std::string bank = Browse(pay);
     EXPECT_THAT(bank, HasSubstr("Pay 12.00 EUR?"));
     EXPECT_EQ(Browse(pay), bank) << "a second click";
-    EXPECT_THAT(shop.output(), Not(HasSubstr("Ship")));
+    EXPECT_THAT(shop_->output(), Not(HasSubstr("Ship")));
     page = Browse({Find(bank, "\nat (.*)"), "-d", result});
   }
   EXPECT_THAT(page, HasSubstr(order + " is paid"));
-  shop.AwaitOutput("Ship \"" + order);
+  shop_->AwaitOutput("Ship \"" + order);
   EXPECT_EQ(sql_.Value("SELECT string_agg(status::text, ' ' ORDER BY created_at) FROM payments"),
             "FAILED SUCCEEDED");
+}
+
+TEST_F(Shop, ASlowChargeLeavesThePayerWhereAReloadCanStillLeadToTheBank) {
+  const std::string url = Open();
+  const Strings pay = {url + "/pay", "-d", "card=pm_sandbox_unknown&order=tea-1&attempt=1"};
+  const std::string page = Browse(pay);
+  EXPECT_THAT(page, HasSubstr("Waiting for your bank"));
+  EXPECT_EQ(Find(page, "\nat (.*)"), url + "/pay");
 }
 
 TEST_F(Shop, ThePagesOnAuthenticationAndDisputesRunAsWritten) {
