@@ -5,16 +5,6 @@ namespace {
 
 using Batches = ServerTest;
 
-std::string Item(std::string_view key, std::string_view request = "amount: 999") {
-  return absl::StrCat("items {idempotency_key: '", key, "' request {", request, "}} ");
-}
-
-std::string Items(int count, std::string_view request = "amount: 999") {
-  std::string items;
-  for (int i = 0; i < count; ++i) items += Item(Key(i), request);
-  return items;
-}
-
 Strings Outcomes(const pb::BatchCreatePaymentsResponse& response) {
   Strings outcomes;
   for (const auto& result : response.results()) {

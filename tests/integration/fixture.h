@@ -39,6 +39,16 @@ auto Equals(const Message& expected) {
 
 inline std::string Key(int number) { return absl::StrCat("key-", number); }
 
+// A batch's items as text. Items gives them the keys from Key(first) on.
+inline std::string Item(std::string_view key, std::string_view request = "amount: 999") {
+  return absl::StrCat("items {idempotency_key: '", key, "' request {", request, "}} ");
+}
+inline std::string Items(int count, std::string_view request = "amount: 999", int first = 0) {
+  std::string items;
+  for (int i = 0; i < count; ++i) items += Item(Key(first + i), request);
+  return items;
+}
+
 // The status, the captured amount and any failure code: "SUCCEEDED 1000", "FAILED 0 card_declined".
 inline std::string Summary(const pb::Payment& payment) {
   return absl::StrCat(NameOf(payment.status()), " ", payment.captured_amount(),

@@ -115,11 +115,7 @@ TEST_F(Lifecycle, AReplicaWithoutTheProcessorRefusesToMoveMoney) {
 
 TEST_F(Lifecycle, OneUsersLockedRowDoesNotHoldUpAnothersPayments) {
   const Api api = Start();
-  std::string items;
-  for (int i = 0; i < 600; ++i)
-    absl::StrAppend(&items, "items {idempotency_key: '", i,
-                    "' request {amount: 1 payment_method: 'pm_sandbox_slow'}}");
-  ASSERT_TRUE(api.Batch(items).ok());
+  ASSERT_TRUE(api.Batch(Items(600, "amount: 1 payment_method: 'pm_sandbox_slow'")).ok());
   Sql holder = Holding("SELECT 1 FROM payments WHERE user_id = 'alice' FOR UPDATE");
   Await("blocked outcomes",
         [&] { return sql_.Count("operations WHERE last_error LIKE '%not be recorded'") > 0; });

@@ -19,10 +19,8 @@ constexpr const char* kCharge = "amount: 1 payment_method: 'pm_card_visa'";
 class Neighbours : public ServerTest {
  protected:
   static void Import(const Api& api, int count) {
-    std::string items;
-    for (int i = 0; i < count; ++i)
-      absl::StrAppend(&items, "items { idempotency_key: 'row-", i, "' request { ", kCharge, " } }");
-    ASSERT_TRUE(api.Batch(items).ok());
+    // Its keys lie beyond those of the single calls.
+    ASSERT_TRUE(api.Batch(Items(count, kCharge, /*first=*/1'000'000)).ok());
   }
   int Succeeded(const std::string& more = "") {
     return sql_.Count("payments WHERE status = 'SUCCEEDED' " + more);

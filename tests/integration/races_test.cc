@@ -89,9 +89,7 @@ TEST_F(Races, KeysAreTakenInOneOrderWhateverOrderTheyCameIn) {
               EXECUTE FUNCTION note())");
   for (const int replica : {0, 1}) {
     std::string items;
-    for (int i = 0; i < 40; ++i)
-      absl::StrAppend(&items, "items { idempotency_key: '", Key(replica == 0 ? i : 39 - i),
-                      "' request { amount: 1 } }");
+    for (int i = 0; i < 40; ++i) items += Item(Key(replica == 0 ? i : 39 - i), "amount: 1");
     sql_.Run("TRUNCATE taken");
     ASSERT_TRUE(Replica(replica).Batch(items).ok());
     EXPECT_EQ(sql_.Value("SELECT count(*) || ' ' || (array_agg(key_hash ORDER BY turn) = "
@@ -126,9 +124,7 @@ TEST_F(Races, ARowThatTheDatabaseRefusesDoesNotFailTheRestOfItsBatch) {
   sql_.Run("ALTER TABLE payments ADD CHECK (amount <> 13)");
   // The items of one request always enter one batch.
   std::string items;
-  for (int i = 1; i <= 32; ++i)
-    absl::StrAppend(&items, "items { idempotency_key: '", Key(i), "' request { amount: ", i,
-                    " } }");
+  for (int i = 1; i <= 32; ++i) items += Item(Key(i), absl::StrCat("amount: ", i));
   const auto answer = *Replica(0).Batch(items);
   for (int i = 1; i <= 32; ++i)
     EXPECT_EQ(EndingOf(answer.results(i - 1).error()).outcome(),

@@ -249,11 +249,7 @@ TEST_F(Reconciliation, TheSandboxHasFeesAndPayoutsAndAgreesWithItself) {
 
 TEST_F(Reconciliation, NoPaymentIsPassedOverAmongThousandsOfManyUsers) {
   const Api api = Start();
-  std::string items;
-  for (int i = 0; i < 1000; ++i)
-    absl::StrAppend(&items, "items { idempotency_key: '", i,
-                    "' request { amount: 100 payment_method: 'pm_sandbox_ok' } }");
-  ASSERT_TRUE(api.Batch(items).ok());
+  ASSERT_TRUE(api.Batch(Items(1000, "amount: 100 payment_method: 'pm_sandbox_ok'")).ok());
   for (int i = 0; i < 60; ++i) Pay(api.As(absl::StrCat("user ", i)), "pm_sandbox_ok");
   Await("the sandbox", [&] { return sql_.Count("operations") == 0; });
   ASSERT_EQ(Oncepayd({"reconcile", "--processor=sandbox", "--from=2020-01"}).exit_code, 0);

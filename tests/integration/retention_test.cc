@@ -9,10 +9,8 @@ using Stub = pb::WebhookService::Stub;
 class Retention : public ServerTest {
  protected:
   void Create(const Api& api, int count) {
-    std::string items;
-    for (int i = 0; i < count; ++i)
-      absl::StrAppend(&items, "items { idempotency_key: '", ++keys_, "' request { amount: 1 } }");
-    ASSERT_TRUE(api.Batch(items).ok());
+    ASSERT_TRUE(api.Batch(Items(count, "amount: 1", keys_)).ok());
+    keys_ += count;
     api.Events();
   }
   void Age(const std::string& which) {

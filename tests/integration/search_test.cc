@@ -85,13 +85,8 @@ TEST_F(Search, AnyFiltersSelectWhatAScanWouldOnBothTransports) {
 }
 
 TEST_F(Search, AValueThatThousandsShareIsListedWholeAndInOrder) {
-  for (int part = 0; part < 3; ++part) {
-    std::string items;
-    for (int i = 0; i < 1000; ++i)
-      absl::StrAppend(&items, "items { idempotency_key: '", part, "-", i,
-                      "' request { amount: 1 metadata { key: 'plan' value: 'gold' } } }");
-    ASSERT_TRUE(api_.Batch(items).ok());
-  }
+  const std::string request = "amount: 1 metadata { key: 'plan' value: 'gold' }";
+  for (const int first : {0, 1000, 2000}) ASSERT_TRUE(api_.Batch(Items(1000, request, first)).ok());
   const Strings all = AllIds(api_, Given<pb::ListPaymentsRequest>("page_size: 1000").message);
   ASSERT_THAT(all, SizeIs(3000));
   ASSERT_TRUE(api_.Create("other").ok());
@@ -105,11 +100,7 @@ TEST_F(Search, APaymentWithNoneOfTheFieldsAddsNothingToTheirIndexes) {
   if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0)
     GTEST_SKIP() << "the workers have the indexes";
   const auto size_after = [&](const std::string& fields) {
-    std::string items;
-    for (int i = 0; i < 1000; ++i)
-      absl::StrAppend(&items, "items { idempotency_key: '", fields.size(), "-", i, "' request { ",
-                      fields, " } }");
-    EXPECT_TRUE(api_.Batch(items).ok());
+    EXPECT_TRUE(api_.Batch(Items(1000, fields, static_cast<int>(sql_.Count("payments")))).ok());
     return sql_.Value(
         "SELECT sum(pg_relation_size('payments_by_' || name)) "
         "FROM unnest('{customer,metadata,processor_reference,capture_time}'::text[]) name");
