@@ -48,6 +48,23 @@ TEST_F(Neighbours, ACheckoutGoesAheadOfAnImportEvenItsOwnUsers) {
   EXPECT_LT(sql_.Count("operations WHERE lease > 0"), 64);
 }
 
+TEST_F(Neighbours, ACheckoutGoesAheadOfTheReadsThatPayersWaitFor) {
+  const Api first = Start(stripe_.Flags() + Strings{"--processor-rate=1000"});
+  ASSERT_TRUE(first
+                  .Batch(Items(500,
+                               "amount: 1 payment_method: 'pm_card_authenticationRequired' "
+                               "return_url: 'https://shop.example'"))
+                  .ok());
+  Await("all to wait", [&] { return sql_.Count("looks") == 500; });
+  servers_[0].Kill();
+  sql_.Run("UPDATE looks SET due_at = now(), urgency = 0");
+
+  const Api api = Start(stripe_.Flags() + Strings{"--processor-rate=20"});
+  Await("the reads to begin", [&] { return !stripe_.requests("get").empty(); });
+  EXPECT_EQ(Summary(api.As("bob").Pay("pm_card_visa")), "SUCCEEDED 1000");
+  EXPECT_LT(stripe_.requests("get").size(), 250);
+}
+
 TEST_F(Neighbours, UsersTakeTurnsAtTheProcessor) {
   const Api api = Start(stripe_.Flags() + Strings{"--processor-rate=100"});
   Import(api, 1000);
