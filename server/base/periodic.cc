@@ -1,6 +1,9 @@
 #include "base/periodic.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "absl/time/clock.h"
 
 namespace oncepay {
 
@@ -19,6 +22,13 @@ Periodic::Periodic(absl::Duration interval, absl::AnyInvocable<void()> task)
 
 void Periodic::Wake() {
   const absl::MutexLock lock(mutex_);
+  woken_ = true;
+}
+
+void Periodic::RestAndGoOn(absl::Time start) {
+  const absl::MutexLock lock(mutex_);
+  mutex_.AwaitWithTimeout(absl::Condition(&stopping_),
+                          std::min((absl::Now() - start) * 4, absl::Seconds(1)));
   woken_ = true;
 }
 

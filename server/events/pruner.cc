@@ -40,9 +40,7 @@ absl::Status Pruner::RunOnce() {
     last_user_.clear();
     if (!std::exchange(has_left_some_, false)) return absl::OkStatus();
   }
-  // It may take a fifth of one connection's time, so that callers hardly notice it.
-  absl::SleepFor(std::min((absl::Now() - start) * 4, absl::Seconds(1)));
-  thread_.Wake();
+  thread_.RestAndGoOn(start);
   return absl::OkStatus();
 }
 

@@ -21,10 +21,7 @@ absl::Status Sweeper::SweepOnce() {
         });
   }));
   metrics::CountSweptKeys(swept);
-  if (swept < kKeysAtOnce) return absl::OkStatus();
-  // A backlog may take a fifth of one connection's time, so that callers hardly notice it.
-  absl::SleepFor(std::min((absl::Now() - start) * 4, absl::Seconds(1)));
-  thread_.Wake();
+  if (swept >= kKeysAtOnce) thread_.RestAndGoOn(start);
   return absl::OkStatus();
 }
 
