@@ -19,6 +19,11 @@ absl::Status ReadInto(Session& session, std::string_view statement, std::vector<
   });
 }
 
+absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books) {
+  return ReadInto(session, processor_sql::kRefundsOf, payments, books,
+                  [](const Row& row, Book& book) { book.refunds.push_back(ReadRefund(row)); });
+}
+
 absl::Status ReadDisputes(Session& session, const std::vector<OwnedId>& payments,
                           BooksById& books) {
   return ReadInto(session, processor_sql::kDisputesOf, payments, books,
@@ -31,11 +36,6 @@ std::optional<absl::Duration> AdaptersWish(const Observation& observation) {
 }
 
 }  // namespace
-
-absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books) {
-  return ReadInto(session, processor_sql::kRefundsOf, payments, books,
-                  [](const Row& row, Book& book) { book.refunds.push_back(ReadRefund(row)); });
-}
 
 absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments) {
   BooksById books;
@@ -63,6 +63,10 @@ absl::StatusOr<Books> Books::LockWhole(Session& session, const std::vector<Owned
                                     throw UnreadableRow("kind", "is a later release's");
                                 }));
   return books;
+}
+
+absl::Status Books::AddRefunds(Session& session, const std::vector<OwnedId>& payments) {
+  return ReadRefunds(session, payments, books_);
 }
 
 absl::Status Books::Observe(const OwnedId& payment, const Observation& observation,

@@ -13,8 +13,6 @@ using BooksById = absl::flat_hash_map<OwnedId, Book>;
 
 // Without locks, and so without what each payment owes. The payments may repeat.
 absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments);
-// Adds to the books of these payments, which may repeat.
-absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books);
 
 // Takes the processor's word into the payments that one transaction has locked, with all that
 // follows: events, ended operations, discrepancies and later looks.
@@ -23,9 +21,7 @@ class Books {
   static absl::StatusOr<Books> Lock(Session& session, const std::vector<OwnedId>& payments);
   // With all that an observation of any kind needs.
   static absl::StatusOr<Books> LockWhole(Session& session, const std::vector<OwnedId>& payments);
-  absl::Status AddRefunds(Session& session, const std::vector<OwnedId>& payments) {
-    return ReadRefunds(session, payments, books_);
-  }
+  absl::Status AddRefunds(Session& session, const std::vector<OwnedId>& payments);
 
   // Null if there is no such payment.
   const pb::Payment* Find(const OwnedId& payment) const { return work_.Find(payment); }
