@@ -41,8 +41,7 @@ absl::StatusOr<MovedPayments> FindMovedPayments(Session& session, const Period& 
                       }));
     micros = std::ssize(times) < kPaymentsAtOnce ? 0 : absl::ToUnixMicros(times.back()) + 1;
   }
-  moved.next_cursor = absl::StrCat(micros, " ", user);
-  moved.has_more = true;
+  moved.next = {absl::StrCat(micros, " ", user), /*has_more=*/true};
   return moved;
 }
 

@@ -11,8 +11,7 @@ namespace oncepay {
 struct MovedPayments {
   // They may repeat, and be any processor's.
   std::vector<OwnedId> payments;
-  std::string next_cursor;
-  bool has_more = false;
+  Continuation next;
 };
 
 // A part of the payments, of all users, whose money moved in that period by our own book. The first

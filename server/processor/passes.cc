@@ -31,32 +31,33 @@ absl::Status Passes::RunOnce() {
                                                   place.now - place.synced_at - options_.interval));
                                    }));
     if (!lease) break;
-    const absl::StatusOr<Turn> turn = step_(place, {start + options_.timeout, abandon_});
-    if (absl::IsInternal(turn.status())) {
-      LogIfFailed("go through " + options_.name, turn.status());
-    } else if (!turn.ok() && !abandon_) {
+    const absl::StatusOr<Continuation> rest = step_(place, {start + options_.timeout, abandon_});
+    if (absl::IsInternal(rest.status())) {
+      LogIfFailed("go through " + options_.name, rest.status());
+    } else if (!rest.ok() && !abandon_) {
       Log(Level::kWarning, "a list of the processor's could not be gone through",
-          {{"list", options_.name}, {"cause", turn.status().message()}});
+          {{"list", options_.name}, {"cause", rest.status().message()}});
     }
-    ABSL_RETURN_IF_ERROR(Advance(place, *lease, turn));
-    if (!turn.ok() || !turn->has_more) break;
+    ABSL_RETURN_IF_ERROR(Advance(place, *lease, rest));
+    if (!rest.ok() || !rest->has_more) break;
     // So that callers hardly notice a backlog.
     absl::SleepFor(std::min((absl::Now() - start) * 3, absl::Milliseconds(200)));
   }
   return absl::OkStatus();
 }
 
-absl::Status Passes::Advance(const Place& place, int64_t lease, const absl::StatusOr<Turn>& turn) {
-  const bool pass_is_over = turn.ok() && !turn->has_more;
+absl::Status Passes::Advance(const Place& place, int64_t lease,
+                             const absl::StatusOr<Continuation>& rest) {
+  const bool pass_is_over = rest.ok() && !rest->has_more;
   // Also spaces out the passes that webhooks ask for.
-  const absl::Duration pause = !turn.ok()     ? absl::Seconds(10)
+  const absl::Duration pause = !rest.ok()     ? absl::Seconds(10)
                                : pass_is_over ? absl::Seconds(1)
                                               : absl::ZeroDuration();
   return pool_.Run(processor_sql::kAdvanceCursor,
                    Params()
                        .Set("name", options_.name)
                        .Set("lease", lease)
-                       .Set("cursor", turn.ok() ? turn->next_cursor : place.cursor)
+                       .Set("cursor", rest.ok() ? rest->cursor : place.cursor)
                        .Set("pass_is_over", pass_is_over)
                        .Set("pause", std::min(pause, options_.interval)));
 }

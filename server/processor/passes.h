@@ -31,19 +31,15 @@ class Passes {
     // Empty at first.
     std::string cursor;
   };
-  struct Turn {
-    std::string next_cursor;
-    bool has_more = false;
-  };
   // It may be repeated, so it must be harmless twice.
-  using Step = std::function<absl::StatusOr<Turn>(const Place&, const Errand&)>;
+  using Step = std::function<absl::StatusOr<Continuation>(const Place&, const Errand&)>;
 
   Passes(Pool& pool, Options options, Step step);
   ~Passes() { abandon_ = true; }
 
  private:
   absl::Status RunOnce();
-  absl::Status Advance(const Place& place, int64_t lease, const absl::StatusOr<Turn>& turn);
+  absl::Status Advance(const Place& place, int64_t lease, const absl::StatusOr<Continuation>& rest);
 
   Pool& pool_;
   const Options options_;

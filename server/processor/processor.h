@@ -64,18 +64,22 @@ struct Hint {
   Claim claim = Claim::kOther;
 };
 
+// What follows one part of a list.
+struct Continuation {
+  std::string cursor;
+  bool has_more = false;
+};
+
 // A part of the processor's list of changes.
 struct Changes {
   std::vector<Hint> hints;
-  std::string next_cursor;
-  bool has_more = false;
+  Continuation next;
 };
 
 // A part of the processor's book.
 struct Statement {
   std::vector<Line> lines;
-  std::string next_cursor;
-  bool has_more = false;
+  Continuation next;
 };
 
 // From its start, to before its end.

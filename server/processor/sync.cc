@@ -10,19 +10,19 @@ std::string NameOfSync(std::string_view processor) { return absl::StrCat(process
 
 Passes::Step SyncStep(Pool& pool, const std::string& name, Processor& processor) {
   return [&pool, name, &processor](const Passes::Place& place,
-                                   const Errand& errand) -> absl::StatusOr<Passes::Turn> {
+                                   const Errand& errand) -> absl::StatusOr<Continuation> {
     ABSL_ASSIGN_OR_RETURN(const Changes changes, processor.FetchChanges(place.cursor, errand));
     ABSL_RETURN_IF_ERROR(pool.Insist([&](Session& session) {
       return session.Transact([&]() -> absl::Status {
         ABSL_RETURN_IF_ERROR(StoreHints(session, name, changes.hints));
-        if (!changes.has_more && place.now - place.synced_at > processor.ChangesKeptFor()) {
+        if (!changes.next.has_more && place.now - place.synced_at > processor.ChangesKeptFor()) {
           ABSL_RETURN_IF_ERROR(RecordDiscrepancy(
               session, {{"changes_missed", "since " + ToRfc3339(place.synced_at)}, name}));
         }
         return session.Run(processor_sql::kForgetEvents);
       });
     }));
-    return Passes::Turn{changes.next_cursor, changes.has_more};
+    return changes.next;
   };
 }
 

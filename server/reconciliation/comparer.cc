@@ -63,6 +63,12 @@ absl::Status End(Session& session, const std::string& processor,
                     Column("payment_id", [](const Comparison* c) { return c->payment.second; })));
 }
 
+bool IsUnsettled(const pb::Payment& payment, absl::Time quiet_since) {
+  // A charge that has yet to be answered cannot be read, and has an alert of its own.
+  return (payment.processor_reference().empty() && payment.captured_amount() == 0) ||
+         ToTime(payment.update_time()) > quiet_since;
+}
+
 bool AreTheSame(const std::vector<Discrepancy>& one, const std::vector<Discrepancy>& other) {
   const auto gist = [](const Discrepancy& d) {
     return std::tie(d.processor_reference, d.processor_amount, d.expected_amount);
@@ -79,45 +85,46 @@ absl::Status WantComparisons(Session& session, const std::string& processor,
                      Wanted(payments).Set("processor", processor));
 }
 
-absl::StatusOr<Passes::Turn> Comparer::Step(const std::string& cursor, const Errand& errand) {
+absl::StatusOr<Continuation> Comparer::Step(const std::string& cursor, const Errand& errand) {
   const absl::Time start = absl::Now();
   ABSL_ASSIGN_OR_RETURN(const std::vector<Comparison> next, pool_.Insist([&](Session& session) {
     return ReadNext(session, name_, cursor);
   }));
-  Passes::Turn turn{.has_more = !next.empty()};
+  Continuation rest{.has_more = !next.empty()};
   std::vector<const Comparison*> done;
   std::vector<NewDiscrepancy> found;
   for (bool has_verified = false; const Comparison& comparison : next) {
     const auto& [id, wanted_at, book, lines] = comparison;
-    if (book.payment.processor() == name_ && !Compare(book, lines).empty()) {
-      // Each gets most of a step's time.
-      if (has_verified && absl::Now() - start > (errand.deadline - start) / 10) break;
-      turn.next_cursor = absl::StrCat(id.second, " ", id.first);
-      // A charge that has yet to be answered cannot be read, and has an alert of its own.
-      if (book.payment.processor_reference().empty() && book.payment.captured_amount() == 0)
-        continue;
-      if (start - ToTime(book.payment.update_time()) < patience_) continue;
+    const bool differs = book.payment.processor() == name_ && !Compare(book, lines).empty();
+    // Each that differs gets most of a step's time.
+    if (differs && has_verified && absl::Now() - start > (errand.deadline - start) / 10) break;
+    rest.cursor = absl::StrCat(id.second, " ", id.first);
+    if (differs) {
+      if (IsUnsettled(book.payment, start - patience_)) continue;
       has_verified = true;
       absl::StatusOr<std::vector<Discrepancy>> verified = Verify(id, errand);
-      if (absl::IsInternal(verified.status())) LogIfFailed("compare a payment", verified.status());
       if (!verified.ok()) {
-        ++counts_.unread;
-        Log(Level::kWarning, "a payment could not be compared with the processor's book",
-            {{"resource_id", id.second}, {"cause", verified.status().message()}});
+        NoteUnread(id, verified.status());
         continue;
       }
       for (Discrepancy& one : *verified)
         found.push_back({std::move(one), name_, id, book.payment.currency()});
     }
-    turn.next_cursor = absl::StrCat(id.second, " ", id.first);
     done.push_back(&comparison);
     ++(book.payment.processor() == name_ ? counts_.compared : counts_.foreign);
   }
-  if (done.empty()) return turn;
+  if (done.empty()) return rest;
   ABSL_RETURN_IF_ERROR(pool_.Insist([&](Session& session) {
     return session.Transact([&] { return End(session, name_, done, found); });
   }));
-  return turn;
+  return rest;
+}
+
+void Comparer::NoteUnread(const OwnedId& payment, const absl::Status& cause) {
+  if (absl::IsInternal(cause)) LogIfFailed("compare a payment", cause);
+  ++counts_.unread;
+  Log(Level::kWarning, "a payment could not be compared with the processor's book",
+      {{"resource_id", payment.second}, {"cause", cause.message()}});
 }
 
 absl::StatusOr<std::vector<Discrepancy>> Comparer::Verify(const OwnedId& payment,

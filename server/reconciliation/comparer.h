@@ -5,7 +5,7 @@
 
 #include "payments/rows.h"
 #include "postgres/pool.h"
-#include "processor/passes.h"
+#include "processor/processor.h"
 
 namespace oncepay {
 
@@ -23,7 +23,7 @@ class Comparer {
       : pool_(pool), name_(std::move(name)), processor_(processor), patience_(patience) {}
 
   // One part of a round. The first cursor is empty.
-  absl::StatusOr<Passes::Turn> Step(const std::string& cursor, const Errand& errand);
+  absl::StatusOr<Continuation> Step(const std::string& cursor, const Errand& errand);
 
   struct Counts {
     int64_t compared = 0;
@@ -35,6 +35,7 @@ class Comparer {
   const Counts& counts() const { return counts_; }
 
  private:
+  void NoteUnread(const OwnedId& payment, const absl::Status& cause);
   absl::StatusOr<Book> ReadBook(const OwnedId& payment);
   absl::Status Mend(const OwnedId& payment, const Errand& errand);
   absl::StatusOr<std::vector<Discrepancy>> CompareAnew(const OwnedId& payment,

@@ -11,7 +11,6 @@ namespace {
 
 using Position = Reconciler::Position;
 using Stage = Reconciler::Stage;
-using Turn = Passes::Turn;
 
 std::string ToCursor(const Position& position) {
   return absl::StrCat(static_cast<int>(position.stage), " ",
@@ -35,7 +34,8 @@ std::optional<Position> FromCursor(const std::string& cursor) {
 
 }  // namespace
 
-absl::StatusOr<Turn> Reconciler::Continue(const Passes::Place& place, const Errand& errand) {
+absl::StatusOr<Continuation> Reconciler::Continue(const Passes::Place& place,
+                                                  const Errand& errand) {
   std::optional<Position> position = FromCursor(place.cursor);
   if (!position) {
     position = {.stage = Stage::kDone};
@@ -46,32 +46,32 @@ absl::StatusOr<Turn> Reconciler::Continue(const Passes::Place& place, const Erra
   if (position->stage == Stage::kDone)
     position = Position{{position->period.end - processor_.LinesLateBy(), place.now}};
   ABSL_ASSIGN_OR_RETURN(const Position next, Step(*position, errand));
-  return Turn{ToCursor(next), next.stage != Stage::kDone};
+  return Continuation{ToCursor(next), next.stage != Stage::kDone};
 }
 
 absl::StatusOr<Position> Reconciler::Step(const Position& position, const Errand& errand) {
-  ABSL_ASSIGN_OR_RETURN(const Turn turn, Take(position, errand));
-  if (turn.has_more) return Position{position.period, position.stage, turn.next_cursor};
+  ABSL_ASSIGN_OR_RETURN(const Continuation rest, Take(position, errand));
+  if (rest.has_more) return Position{position.period, position.stage, rest.cursor};
   return Position{position.period, static_cast<Stage>(static_cast<int>(position.stage) + 1)};
 }
 
-absl::StatusOr<Turn> Reconciler::Take(const Position& position, const Errand& errand) {
+absl::StatusOr<Continuation> Reconciler::Take(const Position& position, const Errand& errand) {
   switch (position.stage) {
     case Stage::kLines: {
       ABSL_ASSIGN_OR_RETURN(const Statement statement,
                             processor_.FetchLines(position.period, position.cursor, errand));
       ABSL_RETURN_IF_ERROR(
           pool_.Insist([&](Session& session) { return Store(session, statement.lines); }));
-      return Turn{statement.next_cursor, statement.has_more};
+      return statement.next;
     }
     case Stage::kPayouts:
       return ItemizePayout(position.cursor, errand);
     case Stage::kMovements:
-      return pool_.Insist([&](Session& session) -> absl::StatusOr<Turn> {
+      return pool_.Insist([&](Session& session) -> absl::StatusOr<Continuation> {
         ABSL_ASSIGN_OR_RETURN(const MovedPayments moved,
                               FindMovedPayments(session, position.period, position.cursor));
         ABSL_RETURN_IF_ERROR(WantComparisons(session, name_, moved.payments));
-        return Turn{moved.next_cursor, moved.has_more};
+        return moved.next;
       });
     case Stage::kComparisons:
       return comparer_.Step(position.cursor, errand);
@@ -90,7 +90,8 @@ absl::Status Reconciler::Store(Session& session, const std::vector<Line>& lines)
 }
 
 // One page of the first payout after that one which has lines left to fetch.
-absl::StatusOr<Turn> Reconciler::ItemizePayout(const std::string& after, const Errand& errand) {
+absl::StatusOr<Continuation> Reconciler::ItemizePayout(const std::string& after,
+                                                       const Errand& errand) {
   std::string id;
   std::string cursor;
   bool failed = false;
@@ -101,14 +102,14 @@ absl::StatusOr<Turn> Reconciler::ItemizePayout(const std::string& after, const E
                                    cursor = row.Text("cursor");
                                    failed = row.Bool("failed");
                                  }));
-  if (id.empty()) return Turn{};
+  if (id.empty()) return Continuation{};
   absl::StatusOr<std::optional<Statement>> fetched = processor_.FetchPayout(id, cursor, errand);
   if (!fetched.ok()) {
     ++unread_payouts_;
     Log(Level::kWarning, "a payout could not be read at the processor",
         {{"payout", id}, {"cause", fetched.status().message()}});
   }
-  if (!fetched.ok() || !fetched->has_value()) return Turn{id, true};
+  if (!fetched.ok() || !fetched->has_value()) return Continuation{id, true};
   Statement& statement = **fetched;
   for (Line& line : statement.lines) {
     line.shown.set_payout(id);
@@ -121,10 +122,10 @@ absl::StatusOr<Turn> Reconciler::ItemizePayout(const std::string& after, const E
                            .Set("processor", name_)
                            .Set("id", id)
                            .Set("failed", failed)
-                           .Set("has_more", statement.has_more)
-                           .Set("cursor", statement.next_cursor));
+                           .Set("has_more", statement.next.has_more)
+                           .Set("cursor", statement.next.cursor));
   }));
-  return Turn{statement.has_more ? after : id, true};
+  return Continuation{statement.next.has_more ? after : id, true};
 }
 
 }  // namespace oncepay

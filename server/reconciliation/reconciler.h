@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "processor/passes.h"
 #include "reconciliation/comparer.h"
 
 namespace oncepay {
@@ -30,16 +31,16 @@ class Reconciler {
   absl::StatusOr<Position> Step(const Position& position, const Errand& errand);
   // For Passes. The first pass goes back to the making of the database, and each later one goes on
   // from the last.
-  absl::StatusOr<Passes::Turn> Continue(const Passes::Place& place, const Errand& errand);
+  absl::StatusOr<Continuation> Continue(const Passes::Place& place, const Errand& errand);
 
   // How many payments and payouts could not be read at the processor. A later run tries them again.
   int64_t unread() const { return counts().unread + unread_payouts_; }
   const Comparer::Counts& counts() const { return comparer_.counts(); }
 
  private:
-  absl::StatusOr<Passes::Turn> Take(const Position& position, const Errand& errand);
+  absl::StatusOr<Continuation> Take(const Position& position, const Errand& errand);
   absl::Status Store(Session& session, const std::vector<Line>& lines) const;
-  absl::StatusOr<Passes::Turn> ItemizePayout(const std::string& after, const Errand& errand);
+  absl::StatusOr<Continuation> ItemizePayout(const std::string& after, const Errand& errand);
 
   Pool& pool_;
   const std::string name_;

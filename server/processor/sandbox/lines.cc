@@ -58,7 +58,7 @@ absl::StatusOr<Statement> FetchSandboxLines(Pool& pool, const Period& period,
   return pool.Insist([&](Session& session) -> absl::StatusOr<Statement> {
     ABSL_ASSIGN_OR_RETURN(const MovedPayments moved, FindMovedPayments(session, period, cursor));
     ABSL_ASSIGN_OR_RETURN(const BooksById books, ReadBooks(session, moved.payments));
-    Statement statement{{}, moved.next_cursor, moved.has_more};
+    Statement statement{{}, moved.next};
     for (const auto& [id, book] : books)
       std::ranges::move(SandboxLinesOf(book), std::back_inserter(statement.lines));
     return statement;

@@ -81,17 +81,17 @@ absl::StatusOr<Changes> FetchStripeEvents(const StripeClient& client, const std:
   const StripeAnswer list = client.Get("events", std::move(query));
   // That event has grown too old for the list, so the pass begins again.
   if (list.kind == StripeAnswer::Kind::kRefused && !place.last_id.empty())
-    return Changes{{}, Cursor{place.since, place.newest}.ToString(), /*has_more=*/true};
+    return Changes{{}, {Cursor{place.since, place.newest}.ToString(), /*has_more=*/true}};
   if (!list.ok()) return absl::UnavailableError(list.error);
-  Changes changes{.has_more = list.has_more && !list.items.empty()};
+  Changes changes{.next = {.has_more = list.has_more && !list.items.empty()}};
   for (const StripeObject& event : list.items) {
     if (!event.intent_id.empty()) changes.hints.push_back(HintOf(event));
     place.newest = std::max(place.newest, event.created);
     place.last_id = event.id;
   }
-  if (!changes.has_more)
+  if (!changes.next.has_more)
     place = {std::max<int64_t>(0, place.newest - kOverlapSeconds), place.newest};
-  changes.next_cursor = place.ToString();
+  changes.next.cursor = place.ToString();
   return changes;
 }
 

@@ -63,10 +63,10 @@ absl::StatusOr<Statement> FetchPage(const StripeClient& client, Form query,
   if (!cursor.empty()) query.emplace_back("starting_after", cursor);
   const StripeAnswer list = client.Get("balance_transactions", WithSources(std::move(query)));
   ABSL_RETURN_IF_ERROR(list.ToStatus());
-  Statement statement{.has_more = list.has_more && !list.items.empty()};
+  Statement statement{.next = {.has_more = list.has_more && !list.items.empty()}};
   for (const StripeObject& item : list.items) {
     ABSL_ASSIGN_OR_RETURN(statement.lines.emplace_back(), ToLine(item));
-    statement.next_cursor = item.id;
+    statement.next.cursor = item.id;
   }
   return statement;
 }
