@@ -60,7 +60,7 @@ class WriteQueue {
 
   void PushAgain(size_t lane, std::unique_ptr<Mutation> mutation);
   // For a batch that met a lock or a fault: it is tried in parts, by user first. A user's parts are
-  // joined again as they commit, since a lock that is held for long leaves hundreds of them.
+  // joined again as they commit, since a lock that is held for long leaves many small ones.
   void SetAside(Batch batch);
   // Ends a mutation of `batch`. If its outcome is `shared`, returns the duplicates that waited for
   // it, which end too; otherwise the next of them takes its place.
