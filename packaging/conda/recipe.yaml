@@ -1,7 +1,7 @@
 # rattler-build build --recipe packaging/conda --channel conda-forge --output-dir DIRECTORY
 package:
   name: oncepay
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ../..
