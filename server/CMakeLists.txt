@@ -45,10 +45,10 @@ target_link_libraries(oncepay_base PUBLIC oncepay_messages
   absl::status_macros absl::statusor absl::synchronization absl::flat_hash_map absl::random_random)
 
 add_module(domain USES base)
-add_module(telemetry USES base
+add_module(http USES base LINKS CURL::libcurl OpenSSL::SSL)
+add_module(telemetry USES base http
   LINKS spdlog::spdlog nlohmann_json::nlohmann_json prometheus-cpp::core httplib::httplib
     opentelemetry-cpp::trace opentelemetry-cpp::otlp_http_exporter)
-add_module(http USES base LINKS CURL::libcurl)
 add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL nlohmann_json::nlohmann_json)
 target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "http/trust.h"
 
 namespace oncepay {
 namespace {
@@ -46,10 +47,8 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   HttpResponse response;
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   if (request.post) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form.c_str());
-  if (!request.ca_file.empty()) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, request.ca_file.c_str());
-    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
-  }
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
+  const absl::Status trust = Trust(curl, request.ca_file);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "oncepay");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -60,7 +59,7 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, IsAbandoned);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request.abandon);
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK)
-    return absl::UnavailableError(curl_easy_strerror(code));
+    return trust.ok() ? absl::UnavailableError(curl_easy_strerror(code)) : trust;
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   response.status = static_cast<int>(status);

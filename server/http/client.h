@@ -13,7 +13,9 @@ namespace oncepay {
 struct HttpRequest {
   std::string url;
   bool post = false;
-  // The body of a POST, or the query of a GET.
+  // If set, such as to "DELETE", it is sent in place of GET or POST.
+  const char* method = nullptr;
+  // The body if `post` is set, or else the query.
   Form form;
   std::vector<std::string> headers;
   absl::Time deadline;

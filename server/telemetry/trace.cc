@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "telemetry/log.h"
+#include "http/trust.h"
 
 namespace oncepay {
 namespace {
@@ -77,6 +78,10 @@ TraceExporter::TraceExporter(std::string_view endpoint, double ratio) {
   otel::exporter::otlp::OtlpHttpExporterOptions options;
   options.url =
       absl::StrCat(absl::StripSuffix(absl::StripSuffix(endpoint, "/"), "/v1/traces"), "/v1/traces");
+  // OTEL_EXPORTER_OTLP_CERTIFICATE comes first.
+  if (options.url.starts_with("https:") && options.ssl_ca_cert_path.empty() &&
+      options.ssl_ca_cert_string.empty())
+    options.ssl_ca_cert_string = SystemRootsInPem();
   options.timeout = std::chrono::seconds(2);
   sdk::BatchSpanProcessorOptions batching;
   batching.schedule_delay_millis = std::chrono::seconds(1);

@@ -8,6 +8,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "http/trust.h"
+#include "telemetry/log.h"
 
 namespace oncepay {
 namespace {
@@ -102,10 +104,8 @@ void Courier::Start(const Parcel& parcel, absl::AnyInvocable<void(const Receipt&
   curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer.get());
   // Over HTTP/2, endpoints on one host would share a connection, and its stalls.
   curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
-  if (!state_->options.ca_file.empty()) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, state_->options.ca_file.c_str());
-    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
-  }
+  if (const absl::Status trust = Trust(curl, state_->options.ca_file); !trust.ok())
+    Log(Level::kWarning, "no webhook receiver can be trusted", {{"error", trust.message()}});
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers.get());
   curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, parcel.body.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "oncepay");
