@@ -43,11 +43,7 @@ absl::StatusOr<std::string> FillPageOfPayment(Session& session, const std::strin
     ABSL_RETURN_IF_ERROR(GetPayment(session, user, payment).status());
     filters.Set("payment_id", payment);
   }
-  // A payment's refunds, with no other filter, keep the tokens of release 0.1.0.
-  const bool is_plain =
-      !payment.empty() && status.empty() && !request.has_start_time() && !request.has_end_time();
-  const std::string query =
-      is_plain ? payment : absl::StrCat(user, "\n", status, span.ToString(), payment);
+  const std::string query = absl::StrCat(user, "\n", status, span.ToString(), payment);
   const std::string sql = absl::StrReplaceAll(
       statement, {{"$match", payment.empty() ? "true" : "payment_id = @payment_id"}});
   return FillPage(request, query, filters, RowsOf(session, sql, read), page);

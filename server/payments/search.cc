@@ -21,6 +21,10 @@ constexpr int64_t kMostSortedMatches = 2000;
 // The condition that a B-tree serves, if the request has one. It repeats a partial index's own.
 std::string_view IndexedMatch(const Request& request) {
   if (!request.reference().empty()) return "reference = @reference";
+  if (!request.reference_numbers().empty()) {
+    return "(reference = ANY (@numbers.digits) OR "
+           "ltrim(reference, '0') = ANY (@numbers.digits) AND reference ~ '^0[0-9]*$')";
+  }
   if (!request.processor_reference().empty())
     return R"(processor_reference COLLATE "C" = @processor_reference AND processor_reference <> '')";
   if (!request.customer().empty()) return R"(customer COLLATE "C" = @customer AND customer <> '')";
@@ -49,6 +53,7 @@ Params Filters(const std::string& user, const Request& request) {
   Params params = CoarseFilters(user, request);
   params.Set("status", StatusOf(request))
       .Set("reference", request.reference())
+      .SetTable("numbers", request.reference_numbers(), Column("digits", std::identity()))
       .Set("customer", request.customer())
       .Set("processor_reference", request.processor_reference())
       .Set("metadata", MetadataColumn(request).value_or("{}"))
@@ -58,17 +63,28 @@ Params Filters(const std::string& user, const Request& request) {
   return params;
 }
 
-// The filters of release 0.1.0 come first and as it wrote them, so that its tokens still fit.
-std::string QueryOf(const std::string& user, const Request& request) {
-  const std::string query = absl::StrCat(user, "\n", StatusOf(request), "\n",
-                                         TimeSpan(request).ToString(), request.reference());
-  Request later;
-  later.set_customer(request.customer());
-  later.set_processor_reference(request.processor_reference());
-  later.set_currency(request.currency());
-  later.set_min_amount(request.min_amount());
-  later.set_max_amount(request.max_amount());
-  return absl::StrCat(query, later.SerializeAsString(), MetadataColumn(request).value_or(""));
+// The user and the filters.
+std::string QueryOf(const std::string& user, Request request) {
+  // A map has no fixed encoding.
+  const std::string metadata = MetadataColumn(request).value_or("");
+  request.clear_metadata();
+  request.clear_page_size();
+  request.clear_page_token();
+  request.clear_include_total_size();
+  return absl::StrCat(user, "\n", metadata, request.SerializeAsString());
+}
+
+void NormalizeNumbers(Request& request, Violations& violations) {
+  constexpr int kMostNumbers = 1000;
+  if (request.reference_numbers_size() > kMostNumbers)
+    violations.Add("reference_numbers", absl::StrCat("must have at most ", kMostNumbers));
+  for (std::string& number : *request.mutable_reference_numbers()) {
+    absl::StripAsciiWhitespace(&number);
+    if (number.empty() || number.size() > limits::kName ||
+        !std::ranges::all_of(number, absl::ascii_isdigit))
+      return violations.Add("reference_numbers", "must each be a whole number, such as 00123");
+    number.erase(0, number.find_first_not_of('0'));
+  }
 }
 
 absl::StatusOr<int64_t> Count(Session& session, const std::string& user, const Request& request) {
@@ -92,6 +108,7 @@ Violations Normalize(Request& request) {
   if (!pb::PaymentStatus_IsValid(request.status()))
     violations.Add("status", "must be a PaymentStatus");
   CheckReference(request.reference(), violations);
+  NormalizeNumbers(request, violations);
   NormalizeOptionalId("customer", *request.mutable_customer(), violations);
   NormalizeOptionalId("processor_reference", *request.mutable_processor_reference(), violations);
   CheckMetadata(request.metadata(), violations);

@@ -42,6 +42,23 @@ bool Matches(const pb::Payment& payment, const pb::ListPaymentsRequest& filter) 
          });
 }
 
+TEST_F(Search, ANumberFindsItsReferenceWhateverLeadingZerosEitherHas) {
+  for (const char* reference : {"00123", "123", "0", "1230", "0123a", "45"})
+    ASSERT_TRUE(api_.Create(reference, absl::StrCat("amount: 1 reference: '", reference, "'")).ok());
+  const auto found = [&](const std::string& numbers) {
+    const auto page = *api_.List("include_total_size: true reference_numbers: " + numbers);
+    Strings references;
+    for (const pb::Payment& payment : page.payments()) references.push_back(payment.reference());
+    EXPECT_EQ(page.total_size(), page.payments_size());
+    return references;
+  };
+  EXPECT_THAT(found("'0123'"), ElementsAre("123", "00123"));
+  EXPECT_THAT(found("['000', ' 045 ', '7']"), ElementsAre("45", "0"));
+  EXPECT_THAT(api_.As("bob").List("reference_numbers: '123'")->payments(), IsEmpty());
+  for (const char* bad : {"''", "'12a'", "'-1'"})
+    EXPECT_EQ(api_.List(absl::StrCat("reference_numbers: ", bad)).outcome(), kInvalidField);
+}
+
 TEST_F(Search, AnyFiltersSelectWhatAScanWouldOnBothTransports) {
   std::mt19937 random(13);  // NOLINT(bugprone-random-generator-seed)
   const auto one_of = [&](const Strings& choices) { return choices[random() % choices.size()]; };
