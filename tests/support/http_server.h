@@ -15,13 +15,13 @@ class Server;
 
 namespace oncepay::test {
 
-// Gives every GET and POST on a loopback port to one handler.
+// Gives every GET, POST and DELETE on a loopback port to one handler.
 class HttpServer {
  public:
   struct Request {
     std::string method;
     std::string path;
-    // From the query or the form.
+    // From the query or the form. Each name[] is given a number: name[0], name[1].
     std::map<std::string, std::string> parameters;
     // With names in lower case.
     std::map<std::string, std::string> headers;
