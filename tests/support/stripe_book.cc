@@ -1,33 +1,17 @@
 #include "support/stripe_book.h"
 
-#include <ranges>
-#include <set>
-
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "support/stripe_actions.h"
+#include "support/stripe_methods.h"
 
 namespace oncepay::test {
 namespace {
 
 using Json = nlohmann::json;
 
-int64_t Now() { return absl::ToUnixSeconds(absl::Now()); }
+constexpr int64_t kChargebackFee = 1500;
 
-StripeReply Invalid(std::string_view code) {
-  return StripeError(400, "invalid_request_error", code);
-}
-
-// Any update clears the last error and the next action.
-void Move(StripeBook& book, Json& intent, std::string_view status, std::string_view event,
-          const Json& more = Json::object()) {
-  intent.update({{"status", status}, {"last_payment_error", nullptr}, {"next_action", nullptr}});
-  intent.update(more);
-  book.Emit(absl::StrCat("payment_intent.", event), intent);
-}
-
-void BookCharge(StripeBook& book, const Json& charge) {
-  const int64_t amount = charge["amount_captured"];
-  book.balance.Book("charge", charge, amount, 30 + (amount / 100 * 3));
+[[noreturn]] void RefuseMissing() {
+  RefuseRequest("resource_missing", "id", "There is no such object.", 404);
 }
 
 bool HoldsFunds(std::string_view dispute_status) {
@@ -35,249 +19,147 @@ bool HoldsFunds(std::string_view dispute_status) {
          dispute_status != "prevented";
 }
 
-void MakeCharge(StripeBook& book, Json& intent, bool captures) {
-  const std::string id = intent["id"];
-  Json& charge = book.charges[id] = {{"id", "ch_" + id.substr(3)},
-                                     {"status", "succeeded"},
-                                     {"payment_intent", id},
-                                     {"amount", intent["amount"]},
-                                     {"currency", intent["currency"]},
-                                     {"captured", captures},
-                                     {"amount_captured", captures ? intent["amount"] : Json(0)}};
-  if (!captures)
-    charge["payment_method_details"]["card"]["capture_before"] = Now() + book.hold_seconds;
-  if (captures) BookCharge(book, charge);
-  intent["latest_charge"] = charge["id"];
-  book.Emit("charge.succeeded", charge);
+bool IsLike(const StripeBook& book, const Json& charge, std::string_view test_method) {
+  return !charge["payment_method"].is_null() &&
+         book.methods.at(charge["payment_method"]).like == test_method;
 }
 
-void Approve(StripeBook& book, Json& intent) {
-  const bool manual = intent["capture_method"] == "manual";
-  MakeCharge(book, intent, !manual);
-  if (manual) return Move(book, intent, "requires_capture", "amount_capturable_updated");
-  Move(book, intent, "succeeded", "succeeded", {{"amount_received", intent["amount"]}});
+// The rest of an older client's partial capture counts as refunded, though it was never taken.
+int64_t Refundable(StripeBook& book, const Json& charge) {
+  const int64_t left =
+      charge["amount_captured"].get<int64_t>() - charge["amount_refunded"].get<int64_t>();
+  const std::vector<std::string>& ids = book.ids_by_intent[charge["payment_intent"]];
+  if (ids.empty() || !book.refunds.contains(ids[0])) return left;
+  const Json& first = book.refunds[ids[0]];
+  const Json line = stripe::Find(book, first["balance_transaction"]);
+  const bool is_rest = line["reporting_category"] == "partial_capture_reversal";
+  return is_rest ? left + first["amount"].get<int64_t>() : left;
 }
 
-StripeReply Decline(StripeBook& book, Json& intent, std::string_view code,
-                    std::string_view decline_code, std::string_view message) {
-  StripeReply decline = StripeError(402, "card_error", code);
-  if (!decline_code.empty()) decline.body["error"]["decline_code"] = decline_code;
-  decline.body["error"]["message"] = message;
-  Move(book, intent, "requires_payment_method", "payment_failed",
-       {{"last_payment_error", decline.body["error"]}});
-  return decline;
+void CountRefund(StripeBook& book, Json& charge, int64_t amount) {
+  charge["amount_refunded"] = charge["amount_refunded"].get<int64_t>() + amount;
+  charge["refunded"] = Refundable(book, charge) == 0;
 }
 
-StripeReply Create(StripeBook& book, StripeForm& form) {
-  if (form.contains("payment_method_types[0]")) return Invalid("parameter_unknown");
-  if (!form["payment_method"].starts_with("pm_card_") && form["payment_method"] != "pm_bank_debit")
-    return Invalid("resource_missing");
-  const std::string id = absl::StrCat("pi_", book.intents.size() + 1);
-  return {200, book.intents[id] = {{"id", id},
-                                   {"status", "requires_confirmation"},
-                                   {"amount", std::stoll(form["amount"])},
-                                   {"amount_received", 0},
-                                   {"currency", form["currency"]},
-                                   {"capture_method", form["capture_method"]},
-                                   {"payment_method", form["payment_method"]},
-                                   {"last_payment_error", nullptr},
-                                   {"cancellation_reason", nullptr},
-                                   {"latest_charge", nullptr},
-                                   {"metadata", {{"oncepay_id", form["metadata[oncepay_id]"]}}}}};
-}
-
-StripeReply Confirm(StripeBook& book, Json& intent, StripeForm& form) {
-  if (intent["status"] != "requires_confirmation")
-    return Invalid("payment_intent_unexpected_state");
-  const std::string method = intent["payment_method"];
-  const bool needs_payer = method == "pm_card_authenticationRequired";
-  if (needs_payer &&
-      (form["off_session"] == "true" || form["error_on_requires_action"] == "true")) {
-    return Decline(
-        book, intent, "authentication_required",
-        form["off_session"] == "true" ? "authentication_required" : "authentication_not_handled",
-        "This payment needs authentication.");
+Json Refund(StripeBook& book, const StripeForm& form) {
+  const std::string intent = stripe::IntentIn(book, form);
+  if (book.intents[intent]["status"] != "succeeded" ||
+      book.unpaid_charges.contains(TextIn(form, "charge")))
+    RefuseRequest("charge_not_refundable", "", "No money was taken; a hold must be canceled.");
+  for (const std::string& id : book.ids_by_intent[intent]) {
+    if (book.disputes.contains(id) && book.disputes[id]["is_charge_refundable"] == false)
+      RefuseRequest("charge_disputed", "", "The charge was charged back.");
   }
-  if (method == "pm_card_chargeDeclined")
-    return Decline(book, intent, "card_declined", "generic_decline", "Your card was declined.");
-  if (needs_payer || method == "pm_card_needsSdk") {
-    Json action = {{"type", "use_stripe_sdk"}};
-    if (needs_payer && form.contains("return_url")) {
-      action = {
-          {"type", "redirect_to_url"},
-          {"redirect_to_url",
-           {{"return_url", form["return_url"]},
-            {"url", "https://bank.invalid/3ds?secret=of_" + intent["id"].get<std::string>()}}}};
-    }
-    Move(book, intent, "requires_action", "requires_action", {{"next_action", action}});
-  } else if (method == "pm_bank_debit") {
-    Move(book, intent, "processing", "processing");
-  } else {
-    Approve(book, intent);
-  }
-  return {200, intent};
+  const int64_t left = Refundable(book, book.charges.at(intent));
+  if (left == 0) RefuseRequest("charge_already_refunded", "", "The charge is wholly refunded.");
+  const int64_t amount = NumberIn(form, "amount").value_or(left);
+  // The docs name no code for this.
+  if (amount > left) RefuseRequest("", "amount", "It is more than is left of the charge.");
+  return stripe::AddRefund(book, intent, amount, "refund", 0, form);
 }
 
-StripeReply Capture(StripeBook& book, Json& intent, StripeForm& form) {
-  if (intent["status"] != "requires_capture") return Invalid("payment_intent_unexpected_state");
-  const int64_t amount = std::stoll(form["amount_to_capture"]);
-  if (amount > intent["amount"]) return Invalid("amount_too_large");
-  book.charges[intent["id"]].update({{"captured", true}, {"amount_captured", amount}});
-  BookCharge(book, book.charges[intent["id"]]);
-  Move(book, intent, "succeeded", "succeeded", {{"amount_received", amount}});
-  return {200, intent};
+Json CreateCustomer(StripeBook& book, const StripeForm& form) {
+  size_t number = book.customers.size() + 1;
+  while (book.customers.contains(book.balance.Id("cus", number))) ++number;
+  const std::string id = book.balance.Id("cus", number);
+  book.AddCustomer(id);
+  for (const char* name : {"description", "email", "name"})
+    book.customers[id][name] = FieldIn(form, name);
+  book.customers[id]["metadata"] = MetadataIn(form);
+  return book.customers[id];
 }
 
-StripeReply Cancel(StripeBook& book, Json& intent, StripeForm& form) {
-  if (!intent["status"].get<std::string>().starts_with("requires_"))
-    return Invalid("payment_intent_unexpected_state");
-  if (form.contains("cancellation_reason"))
-    intent["cancellation_reason"] = form["cancellation_reason"];
-  Move(book, intent, "canceled", "canceled");
-  return {200, intent};
+Json DeleteCustomer(StripeBook& book, const std::string& id) {
+  if (!book.customers.contains(id) || book.customers[id].contains("deleted")) RefuseMissing();
+  for (auto& [method_id, method] : book.methods) {
+    if (method.customer == id) method = {method.like, "", /*is_spent=*/true};
+  }
+  return book.customers[id] = {{"id", id}, {"object", "customer"}, {"deleted", true}};
 }
 
-StripeReply Refund(StripeBook& book, StripeForm& form) {
-  const auto intent = book.intents.find(form["payment_intent"]);
-  if (intent == book.intents.end() || intent->second["status"] != "succeeded")
-    return Invalid("charge_not_refundable");
-  int64_t left = intent->second["amount_received"];
-  for (const std::string& id : book.ids_by_intent[intent->first]) {
-    if (id.starts_with("re_") && book.refunds[id]["status"] != "failed")
-      left -= book.refunds[id]["amount"].get<int64_t>();
-    if (id.starts_with("du_") && book.disputes[id]["is_charge_refundable"] == false)
-      return Invalid("charge_disputed");
+Json Act(StripeBook& book, std::string_view action, const std::string& id, const StripeForm& form) {
+  if (action == "create") return stripe::CreateIntent(book, form);
+  if (action == "refund") return Refund(book, form);
+  if (action == "create_customer") return CreateCustomer(book, form);
+  if (action == "delete_customer") return DeleteCustomer(book, id);
+  if (action == "create_setup_intent") return stripe::CreateSetupIntent(book, form);
+  if (action.starts_with("list_")) return stripe::List(book, action, form);
+  if (action == "get_account") {
+    return {{"id", book.account},
+            {"object", "account"},
+            {"country", "US"},
+            {"default_currency", "usd"},
+            {"charges_enabled", true}};
   }
-  if (std::stoll(form["amount"]) > left) return Invalid("charge_already_refunded");
-  const std::string id = absl::StrCat("re_", book.refunds.size() + 1);
-  Json& refund = book.refunds[id] = {{"id", id},
-                                     {"status", "succeeded"},
-                                     {"amount", std::stoll(form["amount"])},
-                                     {"currency", intent->second["currency"]},
-                                     {"payment_intent", intent->first},
-                                     {"metadata", Json::object()}};
-  if (form.contains("metadata[oncepay_id]"))
-    refund["metadata"]["oncepay_id"] = form["metadata[oncepay_id]"];
-  if (intent->second["payment_method"] == "pm_card_pendingRefund") refund["status"] = "pending";
-  book.ids_by_intent[intent->first].push_back(id);
-  book.balance.Book("refund", refund, -refund["amount"].get<int64_t>());
-  book.Emit("refund.created", refund);
-  return {200, refund};
-}
-
-Json EmptyList() { return {{"object", "list"}, {"data", Json::array()}, {"has_more", false}}; }
-
-StripeReply ListOfIntent(StripeBook& book, std::map<std::string, Json>& objects, StripeForm& form) {
-  Json page = EmptyList();
-  bool started = !form.contains("starting_after");
-  for (const std::string& id : std::views::reverse(book.ids_by_intent[form["payment_intent"]])) {
-    if (!objects.contains(id)) continue;
-    if (!started) {
-      started = id == form["starting_after"];
-    } else if (page["data"].size() < book.page_size) {
-      page["data"].push_back(objects[id]);
-    } else {
-      page["has_more"] = true;
-    }
+  if (action.starts_with("get_")) {
+    Json object = stripe::Find(book, id);
+    if (object["object"] != action.substr(4)) RefuseMissing();
+    return object;
   }
-  return {200, page};
-}
-
-StripeReply ListEvents(StripeBook& book, StripeForm& form) {
-  std::set<std::string> types;
-  for (const auto& [name, value] : form) {
-    if (name.starts_with("types[")) types.insert(value);
-  }
-  if (types.size() > 20) return Invalid("parameter_invalid_array");
-  size_t end = book.events.size();
-  if (form.contains("starting_after")) {
-    end = std::stoul(form["starting_after"].substr(4));
-    if (end < book.first_kept_event) return Invalid("resource_missing");
-  }
-  const int64_t since = form.contains("created[gte]") ? std::stoll(form["created[gte]"]) : 0;
-  Json page = EmptyList();
-  for (; end > book.first_kept_event && book.events[end - 1].created >= since; --end) {
-    if (!types.empty() && !types.contains(book.events[end - 1].type)) continue;
-    page["has_more"] = page["data"].size() == book.page_size;
-    if (page["has_more"]) break;
-    page["data"].push_back(Json::parse(book.events[end - 1].json));
-  }
-  return {200, page};
+  if (!book.intents.contains(id)) RefuseMissing();
+  Json& intent = book.intents[id];
+  if (action == "confirm") return stripe::Confirm(book, intent, form);
+  if (action == "capture") return stripe::Capture(book, intent, form);
+  return action == "cancel" ? stripe::Cancel(book, intent, form) : intent;
 }
 
 }  // namespace
 
-StripeReply StripeError(int status, std::string_view type, std::string_view code) {
-  StripeReply reply{status, {{"error", {{"type", type}}}}};
-  if (!code.empty()) reply.body["error"]["code"] = code;
-  return reply;
+Json& stripe::AddRefund(StripeBook& book, const std::string& intent, int64_t amount,
+                        const std::string& category, int64_t fee, const StripeForm& form) {
+  Json& charge = book.charges.at(intent);
+  const std::string id = book.balance.Id("re", book.refunds.size() + 1);
+  Json& refund = book.refunds[id] = {
+      {"id", id},
+      {"object", "refund"},
+      {"created", UnixNow()},
+      {"status", IsLike(book, charge, "pm_card_pendingRefund") ? "pending" : "succeeded"},
+      {"amount", amount},
+      {"currency", charge["currency"]},
+      {"charge", charge["id"]},
+      {"payment_intent", intent},
+      {"reason", FieldIn(form, "reason")},
+      {"metadata", MetadataIn(form)}};
+  refund["balance_transaction"] = book.balance.Book(category, refund, -amount, fee);
+  book.ids_by_intent[intent].push_back(id);
+  CountRefund(book, charge, amount);
+  book.Emit("refund.created", refund);
+  return refund;
 }
 
-StripeReply StripeBook::Apply(std::string_view action, const std::string& id, StripeForm form) {
-  if (action == "create") return Create(*this, form);
-  if (action == "refund") return Refund(*this, form);
-  if (action == "list_refunds") return ListOfIntent(*this, refunds, form);
-  if (action == "list_disputes") return ListOfIntent(*this, disputes, form);
-  if (action == "list_events") return ListEvents(*this, form);
-  if (action == "list_balance_transactions") {
-    const Json page = balance.List(form, page_size);
-    return page.is_null() ? Invalid("parameter_invalid_string") : StripeReply{200, page};
+StripeReply StripeBook::Apply(std::string_view action, const std::string& id,
+                              const StripeForm& form) {
+  try {
+    StripeReply reply{200, Act(*this, action, id, form)};
+    for (const std::string& path : ArrayIn(form, "expand")) stripe::Expand(*this, reply.body, path);
+    return reply;
+  } catch (const StripeRefusal& refusal) {
+    return refusal.reply();
   }
-  if (action == "get_payout" && balance.payouts.contains(id)) return {200, balance.payouts[id]};
-  if (action == "get_refund" && refunds.contains(id)) return {200, refunds[id]};
-  if (!intents.contains(id)) return StripeError(404, "invalid_request_error", "resource_missing");
-  Json& intent = intents[id];
-  StripeReply reply = action == "confirm"   ? Confirm(*this, intent, form)
-                      : action == "capture" ? Capture(*this, intent, form)
-                      : action == "cancel"  ? Cancel(*this, intent, form)
-                                            : StripeReply{200, intent};
-  if (reply.status == 200 && form["expand[0]"] == "latest_charge" && charges.contains(id))
-    reply.body["latest_charge"] = charges[id];
-  return reply;
 }
 
-bool StripeBook::Authenticate(const std::string& intent, bool succeeds) {
-  if (intents.at(intent)["status"] != "requires_action") return false;
-  if (succeeds)
-    Approve(*this, intents[intent]);
-  else
-    Decline(*this, intents[intent], "payment_intent_authentication_failure", "",
-            "Authentication failed.");
-  return true;
+void StripeBook::AddCustomer(const std::string& id) {
+  customers.emplace(id, Json{{"id", id}, {"object", "customer"}, {"livemode", livemode}});
 }
 
-bool StripeBook::PayAgain(const std::string& intent) {
-  if (intents.at(intent)["status"] != "requires_payment_method") return false;
-  Approve(*this, intents[intent]);
-  return true;
-}
-
-bool StripeBook::EndDebit(const std::string& intent, bool succeeds) {
-  if (intents.at(intent)["status"] != "processing") return false;
-  if (succeeds)
-    Approve(*this, intents[intent]);
-  else
-    Decline(*this, intents[intent], "insufficient_funds", "", "The account lacks the funds.");
-  return true;
-}
-
-bool StripeBook::LapseHold(const std::string& intent) {
-  return intents.at(intent)["status"] == "requires_capture" &&
-         Apply("cancel", intent, {{"cancellation_reason", "automatic"}}).status == 200;
-}
-
-void StripeBook::ChargeAfterAll(const std::string& intent) {
-  MakeCharge(*this, intents.at(intent), /*captures=*/true);
+void StripeBook::AddMethod(const std::string& id, const std::string& like,
+                           const std::string& customer) {
+  if (FindStripeBank(like) == nullptr) throw std::invalid_argument(like + " is no test method");
+  if (!customer.empty()) AddCustomer(customer);
+  methods[id] = {like, customer};
 }
 
 bool StripeBook::EndRefund(const std::string& refund, bool fails) {
   Json& object = refunds.at(refund);
-  fails |= intents[object["payment_intent"]]["payment_method"] == "pm_card_refundFail";
+  Json& charge = charges.at(object["payment_intent"]);
+  fails |= IsLike(*this, charge, "pm_card_refundFail");
   if (object["status"] == "failed" || (!fails && object["status"] != "pending")) return false;
   object["status"] = fails ? "failed" : "succeeded";
   if (fails) {
+    const int64_t amount = object["amount"];
     object["failure_reason"] = "expired_or_canceled_card";
-    balance.Book("refund_failure", object, object["amount"]);
+    object["failure_balance_transaction"] = balance.Book("refund_failure", object, amount);
+    CountRefund(*this, charge, -amount);
   }
   Emit(fails ? "refund.failed" : "refund.updated", object);
   return true;
@@ -285,38 +167,61 @@ bool StripeBook::EndRefund(const std::string& refund, bool fails) {
 
 std::string StripeBook::OpenDispute(const std::string& intent, int64_t amount,
                                     std::string_view status) {
-  std::string id = absl::StrCat("du_", disputes.size() + 1);
+  std::string id = balance.Id("du", disputes.size() + 1);
   ids_by_intent[intent].push_back(id);
-  Emit("charge.dispute.created",
-       disputes[id] = {{"id", id},
-                       {"status", status},
-                       {"amount", amount},
-                       {"payment_intent", intent},
-                       {"currency", intents.at(intent)["currency"]},
-                       {"reason", "fraudulent"},
-                       {"is_charge_refundable", status.starts_with("warning_")},
-                       {"evidence_details", {{"due_by", 2'000'000'000}}}});
-  if (HoldsFunds(status)) balance.Book("dispute", disputes[id], -amount, 1500);
+  if (charges.contains(intent)) charges[intent]["disputed"] = true;
+  disputes[id] = {{"id", id},
+                  {"object", "dispute"},
+                  {"livemode", livemode},
+                  {"created", UnixNow()},
+                  {"status", status},
+                  {"amount", amount},
+                  {"charge", intents.at(intent)["latest_charge"]},
+                  {"payment_intent", intent},
+                  {"currency", intents.at(intent)["currency"]},
+                  {"reason", "fraudulent"},
+                  {"is_charge_refundable", status.starts_with("warning_")},
+                  {"balance_transactions", Json::array()},
+                  {"evidence_details", {{"due_by", 2'000'000'000}}}};
+  if (HoldsFunds(status)) MoveDisputeFunds(id, -amount, kChargebackFee);
+  Emit("charge.dispute.created", disputes[id]);
   return id;
 }
 
 void StripeBook::MoveDispute(const std::string& dispute, std::string_view status) {
-  const bool held = HoldsFunds(disputes.at(dispute)["status"].get<std::string>());
-  const int64_t amount = disputes[dispute]["amount"];
-  if (!held && HoldsFunds(status)) balance.Book("dispute", disputes[dispute], -amount, 1500);
-  if (held && !HoldsFunds(status)) balance.Book("dispute_reversal", disputes[dispute], amount);
-  disputes[dispute].update(
-      {{"status", status},
-       {"is_charge_refundable", status.starts_with("warning_") || status == "won"}});
-  const bool ends = status == "won" || status == "lost" || status == "warning_closed";
-  Emit(ends ? "charge.dispute.closed" : "charge.dispute.updated", disputes[dispute]);
+  Json& object = disputes.at(dispute);
+  const bool held = HoldsFunds(object["status"].get<std::string>());
+  object.update({{"status", status},
+                 {"is_charge_refundable", status.starts_with("warning_") || status == "won"}});
+  if (!held && HoldsFunds(status))
+    MoveDisputeFunds(dispute, withdrawn[dispute] - object["amount"].get<int64_t>(), kChargebackFee);
+  if (held && !HoldsFunds(status)) MoveDisputeFunds(dispute, withdrawn[dispute]);
+  const bool ends = IsAmong(status, "won lost warning_closed");
+  Emit(ends ? "charge.dispute.closed" : "charge.dispute.updated", object);
+}
+
+void StripeBook::ChangeDisputeAmount(const std::string& dispute, int64_t amount) {
+  Json& object = disputes.at(dispute);
+  const int64_t before = object["amount"];
+  object["amount"] = amount;
+  if (HoldsFunds(object["status"].get<std::string>())) MoveDisputeFunds(dispute, before - amount);
+  Emit("charge.dispute.updated", object);
+}
+
+void StripeBook::MoveDisputeFunds(const std::string& dispute, int64_t amount, int64_t fee) {
+  Json& object = disputes.at(dispute);
+  withdrawn[dispute] -= amount;
+  balance.Book(amount > 0 ? "dispute_reversal" : "dispute", object, amount, fee);
+  object["balance_transactions"].push_back(balance.Render(balance.lines.size() - 1));
+  Emit(amount > 0 ? "charge.dispute.funds_reinstated" : "charge.dispute.funds_withdrawn", object);
 }
 
 void StripeBook::Emit(std::string type, const Json& object) {
-  const Json event = {{"id", absl::StrCat("evt_", events.size())},
+  const Json event = {{"id", balance.Id("evt", events.size())},
                       {"object", "event"},
+                      {"livemode", livemode},
                       {"type", type},
-                      {"created", Now()},
+                      {"created", UnixNow()},
                       {"data", {{"object", object}}}};
   events.push_back({std::move(type), event["created"], event.dump()});
 }

@@ -1,35 +1,34 @@
 #pragma once
 
-#include <map>
-#include <nlohmann/json.hpp>
-#include <string>
-#include <vector>
-
 #include "support/stripe_balance.h"
+#include "support/stripe_form.h"
 
 namespace oncepay::test {
 
-using StripeForm = std::map<std::string, std::string>;
-
-struct StripeReply {
-  int status = 200;
-  nlohmann::json body;
-};
-StripeReply StripeError(int status, std::string_view type, std::string_view code = "");
-
-// What Stripe would hold, and its rules for changing that. It shares nothing with the adapter.
-// The payment method chooses the bank's answer: pm_card_ and visa, chargeDeclined,
-// authenticationRequired, needsSdk, pendingRefund or refundFail; or pm_bank_debit.
+// What Stripe would hold for one account in one mode, and its rules for changing that. It shares
+// nothing with the adapter. The payment method chooses the bank's answer; stripe_methods.cc lists
+// them.
 struct StripeBook {
   struct Event {
     std::string type;
     int64_t created;
     std::string json;
   };
+  struct Method {
+    // The test method that it behaves as.
+    std::string like;
+    std::string customer;
+    bool is_spent = false;
+  };
 
-  // `action` is create, get, confirm, capture, cancel, refund, get_payout, or list_ and refunds,
-  // disputes, events or balance_transactions. The dashboard does the same, with no metadata.
-  StripeReply Apply(std::string_view action, const std::string& id, StripeForm form);
+  // `action` is one of those in stripe_endpoints.cc, whose check of the form is not repeated here.
+  // The dashboard does the same, with no metadata.
+  StripeReply Apply(std::string_view action, const std::string& id, const StripeForm& form);
+
+  // What the merchant's own code has made. A method is attached to `customer`, who is added if
+  // need be; with none, it can pay once. Only such methods exist in live mode.
+  void AddCustomer(const std::string& id);
+  void AddMethod(const std::string& id, const std::string& like, const std::string& customer = "");
 
   // What payers and banks do. Each returns whether the intent or the refund was open to it.
   bool Authenticate(const std::string& intent, bool succeeds);
@@ -39,22 +38,42 @@ struct StripeBook {
   bool LapseHold(const std::string& intent);
   // As after a 500, where a charge can complete whatever has become of its intent.
   void ChargeAfterAll(const std::string& intent);
+  // Captures part of a hold as API versions before 2025-03-31 do: the charge's line has the whole
+  // hold, and the rest is a refund with a partial_capture_reversal line. Returns that refund.
+  std::string CaptureAsOlderClient(const std::string& intent, int64_t amount);
   // A pending refund succeeds. One to pm_card_refundFail, or with `fails`, fails even after that.
   bool EndRefund(const std::string& refund, bool fails = false);
+
+  // These three withdraw or return what the dispute's status and amount call for.
   std::string OpenDispute(const std::string& intent, int64_t amount, std::string_view status);
   void MoveDispute(const std::string& dispute, std::string_view status);
+  void ChangeDisputeAmount(const std::string& dispute, int64_t amount);
+  // One more line, whatever the status. `amount` is in the dispute's currency, and negative to
+  // withdraw.
+  void MoveDisputeFunds(const std::string& dispute, int64_t amount, int64_t fee = 0);
 
   void Emit(std::string type, const nlohmann::json& object);
   // Intents that took or held money.
   int Charges() const;
 
+  std::string account;
+  bool livemode = false;
   std::map<std::string, nlohmann::json> intents;
-  // By intent.
+  // Those that succeeded, by intent.
   std::map<std::string, nlohmann::json> charges;
+  // Those that failed or are pending, by their own ids.
+  std::map<std::string, nlohmann::json> unpaid_charges;
+  std::map<std::string, std::string> intent_by_charge;
   std::map<std::string, nlohmann::json> refunds;
   std::map<std::string, nlohmann::json> disputes;
+  // By dispute, in its currency.
+  std::map<std::string, int64_t> withdrawn;
   // Of refunds and disputes, oldest first.
   std::map<std::string, std::vector<std::string>> ids_by_intent;
+  // A deleted one stays, with "deleted": true.
+  std::map<std::string, nlohmann::json> customers;
+  std::map<std::string, nlohmann::json> setup_intents;
+  std::map<std::string, Method> methods;
   // A charge costs 30 and 3%, and a chargeback 1,500.
   StripeBalance balance;
   // Oldest first. The list lacks those before `first_kept_event`.
@@ -62,6 +81,8 @@ struct StripeBook {
   size_t first_kept_event = 0;
   size_t page_size = 100;
   int64_t hold_seconds = int64_t{7} * 24 * 3600;
+  // The spec also has authentication_failure.
+  std::string authentication_failure_code = "payment_intent_authentication_failure";
 };
 
 }  // namespace oncepay::test

@@ -1,0 +1,365 @@
+// PaymentIntents, their charges, and SetupIntents.
+#include "absl/strings/str_cat.h"
+#include "support/stripe_actions.h"
+#include "support/stripe_endpoints.h"
+#include "support/stripe_methods.h"
+
+namespace oncepay::test {
+namespace {
+
+using Json = nlohmann::json;
+using Authentication = StripeBank::Authentication;
+
+StripeBook::Method& MethodOf(StripeBook& book, const Json& intent) {
+  return book.methods.at(intent["payment_method"]);
+}
+
+const StripeBank& BankOf(StripeBook& book, const Json& intent) {
+  return *FindStripeBank(MethodOf(book, intent).like);
+}
+
+void CheckStatus(const Json& intent, std::string_view statuses) {
+  if (IsAmong(intent["status"].get<std::string>(), statuses)) return;
+  StripeReply reply = StripeError(400, "invalid_request_error", "payment_intent_unexpected_state");
+  reply.body["error"]["payment_intent"] = intent;
+  throw StripeRefusal(reply);
+}
+
+// Any update clears the last error and the next action.
+void Move(StripeBook& book, Json& intent, std::string_view status, std::string_view event,
+          const Json& more = Json::object()) {
+  intent.update({{"status", status},
+                 {"amount_capturable", status == "requires_capture" ? intent["amount"] : Json(0)},
+                 {"last_payment_error", nullptr},
+                 {"next_action", nullptr}});
+  intent.update(more);
+  book.Emit(absl::StrCat("payment_intent.", event), intent);
+}
+
+int64_t FeeOf(int64_t amount) { return 30 + (amount / 100 * 3); }
+
+void BookCharge(StripeBook& book, Json& charge, int64_t amount) {
+  charge["balance_transaction"] = book.balance.Book("charge", charge, amount, FeeOf(amount));
+}
+
+Json NewCharge(StripeBook& book, Json& intent, std::string_view status, bool captures) {
+  std::string id = "ch_" + intent["id"].get<std::string>().substr(3);
+  if (status != "succeeded") absl::StrAppend(&id, "try", book.intent_by_charge.size());
+  book.intent_by_charge[id] = intent["id"];
+  intent["latest_charge"] = id;
+  const std::string_view type =
+      intent["payment_method"].is_null() ? "card" : BankOf(book, intent).type;
+  return {{"id", id},
+          {"object", "charge"},
+          {"livemode", book.livemode},
+          {"created", UnixNow()},
+          {"status", status},
+          {"paid", status == "succeeded"},
+          {"payment_intent", intent["id"]},
+          {"payment_method", intent["payment_method"]},
+          {"payment_method_details", {{"type", type}, {type, Json::object()}}},
+          {"customer", intent["customer"]},
+          {"metadata", intent["metadata"]},
+          {"amount", intent["amount"]},
+          {"currency", intent["currency"]},
+          {"captured", captures},
+          {"amount_captured", captures ? intent["amount"] : Json(0)},
+          {"amount_refunded", 0},
+          {"refunded", false},
+          {"disputed", false},
+          {"balance_transaction", nullptr}};
+}
+
+void MakeCharge(StripeBook& book, Json& intent, bool captures) {
+  Json& charge = book.charges[intent["id"]] = NewCharge(book, intent, "succeeded", captures);
+  if (captures)
+    BookCharge(book, charge, charge["amount"]);
+  else if (charge["payment_method_details"].contains("card"))
+    charge["payment_method_details"]["card"]["capture_before"] = UnixNow() + book.hold_seconds;
+  book.Emit("charge.succeeded", charge);
+}
+
+void Approve(StripeBook& book, Json& intent) {
+  StripeBook::Method& method = MethodOf(book, intent);
+  if (!intent["setup_future_usage"].is_null() && !intent["customer"].is_null())
+    method.customer = intent["customer"];
+  method.is_spent = method.customer.empty();
+  const bool manual = intent["capture_method"] == "manual";
+  MakeCharge(book, intent, !manual);
+  if (manual) return Move(book, intent, "requires_capture", "amount_capturable_updated");
+  Move(book, intent, "succeeded", "succeeded", {{"amount_received", intent["amount"]}});
+}
+
+StripeReply CardError(std::string_view code, std::string_view decline_code,
+                      std::string_view message) {
+  StripeReply reply = StripeError(402, "card_error", code);
+  if (!decline_code.empty()) reply.body["error"]["decline_code"] = decline_code;
+  reply.body["error"]["message"] = message;
+  return reply;
+}
+
+// The intent loses its method, so that a second confirm needs another.
+StripeReply Fail(StripeBook& book, Json& intent, StripeReply error) {
+  Move(book, intent, "requires_payment_method", "payment_failed",
+       {{"last_payment_error", error.body["error"]}, {"payment_method", nullptr}});
+  error.body["error"]["payment_intent"] = intent;
+  return error;
+}
+
+// A decline leaves a failed charge as the intent's latest.
+StripeReply Decline(StripeBook& book, Json& intent, std::string_view code,
+                    std::string_view decline_code, std::string_view message) {
+  Json charge = NewCharge(book, intent, "failed", /*captures=*/false);
+  charge["failure_code"] = code;
+  book.unpaid_charges[charge["id"]] = charge;
+  StripeReply error = CardError(code, decline_code, message);
+  error.body["error"]["charge"] = charge["id"];
+  return Fail(book, intent, std::move(error));
+}
+
+// What follows any authentication. Returns the error of a decline.
+std::optional<StripeReply> AskBank(StripeBook& book, Json& intent) {
+  const StripeBank& bank = BankOf(book, intent);
+  if (!bank.code.empty())
+    return Decline(book, intent, bank.code, bank.decline_code, "Your card was declined.");
+  if (bank.type != "us_bank_account") {
+    Approve(book, intent);
+    return std::nullopt;
+  }
+  // A debit has its line while it is still pending.
+  Json charge = NewCharge(book, intent, "pending", /*captures=*/true);
+  BookCharge(book, charge, charge["amount"]);
+  book.balance.lines.back().type = "payment";
+  book.unpaid_charges[charge["id"]] = charge;
+  Move(book, intent, "processing", "processing");
+  return std::nullopt;
+}
+
+Json NextAction(const Json& intent, const StripeBank& bank, const StripeForm& form) {
+  if (bank.authentication == Authentication::kBySdk || !form.contains("return_url") ||
+      TextIn(form, "use_stripe_sdk") == "true")
+    return {{"type", "use_stripe_sdk"}};
+  return {{"type", "redirect_to_url"},
+          {"redirect_to_url",
+           {{"return_url", form.at("return_url")},
+            {"url", "https://bank.invalid/3ds?secret=of_" + intent["id"].get<std::string>()}}}};
+}
+
+bool IsOffSession(const StripeForm& form) {
+  return form.contains("off_session") && form.at("off_session") != "false";
+}
+
+// Takes what a request says of the method into an intent of either kind.
+void Configure(StripeBook& book, Json& intent, const StripeForm& form) {
+  for (const char* name : {"capture_method", "receipt_email", "setup_future_usage"}) {
+    if (form.contains(name)) intent[name] = form.at(name);
+  }
+  const Json& customer = intent["customer"];
+  if (!customer.is_null() &&
+      (!book.customers.contains(customer) || book.customers[customer].contains("deleted")))
+    RefuseRequest("resource_missing", "customer", "There is no such customer.");
+  ChooseMethodTypes(intent, form);
+  if (form.contains("payment_method")) intent["payment_method"] = form.at("payment_method");
+  if (intent["payment_method"].is_null()) return;
+  SetMethod(book, intent, intent["payment_method"].get<std::string>());
+  intent["status"] = "requires_confirmation";
+}
+
+Json NewIntent(const StripeBook& book, const std::string& id, std::string_view object,
+               const StripeForm& form) {
+  return {{"id", id},
+          {"object", object},
+          {"livemode", book.livemode},
+          {"created", UnixNow()},
+          {"status", "requires_payment_method"},
+          {"client_secret", id + "_secret_loopback"},
+          {"customer", FieldIn(form, "customer")},
+          {"description", FieldIn(form, "description")},
+          {"metadata", MetadataIn(form)},
+          {"payment_method", nullptr},
+          {"next_action", nullptr},
+          {"cancellation_reason", nullptr}};
+}
+
+void CheckConfirmation(StripeBook& book, const Json& intent, const StripeForm& form) {
+  CheckStatus(intent, "requires_confirmation");
+  // The docs make no exception for off_session or allow_redirects=never. They are silent on
+  // allowed_payment_method_types, but without that the parameter could never be used.
+  const Json& automatic = intent["automatic_payment_methods"];
+  if (TextIn(form, "error_on_requires_action") == "true" && !automatic.is_null() &&
+      automatic["enabled"] == true)
+    RefuseRequest("", "error_on_requires_action", "It excludes automatic payment methods.");
+  if (IsOffSession(form)) {
+    // The docs are silent on this one, which Stripe's users report.
+    if (!intent["setup_future_usage"].is_null())
+      RefuseRequest("", "off_session", "It excludes setup_future_usage.");
+    return;
+  }
+  CheckReturnUrl(intent, form);
+  constexpr const char* kRisk = "payment_method_options[paypal][risk_correlation_id]";
+  if (BankOf(book, intent).type == "paypal" && !form.contains(kRisk))
+    RefuseRequest("paypal_risk_correlation_id_missing", kRisk, "It is required on session.");
+}
+
+Json Attempt(StripeBook& book, Json& intent, const StripeForm& form) {
+  const StripeBank& bank = BankOf(book, intent);
+  const bool off_session = IsOffSession(form);
+  const bool is_excused = bank.authentication == Authentication::kOnSession ||
+                          (bank.authentication == Authentication::kUnlessSaved &&
+                           !MethodOf(book, intent).customer.empty());
+  if (bank.authentication == Authentication::kNever || (off_session && is_excused)) {
+    if (const auto decline = AskBank(book, intent)) throw StripeRefusal(*decline);
+  } else if (off_session || TextIn(form, "error_on_requires_action") == "true") {
+    throw StripeRefusal(
+        Decline(book, intent, "authentication_required",
+                off_session ? "authentication_required" : "authentication_not_handled",
+                "This payment needs authentication."));
+  } else {
+    Move(book, intent, "requires_action", "requires_action",
+         {{"next_action", NextAction(intent, bank, form)}});
+  }
+  return intent;
+}
+
+void Take(StripeBook& book, Json& intent, int64_t amount, int64_t booked) {
+  Json& charge = book.charges[intent["id"]];
+  charge.update({{"captured", true}, {"amount_captured", amount}});
+  BookCharge(book, charge, booked);
+  Move(book, intent, "succeeded", "succeeded", {{"amount_received", amount}});
+}
+
+}  // namespace
+
+Json stripe::CreateIntent(StripeBook& book, const StripeForm& form) {
+  const std::string id = book.balance.Id("pi", book.intents.size() + 1);
+  Json intent = NewIntent(book, id, "payment_intent", form);
+  intent.update({{"amount", NumberIn(form, "amount").value()},
+                 {"amount_capturable", 0},
+                 {"amount_received", 0},
+                 {"currency", TextIn(form, "currency")},
+                 {"capture_method", "automatic_async"},
+                 {"setup_future_usage", nullptr},
+                 {"last_payment_error", nullptr},
+                 {"latest_charge", nullptr}});
+  Configure(book, intent, form);
+  if (TextIn(form, "confirm") != "true") return book.intents[id] = intent;
+  CheckConfirmation(book, intent, form);
+  return Attempt(book, book.intents[id] = intent, form);
+}
+
+Json stripe::Confirm(StripeBook& book, Json& intent, const StripeForm& form) {
+  CheckStatus(intent, "requires_confirmation requires_payment_method requires_action");
+  Json changed = intent;
+  Configure(book, changed, form);
+  CheckConfirmation(book, changed, form);
+  return Attempt(book, intent = std::move(changed), form);
+}
+
+Json stripe::Capture(StripeBook& book, Json& intent, const StripeForm& form) {
+  CheckStatus(intent, "requires_capture");
+  const int64_t held = intent["amount"];
+  const int64_t amount = NumberIn(form, "amount_to_capture").value_or(held);
+  if (amount > held) RefuseRequest("amount_too_large", "amount_to_capture", "It exceeds the hold.");
+  // The docs give a minimum for every charge, and do not say whether a capture is one.
+  CheckStripeAmount("amount_to_capture", amount, intent["currency"]);
+  intent["metadata"].update(MetadataIn(form));
+  Take(book, intent, amount, amount);
+  return intent;
+}
+
+Json stripe::Cancel(StripeBook& book, Json& intent, const StripeForm& form) {
+  // One that is processing can be canceled only in rare cases.
+  CheckStatus(intent,
+              "requires_payment_method requires_confirmation requires_action requires_capture");
+  Move(book, intent, "canceled", "canceled",
+       {{"cancellation_reason", FieldIn(form, "cancellation_reason")}, {"canceled_at", UnixNow()}});
+  return intent;
+}
+
+Json stripe::CreateSetupIntent(StripeBook& book, const StripeForm& form) {
+  const std::string id = book.balance.Id("seti", book.setup_intents.size() + 1);
+  Json draft = NewIntent(book, id, "setup_intent", form);
+  draft.update({{"usage", form.contains("usage") ? form.at("usage") : "off_session"},
+                {"last_setup_error", nullptr}});
+  Configure(book, draft, form);
+  if (TextIn(form, "confirm") != "true") return book.setup_intents[id] = draft;
+  if (draft["payment_method"].is_null())
+    RefuseRequest("setup_intent_unexpected_state", "payment_method", "It is needed to confirm.");
+  CheckReturnUrl(draft, form);
+
+  Json& intent = book.setup_intents[id] = draft;
+  StripeBook::Method& method = MethodOf(book, intent);
+  const StripeBank& bank = BankOf(book, intent);
+  if (bank.authentication != Authentication::kNever) {
+    intent.update({{"status", "requires_action"}, {"next_action", NextAction(intent, bank, form)}});
+  } else if (!bank.code.empty() && method.like != "pm_card_chargeCustomerFail") {
+    StripeReply error = CardError(bank.code, bank.decline_code, "Your card was declined.");
+    intent.update({{"status", "requires_payment_method"},
+                   {"payment_method", nullptr},
+                   {"last_setup_error", error.body["error"]}});
+    error.body["error"]["setup_intent"] = intent;
+    throw StripeRefusal(error);
+  } else {
+    method.customer = TextIn(form, "customer");
+    intent["status"] = "succeeded";
+    book.Emit("setup_intent.succeeded", intent);
+  }
+  return intent;
+}
+
+bool StripeBook::Authenticate(const std::string& intent, bool succeeds) {
+  Json& object = intents.at(intent);
+  if (object["status"] != "requires_action") return false;
+  if (succeeds)
+    AskBank(*this, object);
+  else
+    Fail(*this, object, CardError(authentication_failure_code, "", "Authentication failed."));
+  return true;
+}
+
+bool StripeBook::PayAgain(const std::string& intent) {
+  Json& object = intents.at(intent);
+  if (object["status"] != "requires_payment_method") return false;
+  object["payment_method"] = balance.Id("pm", methods.size() + 1);
+  AddMethod(object["payment_method"], "pm_card_visa");
+  Approve(*this, object);
+  return true;
+}
+
+bool StripeBook::EndDebit(const std::string& intent, bool succeeds) {
+  Json& object = intents.at(intent);
+  if (object["status"] != "processing") return false;
+  Json& charge = unpaid_charges.at(object["latest_charge"]);
+  charge.update({{"status", succeeds ? "succeeded" : "failed"}, {"paid", succeeds}});
+  if (succeeds) {
+    Emit("charge.succeeded", charges[intent] = charge);
+    unpaid_charges.erase(object["latest_charge"].get<std::string>());
+    Move(*this, object, "succeeded", "succeeded", {{"amount_received", object["amount"]}});
+    return true;
+  }
+  const int64_t amount = charge["amount"];
+  charge["failure_balance_transaction"] =
+      balance.Book("charge_failure", charge, -amount, -FeeOf(amount));
+  Fail(*this, object, CardError("insufficient_funds", "", "The account lacks the funds."));
+  return true;
+}
+
+bool StripeBook::LapseHold(const std::string& intent) {
+  // The reason was `automatic` before the API version 2025-03-31.
+  return intents.at(intent)["status"] == "requires_capture" &&
+         Apply("cancel", intent, {{"cancellation_reason", "expired"}}).status == 200;
+}
+
+void StripeBook::ChargeAfterAll(const std::string& intent) {
+  MakeCharge(*this, intents.at(intent), /*captures=*/true);
+}
+
+std::string StripeBook::CaptureAsOlderClient(const std::string& intent, int64_t amount) {
+  CheckStatus(intents.at(intent), "requires_capture");
+  const int64_t held = intents[intent]["amount"];
+  Take(*this, intents[intent], amount, held);
+  return stripe::AddRefund(*this, intent, held - amount, "partial_capture_reversal",
+                           FeeOf(amount) - FeeOf(held), {})["id"];
+}
+
+}  // namespace oncepay::test
