@@ -83,3 +83,10 @@ foreach(module IN LISTS modules)
 endforeach()
 add_test(NAME layering COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" ${allowed}
   "-DMODULES=$<JOIN:${modules},|>" -P "${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake")
+
+add_test(NAME recipe.matches_the_build COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/recipe.cmake")
+add_test(NAME recipe.serves_and_replays
+  COMMAND bash "${PROJECT_SOURCE_DIR}/packaging/conda/serves_and_replays.sh")
+set_tests_properties(recipe.serves_and_replays PROPERTIES TIMEOUT 300
+  ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")

@@ -8,7 +8,8 @@ source:
 
 build:
   script:
-    - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_PREFIX_PATH="$PREFIX" -DBUILD_TESTING=OFF
+    - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
+      -DCMAKE_PREFIX_PATH="$PREFIX" -DBUILD_TESTING=OFF
     - cmake --build build/conda --parallel "$CPU_COUNT"
     - cmake --install build/conda --strip
 
@@ -23,6 +24,7 @@ requirements:
     - googleapis-common-protos 1.75.*
     - jwt-cpp 0.7.*
     - libabseil
+    - libboost-headers 1.91.*
     - libcurl
     - libgrpc 1.82.*
     - libopentelemetry-cpp 1.27.*
@@ -47,7 +49,9 @@ tests:
   - script:
       - oncepayd --version
       - oncepay --version
-      - oncepay-dev --version
+      - bash serves_and_replays.sh
+    files:
+      recipe: [serves_and_replays.sh]
 
 about:
   summary: A gRPC payment service on PostgreSQL that never charges twice
