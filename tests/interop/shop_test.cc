@@ -35,14 +35,15 @@ class Shop : public ServerTest {
 
   // Starts the shop, and returns its URL.
   std::string Open() {
-    const int port = FreePort();
+    shop_.reset();
     shop_ = std::make_unique<Background>(
         Strings{Interop("node"), ONCEPAY_SOURCE_DIR "/client/examples/node/shop.ts"},
-        environment_ + Strings{absl::StrCat("PORT=", port)});
+        environment_ + Strings{absl::StrCat("PORT=", port_)});
     shop_->AwaitOutput("Open ");
-    return absl::StrCat("http://127.0.0.1:", port);
+    return absl::StrCat("http://127.0.0.1:", port_);
   }
 
+  const int port_ = FreePort();
   Strings environment_;
   std::unique_ptr<Background> shop_;
 };
@@ -73,6 +74,23 @@ TEST_F(Shop, ASlowChargeLeavesThePayerWhereAReloadCanStillLeadToTheBank) {
   const std::string page = Browse(pay);
   EXPECT_THAT(page, HasSubstr("Waiting for your bank"));
   EXPECT_EQ(Find(page, "\nat (.*)"), url + "/pay");
+}
+
+TEST_F(Shop, ARestartDaysLaterKeepsItsOneEndpointAndStillChecksSignatures) {
+  Open();
+  ExpireKeys();
+  Open();
+  const std::string endpoint = sql_.Value("SELECT id FROM webhook_endpoints");
+  ASSERT_EQ(RunProgram({"oncepay", "webhooks", "pause", endpoint}, environment_).exit_code, 0);
+  ExpireKeys();
+  const std::string url = Open();
+  Browse({url + "/webhook", "-d", R"({"data": {"payment": {"reference": "tea-unsigned"}}})"});
+  Browse({url + "/pay", "-d", "card=pm_sandbox_ok&order=tea-1&attempt=1"});
+  shop_->AwaitOutput("Ship \"tea-1");
+  EXPECT_THAT(shop_->output(), Not(HasSubstr("tea-unsigned")));
+  EXPECT_EQ(sql_.Count("webhook_endpoints"), 1);
+  EXPECT_THAT(RunProgram({"oncepay", "webhooks", "list"}, environment_).out,
+              ::testing::ContainsRegex(endpoint + " +ACTIVE"));
 }
 
 TEST_F(Shop, ThePagesOnAuthenticationAndDisputesRunAsWritten) {

@@ -128,12 +128,19 @@ async function route(request: IncomingMessage): Promise<Answer> {
   return page("No such page", "", 404);
 }
 
-// The same key at every start gives the same endpoint, for as long as the key lives.
-const { secret } = await call<{ secret: string }>("/v1/webhookEndpoints", `shop-at-${port}`, {
-  url: `${shop}/webhook`,
-  event_types: ["payment.succeeded"],
-});
-const verifier = new Webhook(secret);
+// A key protects a create only for a day, so a restart looks for the endpoint instead. A real shop
+// stores the secret; this one has nowhere to, and asks for a new one.
+async function subscribe(url: string): Promise<{ secret: string }> {
+  const path = "/v1/webhookEndpoints";
+  const { endpoints } = await call<{ endpoints: { id: string; url: string }[] }>(path);
+  const ours = endpoints.find((endpoint) => endpoint.url === url);
+  if (!ours) return call(path, randomUUID(), { url, event_types: ["payment.succeeded"] });
+  // Oncepay pauses an endpoint that has been away for three days.
+  await call(`${path}/${ours.id}:resume`, randomUUID(), {});
+  return call(`${path}/${ours.id}:rotateSecret`, randomUUID(), {});
+}
+
+const verifier = new Webhook((await subscribe(`${shop}/webhook`)).secret);
 
 createServer(async (request, response) => {
   const { status, body, location } = await route(request).catch((error: Error) => {
