@@ -3,6 +3,8 @@
 #pragma once
 
 #include <chrono>
+#include <cstdlib>
+#include <fstream>
 #include <optional>
 #include <string>
 
@@ -15,22 +17,34 @@
 
 namespace oncepay {
 
-// The standard library's zones, since it has them even on a machine that has none.
+// By the system's rules, which its updates keep current. The standard library's are frozen at
+// install, and serve a machine that lacks the zone or has older rules still.
 class Zone {
  public:
   // Takes a name such as Asia/Tokyo, in any letter case.
   static absl::StatusOr<Zone> Named(std::string_view name) {
     name = absl::StripAsciiWhitespace(name);
-    if (absl::EqualsIgnoreCase(name, "UTC")) return Zone();
-    const std::chrono::tzdb& known = std::chrono::get_tzdb();
-    for (const auto& zone : known.zones) {
-      if (absl::EqualsIgnoreCase(zone.name(), name)) return Zone(&zone, zone.name());
-    }
-    for (const auto& link : known.links) {
-      if (absl::EqualsIgnoreCase(link.name(), name))
-        return Zone(known.locate_zone(link.target()), link.name());
-    }
-    return absl::InvalidArgumentError("--time-zone must be a name such as UTC or Europe/Berlin");
+    Zone zone;
+    if (absl::EqualsIgnoreCase(name, "UTC")) return zone;
+    zone.name_ = name;
+    const std::chrono::tzdb& bundled = std::chrono::get_tzdb();
+    const auto look_among = [&](const auto& entries) {
+      for (const auto& entry : entries) {
+        if (!absl::EqualsIgnoreCase(entry.name(), name)) continue;
+        zone.name_ = entry.name();
+        zone.bundled_ = bundled.locate_zone(entry.name());
+      }
+    };
+    look_among(bundled.zones);
+    look_among(bundled.links);
+    if (zone.bundled_ != nullptr && SystemIsOlderThan(bundled.version)) return zone;
+    // Abseil would also take a path, or "localtime".
+    if (!name.empty() && absl::ascii_isupper(zone.name_.front()) && !absl::StrContains(name, '.') &&
+        absl::LoadTimeZone(zone.name_, &zone.system_))
+      zone.bundled_ = nullptr;
+    else if (zone.bundled_ == nullptr)
+      return absl::InvalidArgumentError("--time-zone must be a name such as UTC or Europe/Berlin");
+    return zone;
   }
 
   Zone() = default;
@@ -38,29 +52,37 @@ class Zone {
 
   // Of a time that a change of the clocks repeats, the first; of one that it skips, the change.
   absl::Time At(absl::CivilSecond civil) const {
+    if (bundled_ == nullptr) return absl::FromCivil(civil, system_);
     const std::chrono::local_seconds local{std::chrono::seconds(civil - absl::CivilSecond(1970))};
     return absl::FromUnixSeconds(
-        zone_ == nullptr
-            ? local.time_since_epoch().count()
-            : zone_->to_sys(local, std::chrono::choose::earliest).time_since_epoch().count());
+        bundled_->to_sys(local, std::chrono::choose::earliest).time_since_epoch().count());
   }
 
   // By default as RFC 3339, to the second.
   std::string Format(absl::Time time, std::string_view format = "") const {
-    if (format.empty()) format = zone_ == nullptr ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez";
-    if (zone_ == nullptr) return absl::FormatTime(format, time, absl::UTCTimeZone());
+    if (format.empty()) format = name_ == "UTC" ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez";
+    if (bundled_ == nullptr) return absl::FormatTime(format, time, system_);
     const std::chrono::sys_seconds moment{std::chrono::seconds(absl::ToUnixSeconds(time))};
     return absl::FormatTime(
         format, time,
-        absl::FixedTimeZone(static_cast<int>(zone_->get_info(moment).offset.count())));
+        absl::FixedTimeZone(static_cast<int>(bundled_->get_info(moment).offset.count())));
   }
 
  private:
-  Zone(const std::chrono::time_zone* zone, std::string_view name) : zone_(zone), name_(name) {}
+  // False if the system does not name its version.
+  static bool SystemIsOlderThan(const std::string& version) {
+    const std::string_view directory = absl::NullSafeStringView(std::getenv("TZDIR"));
+    std::ifstream rules(
+        absl::StrCat(directory.empty() ? "/usr/share/zoneinfo" : directory, "/tzdata.zi"));
+    std::string heading;
+    std::getline(rules, heading);
+    return heading.starts_with("# version 2") && heading < "# version " + version;
+  }
 
-  // Null for UTC.
-  const std::chrono::time_zone* zone_ = nullptr;
-  std::string_view name_ = "UTC";
+  std::string name_ = "UTC";
+  absl::TimeZone system_;
+  // Null where `system_` holds.
+  const std::chrono::time_zone* bundled_ = nullptr;
 };
 
 // From its start, to before its end. Either may be open.

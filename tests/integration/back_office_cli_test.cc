@@ -71,6 +71,30 @@ TEST_F(BackOfficeCli, MonthsAndDaysAreThoseOfTheTimeZone) {
     EXPECT_EQ(Oncepay(Strings{"report", "summary"} + flags).exit_code, 2) << flags[0];
 }
 
+TEST_F(BackOfficeCli, ZonesAreTheSystemsUnlessItHasNoneOrOlderOnes) {
+  const std::filesystem::path zones = ScratchPath("zoneinfo");
+  const auto january = [&](const std::string& zone) {
+    return RunProgram(Command({"report", "summary", "--during=2020-01", "--time-zone", zone}),
+                      {"TZDIR=" + zones.string()})
+        .err;
+  };
+  EXPECT_THAT(january("America/Winnipeg"), HasSubstr("from 2020-01-01T00:00:00-06:00"));
+
+  // RFC 8536: no transitions, and one type, which is five hours west and called EST.
+  const std::string always_eastern =
+      "TZif" + std::string(32, '\0') + std::string("\0\0\0\1\0\0\0\4\xFF\xFF\xB9\xB0\0\0EST\0", 18);
+  std::filesystem::create_directories(zones / "America");
+  for (const std::string zone : {"America/Winnipeg", "America/New_Town"}) {
+    WriteFile(zones / zone, always_eastern);
+    EXPECT_THAT(january(zone), HasSubstr("from 2020-01-01T00:00:00-05:00"));
+  }
+  WriteFile(zones / "tzdata.zi", "# version 2999a\n");
+  EXPECT_THAT(january("america/winnipeg"), HasSubstr("from 2020-01-01T00:00:00-05:00"));
+  WriteFile(zones / "tzdata.zi", "# version 2019a\n");
+  EXPECT_THAT(january("America/Winnipeg"), HasSubstr("from 2020-01-01T00:00:00-06:00"));
+  EXPECT_THAT(january(zones / "America/Winnipeg"), HasSubstr("must be a name"));
+}
+
 TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
   const pb::Payment payment =
       api_.Pay("pm_sandbox_ok", R"(amount: 1050 currency: 'USD' reference: '00123' customer: '@cmd'
