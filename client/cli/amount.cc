@@ -71,7 +71,7 @@ std::string_view CurrenciesOf(std::string_view symbol) {
   for (const auto& [known, currencies] : kSymbols) {
     if (known == symbol) return currencies;
   }
-  return DecimalsOf(symbol) ? symbol : "";
+  return DecimalsOfAny(symbol) ? symbol : "";
 }
 
 // `text` without the currency's symbol or code before or after it.

@@ -113,6 +113,16 @@ TEST_F(Cli, AMistypedCommandIsNamedWithItsChoices) {
   EXPECT_THAT(RunProgram({"oncepay", "help", "payments", "wait"}).out, HasSubstr("--for"));
 }
 
+TEST_F(Cli, APaymentInAWithdrawnCurrencyKeepsItsDecimals) {
+  const std::string id = api_.Pay("pm_sandbox_ok", "amount: 5000 currency: 'EUR'").id();
+  sql_.Run("UPDATE payments SET currency = 'BGN'");
+  EXPECT_THAT(Oncepay({"payments", "list", "--currency=BGN", "--min-amount=50"}).out,
+              HasSubstr("50.00 BGN"));
+  EXPECT_THAT(Oncepay({"refunds", "create", id, "--amount=10.50"}).out, HasSubstr("10.50 BGN"));
+  EXPECT_THAT(Oncepay({"payments", "create", "--amount=1", "--currency=BGN"}).err,
+              HasSubstr("active ISO 4217 code"));
+}
+
 TEST_F(Cli, ShowsEveryFieldAndSpeaksInTheCurrencysUnits) {
   const std::string id =
       api_.Pay("pm_sandbox_ok",

@@ -60,6 +60,26 @@ TEST(Amounts, AreRefusedRatherThanGuessedOrRounded) {
     EXPECT_FALSE(ParseAmount(text, "USD").ok()) << text;
 }
 
+TEST(Amounts, WithAnExponentAreSaidToBeRounded) {
+  EXPECT_THAT(ParseAmount("1.23e+11", "USD").status().message(), ::testing::HasSubstr("rounded"));
+}
+
+// Stored amounts depend on these. A new code is added here, and none is ever taken away.
+TEST(Currencies, KeepTheirDecimalsForEver) {
+  std::array<int, 5> codes_by_decimals{};
+  for (char first = 'A'; first <= 'Z'; ++first) {
+    for (char second = 'A'; second <= 'Z'; ++second) {
+      for (char third = 'A'; third <= 'Z'; ++third) {
+        if (const auto decimals = DecimalsOfAny(std::string{first, second, third}))
+          ++codes_by_decimals.at(*decimals);
+      }
+    }
+  }
+  EXPECT_THAT(codes_by_decimals, ::testing::ElementsAre(18, 0, 148, 7, 2));
+  EXPECT_EQ(DecimalsOf("BGN"), std::nullopt);
+  EXPECT_EQ(FormatMoney(1050, "BGN"), "10.50 BGN");
+}
+
 TEST(Amounts, ThatArePrintedReadBackTheSame) {
   setenv("RC_PARAMS", "seed=20261225", /*overwrite=*/0);
   EXPECT_TRUE(rc::check([] {
