@@ -6,12 +6,14 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "cli/earlier_payments.h"
 #include "cli/files.h"
 #include "cli/import_report.h"
 
 namespace oncepay::cli {
 namespace {
 
+// With a key and a reference each, they fill the `reference_numbers` of one call.
 constexpr int kRowsAtOnce = 500;
 constexpr size_t kBytesAtOnce = size_t{2} << 20;
 
@@ -21,9 +23,9 @@ bool CouldHaveCreated(const pb::CreatePaymentRequest& request, const pb::Payment
     return given.empty() || given == held;
   };
   return request.amount() == payment.amount() && fits(request.currency(), payment.currency()) &&
-         fits(request.customer(), payment.customer()) &&
-         fits(request.payment_method(), payment.payment_method()) &&
-         request.description() == payment.description();
+         (payment.has_redact_time() || (fits(request.customer(), payment.customer()) &&
+                                        fits(request.payment_method(), payment.payment_method()) &&
+                                        request.description() == payment.description()));
 }
 
 // Not the server's advice to use a new key, which would change the reference too.
@@ -38,6 +40,12 @@ bool IsTheRowsFault(const absl::Status& status) {
   return !UnknownOutcomeKey(status) &&
          (absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ||
           absl::IsAlreadyExists(status));
+}
+
+absl::Status StoppedAt(const PaymentRow& row, const absl::Status& cause) {
+  return {UnknownOutcomeKey(cause) ? absl::StatusCode::kUnavailable : cause.code(),
+          absl::StrCat("Stopped at line ", row.line, ": ", cause.message(),
+                       " Run this again to go on; no row is paid twice.")};
 }
 
 std::vector<PaymentRow> NextRows(PaymentFile& file) {
@@ -58,7 +66,7 @@ class Importer {
 
   absl::Status Run(PaymentFile& file) {
     for (size_t done = 0; std::cmp_less(done, file.rows());) {
-      const std::vector<PaymentRow> rows = NextRows(file);
+      std::vector<PaymentRow> rows = NextRows(file);
       ABSL_RETURN_IF_ERROR(Send(rows));
       done += rows.size();
       if (file.rows() <= kRowsAtOnce) continue;
@@ -71,23 +79,30 @@ class Importer {
  private:
   using Result = absl::StatusOr<pb::CreatePaymentResponse>;
 
+  // The answer for each item that is in no doubt.
   std::vector<Result> Create(const std::vector<PaymentRow>& rows) const {
     pb::BatchCreatePaymentsRequest batch;
     std::vector<Result> rehearsed;
     for (const PaymentRow& row : rows) {
       const auto* item = std::get_if<Item>(&row.content);
-      if (item != nullptr && options_.dry_run) {
+      if (item == nullptr || !row.doubt.ok()) continue;
+      if (options_.dry_run) {
         pb::Payment& payment = *rehearsed.emplace_back(std::in_place)->mutable_payment();
         payment.set_amount(item->request().amount());
         payment.set_currency(item->request().currency());
-      } else if (item != nullptr) {
+      } else {
         (*batch.add_items() = *item).mutable_request()->set_off_session(options_.off_session);
       }
     }
     return batch.items().empty() ? rehearsed : client_.BatchCreatePayments(std::move(batch));
   }
 
-  absl::Status Send(const std::vector<PaymentRow>& rows) {
+  absl::Status Send(std::vector<PaymentRow>& rows) {
+    EarlierPayments earlier(client_);
+    if (!options_.dry_run) {
+      if (const absl::Status status = earlier.DoubtRespeltNumbers(rows); !status.ok())
+        return StoppedAt(rows.front(), status);
+    }
     std::vector<Result> results = Create(rows);
     has_given_up_ = false;
     absl::Status stop;
@@ -95,16 +110,15 @@ class Importer {
       if (std::holds_alternative<Total>(row.content)) report_.Skipped(row);
       if (const auto* fault = std::get_if<absl::Status>(&row.content)) report_.Refused(row, *fault);
       if (!std::holds_alternative<Item>(row.content)) continue;
-      const absl::Status status = Count(row, std::move(*result++));
+      const absl::Status status =
+          row.doubt.ok() ? Count(row, std::move(*result++)) : CountIfPaid(row, earlier);
       if (status.ok()) continue;
       if (IsTheRowsFault(status)) {
         report_.Refused(row, status);
         continue;
       }
       report_.Unknown(row, status);
-      stop.Update({UnknownOutcomeKey(status) ? absl::StatusCode::kUnavailable : status.code(),
-                   absl::StrCat("Stopped at line ", row.line, ": ", status.message(),
-                                " Run this again to go on; no row is paid twice.")});
+      stop.Update(StoppedAt(row, status));
     }
     return stop;
   }
@@ -123,7 +137,21 @@ class Importer {
       ABSL_RETURN_IF_ERROR(result.status());
       payment.Swap(result->mutable_payment());
     }
-    const bool is_replay = result.ok() && result->replayed();
+    return Accept(row, std::move(payment), /*is_replay=*/result.ok() && result->replayed(),
+                  /*is_new=*/result.ok() && !result->replayed());
+  }
+
+  // Such a row is never sent, since it would be paid anew if its payment failed meanwhile.
+  absl::Status CountIfPaid(const PaymentRow& row, const EarlierPayments& earlier) {
+    if (options_.dry_run) return row.doubt;
+    const pb::CreatePaymentRequest& request = std::get<Item>(row.content).request();
+    ABSL_ASSIGN_OR_RETURN(std::optional<pb::Payment> holder, earlier.HolderOf(request.reference()));
+    if (!holder) return row.doubt;
+    if (!CouldHaveCreated(request, *holder)) return AlreadyHeld(holder->id());
+    return Accept(row, *std::move(holder), /*is_replay=*/false, /*is_new=*/false);
+  }
+
+  absl::Status Accept(const PaymentRow& row, pb::Payment payment, bool is_replay, bool is_new) {
     if (options_.wait && (is_replay || payment.status() == pb::PAYMENT_STATUS_PROCESSING)) {
       // One time-out for all the rows that were sent together.
       ABSL_ASSIGN_OR_RETURN(payment, has_given_up_ ? client_.GetPayment(payment.id())
@@ -132,7 +160,7 @@ class Importer {
     } else if (is_replay) {
       payment.clear_status();  // It is that of the first answer.
     }
-    report_.Accepted(row, payment, /*is_new=*/result.ok() && !is_replay);
+    report_.Accepted(row, payment, is_new);
     return absl::OkStatus();
   }
 

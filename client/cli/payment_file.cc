@@ -86,40 +86,47 @@ absl::Status PaymentFile::Survey(Identifiers& identifiers) {
   };
   std::deque<size_t> hashes;
   ABSL_RETURN_IF_ERROR(for_each([&](std::string_view identifier, int) {
-    hashes.push_back(absl::HashOf(identifier));
-    identifiers.keeps_long_numbers |= DigitsOf(identifier) == Digits::kManyAndKept;
+    hashes.push_back(absl::HashOf(WithoutLeadingZeros(identifier)));
   }));
   std::ranges::sort(hashes);
   for (size_t i = 1; i < hashes.size(); ++i) {
-    if (hashes[i] == hashes[i - 1]) identifiers.repeats.try_emplace(hashes[i]);
+    if (hashes[i] == hashes[i - 1]) identifiers.spellings.try_emplace(hashes[i]);
   }
-  if (identifiers.repeats.empty()) return absl::OkStatus();
+  if (identifiers.spellings.empty()) return absl::OkStatus();
   return for_each([&](std::string_view identifier, int line) {
-    const auto repeat = identifiers.repeats.find(absl::HashOf(identifier));
-    if (repeat == identifiers.repeats.end()) return;
-    auto& [first, second] = repeat->second;
-    if (second == 0) (first == 0 ? first : second) = line;
+    const auto spellings =
+        identifiers.spellings.find(absl::HashOf(WithoutLeadingZeros(identifier)));
+    if (identifier.empty() || spellings == identifiers.spellings.end()) return;
+    Lines& repeats = identifiers.repeats[absl::HashOf(identifier)];
+    if (repeats.first == 0) spellings->second.Add(line);
+    repeats.Add(line);
   });
 }
 
-absl::Status PaymentFile::Check(const Identifiers& identifiers, const CsvRow& row) const {
-  const std::string_view identifier = (columns_.*identifiers.of)(row);
-  if (identifier.empty()) return absl::OkStatus();
-  if (IsRewritten(identifier) ||
-      (DigitsOf(identifier) == Digits::kManyAndZeros && !identifiers.keeps_long_numbers)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the ", identifiers.name, " ", identifier,
-        " looks like a number that a spreadsheet has rounded or rewritten, and could pay again; "
-        "export the column as text",
-        kLookFirst));
-  }
-  // Nobody can say which of the two was meant, and the second would look like a rerun.
-  const auto repeat = identifiers.repeats.find(absl::HashOf(identifier));
-  if (repeat == identifiers.repeats.end()) return absl::OkStatus();
-  const auto [first, second] = repeat->second;
-  return absl::InvalidArgumentError(absl::StrCat("line ", row.line == first ? second : first,
+// Nobody can say which of the two was meant, and the second would look like a rerun.
+absl::Status PaymentFile::CheckUnique(const Identifiers& identifiers, const CsvRow& row) const {
+  const auto repeats = identifiers.repeats.find(absl::HashOf((columns_.*identifiers.of)(row)));
+  if (repeats == identifiers.repeats.end() || repeats->second.second == 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("line ", repeats->second.OtherThan(row.line),
                                                  " has the same ", identifiers.name,
                                                  ", so neither is sent", kLookFirst));
+}
+
+absl::Status PaymentFile::Doubt(const Identifiers& identifiers, const CsvRow& row) const {
+  const std::string_view identifier = (columns_.*identifiers.of)(row);
+  if (IsUnsafeIdentifier(identifier)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the ", identifiers.name, " ", identifier,
+        " looks like a date, a number or a formula that spreadsheets rewrite, and could pay twice; "
+        "restore it if it was rewritten, or else put a word such as inv- in front",
+        kLookFirst));
+  }
+  const auto spellings = identifiers.spellings.find(absl::HashOf(WithoutLeadingZeros(identifier)));
+  if (spellings == identifiers.spellings.end() || spellings->second.second == 0)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "line ", spellings->second.OtherThan(row.line), " has the ", identifiers.name, " ",
+      identifier, " too, but for leading zeros, which spreadsheets drop", kLookFirst));
 }
 
 bool PaymentFile::SumsUp(const CsvRow& row) {
@@ -156,8 +163,8 @@ std::variant<Item, Total, absl::Status> PaymentFile::Judge(const CsvRow& row) {
     sums_[currency].of_all += *amount;
     sums_[currency].since_last_total += *amount;
   }
-  absl::Status fault = Check(keys_, row);
-  if (columns_.Has("reference")) fault.Update(Check(references_, row));
+  absl::Status fault = CheckUnique(keys_, row);
+  if (columns_.Has("reference")) fault.Update(CheckUnique(references_, row));
   if (!fault.ok()) return fault;
   absl::StatusOr<Item> item = columns_.ToItem(row);
   if (!item.ok()) return item.status();
@@ -169,7 +176,9 @@ std::optional<PaymentRow> PaymentFile::Next() {
   CsvRow row;
   if (!reader_.Next(row).value_or(false)) return std::nullopt;
   ++rows_read_;
-  return PaymentRow{row.line, std::string(columns_.Key(row)), Judge(row)};
+  absl::Status doubt = Doubt(keys_, row);
+  if (columns_.Has("reference")) doubt.Update(Doubt(references_, row));
+  return PaymentRow{row.line, std::string(columns_.Key(row)), Judge(row), doubt};
 }
 
 }  // namespace oncepay::cli

@@ -21,6 +21,8 @@ struct PaymentRow {
   std::string key;
   // A status says why the row is refused.
   std::variant<Item, Total, absl::Status> content;
+  // Why an item must not make a new payment. If an earlier run has paid it, it counts as there.
+  absl::Status doubt;
 };
 
 // Gives one row at a time, judged against all the others. Beside the text it keeps 8 bytes a row.
@@ -33,13 +35,24 @@ class PaymentFile {
   std::optional<PaymentRow> Next();
 
  private:
+  // The first two lines on which something stands.
+  struct Lines {
+    void Add(int line) {
+      if (second == 0) (first == 0 ? first : second) = line;
+    }
+    // 0 if it stands on one line only.
+    int OtherThan(int line) const { return line == first ? second : first; }
+    int first = 0;
+    int second = 0;
+  };
   // The keys, or the references.
   struct Identifiers {
     std::string_view name;
     std::string_view (Columns::*of)(const CsvRow&) const;
-    // The first two lines of each that repeats, by its hash.
-    absl::flat_hash_map<size_t, std::pair<int, int>> repeats;
-    bool keeps_long_numbers = false;
+    // By hash, for those that repeat if leading zeros are left out: where each spelling first
+    // stands, and where one spelling stands.
+    absl::flat_hash_map<size_t, Lines> spellings;
+    absl::flat_hash_map<size_t, Lines> repeats;
   };
   struct Sum {
     absl::int128 of_all;
@@ -49,7 +62,8 @@ class PaymentFile {
   PaymentFile(CsvReader reader, Columns columns) : reader_(reader), columns_(std::move(columns)) {}
 
   absl::Status Survey(Identifiers& identifiers);
-  absl::Status Check(const Identifiers& identifiers, const CsvRow& row) const;
+  absl::Status CheckUnique(const Identifiers& identifiers, const CsvRow& row) const;
+  absl::Status Doubt(const Identifiers& identifiers, const CsvRow& row) const;
   bool SumsUp(const CsvRow& row);
   std::variant<Item, Total, absl::Status> Judge(const CsvRow& row);
 

@@ -92,6 +92,63 @@ TEST_F(Imports, ATotalIsNamedAndLeftOutAndARoundedKeyPaysNothing) {
   EXPECT_EQ(sql_.Count("payments"), 2);
 }
 
+TEST_F(Imports, ANumberThatLostOrGainedLeadingZerosIsRefusedNamingTheOther) {
+  const std::string header = "key,reference,amount,currency\n";
+  const std::string first = header + "00123,,1,USD\n45,,2,USD\na,0067,3,USD\n";
+  ASSERT_EQ(Import(first).exit_code, 0);
+  ASSERT_TRUE(api_.As("bob").Create("K", "amount: 1 reference: '089'").ok());
+  api_.Pay("pm_sandbox_declined", "amount: 1 currency: 'USD' reference: '0089'");
+  ExpireKeys();
+  const Ran saved = Import(header + "123,,1,USD\n045,,2,USD\na,67,3,USD\n89,,4,USD\n");
+  EXPECT_EQ(saved.out, "1 created (4.00 USD), 0 already there, 3 refused\n");
+  EXPECT_THAT(
+      saved.err,
+      AllOf(HasSubstr("line 2: the key 123 differs only by leading zeros from 00123, the "
+                      "reference of " +
+                      sql_.Value("SELECT id FROM payments WHERE reference = '00123'")),
+            HasSubstr("line 3: the key 045 differs only by leading zeros from 45,"),
+            HasSubstr("line 4: the reference 67 differs only by leading zeros from 0067,")));
+  EXPECT_EQ(Import(first).out, "0 created, 3 already there, 0 refused\n");
+}
+
+TEST_F(Imports, TheKeyZeroIsNotTakenForAMissingReference) {
+  ASSERT_TRUE(api_.Create("K").ok());
+  EXPECT_EQ(Import("key,amount,currency\n0,1,USD\n").exit_code, 0);
+  EXPECT_THAT(Import("key,amount,currency\n000,1,USD\n").err, HasSubstr("leading zeros from 0,"));
+}
+
+TEST_F(Imports, LostZerosAreFoundInEveryBatch) {
+  const auto file = [](std::string_view zeros) {
+    std::string csv = "key,reference,amount,currency\n";
+    for (int i = 1; i <= 600; ++i)
+      absl::StrAppend(&csv, zeros, i, ",", zeros, 1000 + i, ",1,USD\n");
+    return csv;
+  };
+  ASSERT_EQ(Import(file("00")).exit_code, 0);
+  EXPECT_EQ(Import(file("")).out, "0 created, 0 already there, 600 refused\n");
+}
+
+TEST_F(Imports, AKeyThatASpreadsheetRewritesPaysNothingButItsEarlierPaymentCounts) {
+  std::string csv = "key,amount,currency,description\n";
+  const Strings keys = {"1-2", "MAR-1", "1E5", "1234567890123450000", "007", "7"};
+  for (const std::string& key : keys) csv += key + ",1,USD,Tea\n";
+  EXPECT_EQ(Import(csv, {"--dry-run"}).out, "0 readable, 6 refused\n");
+  EXPECT_EQ(Import(csv).out, "0 created, 0 already there, 6 refused\n");
+  for (const std::string& key : keys) {
+    const std::string request = "amount: 100 currency: 'USD' description: 'Tea' reference: '";
+    ASSERT_TRUE(api_.Create(key, absl::StrCat(request, key, "'")).ok());
+  }
+  EXPECT_EQ(Import(csv).out, "0 created, 6 already there, 0 refused\n");
+  ExpireKeys();
+  ASSERT_TRUE(api_.Redact("K", api_.List("reference: '1E5'")->payments(0).id()).ok());
+  ASSERT_TRUE(api_.Cancel("K", api_.List("reference: 'MAR-1'")->payments(0).id()).ok());
+  EXPECT_EQ(Import(csv).out, "0 created, 5 already there, 1 refused\n");
+  const Ran saved = Import("key,amount,currency\n2-Jan,1,USD\n1.00E+05,1,USD\n1-2,2,USD\n");
+  EXPECT_EQ(saved.out, "0 created, 0 already there, 3 refused\n");
+  EXPECT_THAT(saved.err, HasSubstr("line 4: its key or reference belongs to pay_"));
+  EXPECT_EQ(sql_.Count("payments"), 6);
+}
+
 TEST_F(Imports, ADryRunRefusesExactlyWhatTheServerWould) {
   const auto text = [](size_t length) { return std::string(length, 'x'); };
   std::string csv =

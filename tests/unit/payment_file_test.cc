@@ -12,31 +12,71 @@ using ::testing::HasSubstr;
 
 // Each row as its amount, "total", or why it is refused.
 std::vector<std::string> Read(const std::string& rows,
-                              const std::string& header = "key,amount,currency\n") {
+                              const std::string& header = "key,amount,currency\n",
+                              const std::string& currency = "") {
   const std::string text = header + rows;
-  auto file = cli::PaymentFile::Open(text, "");
+  auto file = cli::PaymentFile::Open(text, currency);
   if (!file.ok()) return {std::string(file.status().message())};
   std::vector<std::string> read;
   while (const auto row = file->Next()) {
     const auto* item = std::get_if<cli::Item>(&row->content);
     const auto* fault = std::get_if<absl::Status>(&row->content);
-    read.push_back(item    ? absl::StrCat(item->request().amount())
-                   : fault ? std::string(fault->message())
-                           : "total");
+    if (item != nullptr && !row->doubt.ok()) fault = &row->doubt;
+    read.push_back(fault  ? std::string(fault->message())
+                   : item ? absl::StrCat(item->request().amount())
+                          : "total");
   }
   return read;
 }
 
-TEST(PaymentFiles, RefuseIdentifiersThatASpreadsheetHasRewritten) {
-  for (const std::string rewritten : {"7.7E+11", "\"7,70001e+011\"", "1E+15", "7.7E11", "1001.0",
-                                      "#REF!", "####", "7700001234567890000"}) {
-    EXPECT_THAT(Read(rewritten + ",1,USD"), ElementsAre(HasSubstr("rounded"))) << rewritten;
-    EXPECT_THAT(Read("k,1,USD," + rewritten, "key,amount,currency,reference\n"),
-                ElementsAre(HasSubstr("the reference")));
+TEST(PaymentFiles, DoubtIdentifiersThatASpreadsheetRewritesOrHasRewritten) {
+  const std::vector<std::array<std::string, 2>> before_and_after = {
+      {"1-2", "2-Jan"},
+      {"1/2", "01/02/26"},
+      {"1.2", "01. Feb"},
+      {"MAR-1", "1-mars"},
+      {"SEPT2", "9月2日"},
+      {"2026-0001", "Jan-26"},
+      {"2026-03-01T10:00:00Z", "01.03.2026 10:00"},
+      {"10:30", "10:30:00 AM"},
+      {"1E5", "1.00E+05"},
+      {"1.23E+15", "7700001234567890000"},
+      {"7.7E11", "007700001234567890"},
+      {"7,70001e+011", "770001000000"},
+      {"1.10", "1.1"},
+      {"１２３", "770\u202f000\u202f123"},
+      {".50", "0,5"},
+      {"(12)", "1001.0"},
+      {"5%", "$5.00"},
+      {"true", "WAHR"},
+      {"+49-30-1234", "-1215"},
+      {"=A1", "#REF!"},
+      {"'00123", "####"}};
+  for (const auto& forms : before_and_after) {
+    for (const std::string& form : forms) {
+      const std::string cell = '"' + form + '"';
+      EXPECT_THAT(Read("k,1,USD," + cell, "key,amount,currency,reference\n"),
+                  ElementsAre(HasSubstr("the reference " + form + " looks like")));
+    }
   }
-  EXPECT_THAT(Read("770000123456,1,USD\n12e45,2,USD\n#4001,3,USD\n2026.12,4,USD\n"
-                   "7700001234567890,5,USD\n7700001234567891,6,USD"),
-              ElementsAre("100", "200", "300", "400", "500", "600"));
+  EXPECT_THAT(Read("1-2,1,USD"), ElementsAre(HasSubstr("the key 1-2 looks like")));
+  for (const std::string kept :
+       {"00123", "0", "770000123456", "123456789012345", "7700001234567891", "#4001", "inv-1-2",
+        "t-2", "e5", "12e4567", "2026-0042", "123-456", "MAR", "march-rent-1", "-V1StGX", "1-2-3-4",
+        "01234567-0123-4123-8123-012345678901"})
+    EXPECT_THAT(Read(kept + ",1,USD"), ElementsAre("100")) << kept;
+}
+
+TEST(PaymentFiles, DoubtNumbersThatDifferOnlyByLeadingZeros) {
+  EXPECT_THAT(Read("00123,1,USD\n1230,2,USD\n123,3,USD"),
+              ElementsAre(HasSubstr("line 4 has the key 00123 too, but for leading zeros"), "200",
+                          HasSubstr("line 2 has the key 123 too")));
+  EXPECT_THAT(Read("07,1,\nb,2,7", "key,amount_minor,reference\n"),
+              ::testing::Each(HasSubstr("has the reference")));
+  EXPECT_THAT(Read("07,1,USD\n7,1,USD\n7,1,USD"),
+              ElementsAre(HasSubstr("zeros"), HasSubstr("same key"), HasSubstr("same key")));
+}
+
 }
 
 TEST(PaymentFiles, NeverPayATotal) {
