@@ -9,9 +9,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "cli/spreadsheet.h"
 
 namespace oncepay::cli {
 namespace {
@@ -51,6 +51,8 @@ std::string_view CurrenciesOf(std::string_view symbol) {
       {"₩", "KRW"},
       {"원", "KRW"},
       {"₹", "INR"},
+      {"RS", "INR LKR MUR NPR PKR"},
+      {"৳", "BDT"},
       {"₽", "RUB"},
       {"₺", "TRY"},
       {"₪", "ILS"},
@@ -96,14 +98,16 @@ absl::StatusOr<std::string_view> WithoutSymbols(std::string_view text, std::stri
   return absl::StripAsciiWhitespace(text.substr(start, last + 1 - start));
 }
 
-// The digits of "1234" or of "1,234,567"; empty for anything else.
+// The digits of "1234", of "1,234,567" or of India's "12,34,567"; empty for anything else.
 std::string Ungroup(std::string_view whole) {
   const size_t mark = whole.find_first_of("., '");
   if (mark == std::string_view::npos) return IsDigits(whole) ? std::string(whole) : "";
   const std::vector<std::string_view> groups = absl::StrSplit(whole, whole[mark]);
-  const bool regular = mark <= 3 && whole.front() != '0' && std::ranges::all_of(groups, IsDigits) &&
-                       std::all_of(groups.begin() + 1, groups.end(),
-                                   [](std::string_view group) { return group.size() == 3; });
+  const size_t width = groups.size() > 2 && groups[1].size() == 2 && whole[mark] == ',' ? 2 : 3;
+  const bool regular = mark <= width && whole.front() != '0' && groups.back().size() == 3 &&
+                       std::ranges::all_of(groups, IsDigits) &&
+                       std::all_of(groups.begin() + 1, groups.end() - 1,
+                                   [&](std::string_view group) { return group.size() == width; });
   return regular ? absl::StrJoin(groups, "") : "";
 }
 
@@ -145,13 +149,13 @@ absl::StatusOr<int64_t> ParseMinorUnits(std::string_view text) {
 }
 
 absl::StatusOr<int64_t> ParseAmount(std::string_view text, std::string_view currency) {
-  const std::optional<int> known = DecimalsOf(currency);
-  if (!known)
-    return absl::InvalidArgumentError(
-        "an amount needs a currency that is an active ISO 4217 code, such as USD");
+  const std::optional<int> known = DecimalsOfAny(currency);
+  if (!known) return Refuse("an amount needs a currency that is an ISO 4217 code, such as USD");
   const size_t decimals = *known;
-  const std::string plain = absl::AsciiStrToUpper(
-      absl::StrReplaceAll(text, {{"\u00a0", " "}, {"\u202f", " "}, {"’", "'"}}));
+  const std::string plain = absl::AsciiStrToUpper(WithPlainDigits(text));
+  if (absl::StrContains(plain, "E+"))
+    return Refuse("the amount ", text,
+                  " has an exponent, and may be rounded; write all its digits");
   ABSL_ASSIGN_OR_RETURN(const std::string_view number,
                         WithoutSymbols(absl::StripAsciiWhitespace(plain), currency));
   ABSL_ASSIGN_OR_RETURN(const size_t mark, FindDecimalMark(number, decimals));

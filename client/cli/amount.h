@@ -10,8 +10,8 @@
 
 namespace oncepay::cli {
 
-// Reads "10.50", "10,50", "1,234.50", "1.234,50", "1 234" or "$10.50" as minor units. Refuses what
-// could be read in two ways, such as "1,234" in USD, and what would need rounding.
+// Reads "10.50", "10,50", "1,234.50", "1.234,50", "1,23,456" or "$10.50" as minor units. Refuses
+// what could be read in two ways, such as "1,234" in USD, and what would need rounding.
 absl::StatusOr<int64_t> ParseAmount(std::string_view text, std::string_view currency);
 absl::StatusOr<int64_t> ParseMinorUnits(std::string_view text);
 

@@ -18,6 +18,10 @@ TEST(Amounts, AreReadAsPeopleWriteThem) {
       {"1.234,50 €", "EUR", 123450},
       {"1\u202f234,5", "EUR", 123450},
       {"1'234.50 chf", "CHF", 123450},
+      {"₹1,23,456.00", "INR", 12345600},
+      {"Rs. 12,34,56,789", "INR", 12345678900},
+      {"10,50", "BGN", 1050},
+      {"１，５００円", "JPY", 1500},
       {"1,234,567", "JPY", 1234567},
       {"500.00", "JPY", 500},
       {"1,500", "JPY", 1500},
@@ -54,9 +58,27 @@ TEST(Amounts, AreRefusedRatherThanGuessedOrRounded) {
       {"R$5", "USD", "disagree"}};
   for (const auto& [text, currency, cause] : cases)
     EXPECT_THAT(ParseAmount(text, currency).status().message(), ::testing::HasSubstr(cause));
-  for (const char* text :
-       {"", ".", "-1", "(1)", "1e3", "1.23E+11", "1,23,4", "12 34", "1.2.3", "0.001", "5k", "1-",
-        "-$1", "$-1", "5%", "1.5万", "1,234,50", "99999999999999999999"})
+  for (const char* text : {"",
+                           ".",
+                           "-1",
+                           "(1)",
+                           "1e3",
+                           "1.23E+11",
+                           "1,23,4",
+                           "12 34",
+                           "1.2.3",
+                           "0.001",
+                           "5k",
+                           "1-",
+                           "-$1",
+                           "$-1",
+                           "5%",
+                           "1.5万",
+                           "1,234,50",
+                           "123,45,678",
+                           "1,23,456,789",
+                           "1.23.456",
+                           "99999999999999999999"})
     EXPECT_FALSE(ParseAmount(text, "USD").ok()) << text;
 }
 
