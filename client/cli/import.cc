@@ -179,6 +179,7 @@ absl::Status Import(const Client& client, const ImportOptions& options) {
   ABSL_ASSIGN_OR_RETURN(PaymentFile file, PaymentFile::Open(text, options.currency));
   ImportReport report(options);
   ABSL_RETURN_IF_ERROR(report.OpenResults());
+  for (const auto& [position, heading] : file.columns().ignored()) ImportReport::Ignored(heading);
   absl::Status status = Importer(client, options, report).Run(file);
   status.Update(report.Finish());
   return status;

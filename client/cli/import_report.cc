@@ -33,12 +33,17 @@ absl::Status ImportReport::OpenResults() {
 void ImportReport::Write(const PaymentRow& row, std::string_view result, const pb::Payment& payment,
                          std::string_view detail) {
   if (!results_.is_open()) return;
-  results_
-      << ToCsv({absl::StrCat(row.line), row.key, std::string(result), payment.id(),
-                payment.status() == pb::PAYMENT_STATUS_UNSPECIFIED ? "" : NameOf(payment.status()),
-                payment.amount() == 0 ? "" : FormatAmount(payment.amount(), payment.currency()),
-                payment.currency(), std::string(detail)})
-      << std::flush;
+  results_ << ToCsv({absl::StrCat(row.line), TextCell(row.key), std::string(result), payment.id(),
+                     payment.status() == pb::PAYMENT_STATUS_UNSPECIFIED ? ""
+                                                                        : NameOf(payment.status()),
+                     payment.amount() == 0 ? "" : AmountCell(payment.amount(), payment.currency()),
+                     payment.currency(), TextCell(std::string(detail))})
+           << '\n'
+           << std::flush;
+}
+
+void ImportReport::Ignored(std::string_view heading) {
+  std::cerr << "The column \"" << ForTerminal(heading) << "\" is ignored.\n";
 }
 
 void ImportReport::Refused(const PaymentRow& row, const absl::Status& cause) {

@@ -17,6 +17,7 @@ class ImportReport {
 
   absl::Status OpenResults();
 
+  static void Ignored(std::string_view heading);
   void Refused(const PaymentRow& row, const absl::Status& cause);
   void Skipped(const PaymentRow& row);
   // The row has been sent, and may or may not have taken effect.

@@ -32,6 +32,7 @@ class PaymentFile {
   static absl::StatusOr<PaymentFile> Open(std::string_view text, const std::string& currency);
 
   int rows() const { return rows_; }
+  const Columns& columns() const { return columns_; }
   std::optional<PaymentRow> Next();
 
  private:

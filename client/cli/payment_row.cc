@@ -1,13 +1,15 @@
 #include "cli/payment_row.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "cli/amount.h"
 
 namespace oncepay::cli {
@@ -25,6 +27,45 @@ std::string NameOf(const std::string& cell) {
 }
 
 bool IsKnown(std::string_view name) { return std::ranges::find(kNames, name) != kNames.end(); }
+
+size_t EditDistance(std::string_view from, std::string_view to) {
+  std::vector<size_t> costs(to.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = costs[0]++;
+    for (size_t i = 0; i < to.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i] ? 0 : 1);
+      diagonal = std::exchange(costs[i + 1], std::min({replaced, costs[i] + 1, costs[i + 1] + 1}));
+    }
+  }
+  return costs.back();
+}
+
+// Misspelt as in "curency", cut short as in "Ref.", or drawn out as in "Customer ID".
+bool Resembles(std::string_view heading, std::string_view name) {
+  const auto letters = [](std::string_view text) {
+    std::string kept = absl::AsciiStrToLower(text);
+    std::erase_if(kept, absl::ascii_ispunct);
+    std::erase(kept, ' ');
+    return kept;
+  };
+  const std::string given = letters(heading);
+  const std::string known = letters(name);
+  if (given.size() > 2 * known.size() + 8) return false;
+  if (given.size() >= 3 && known.starts_with(given)) return true;
+  const size_t slips = known.size() > 3 ? 2 : 1;
+  return std::ranges::any_of(
+      std::array{"", "id", "code", "token", "no", "number"}, [&](std::string_view suffix) {
+        return EditDistance(absl::StripSuffix(given, suffix), known) <= slips;
+      });
+}
+
+// Empty if the cell could be in any.
+std::string_view ColumnThatHolds(std::string_view cell) {
+  if (cell.starts_with("pm_")) return "payment_method";
+  if (cell.starts_with("cus_")) return "customer";
+  return cell.size() == 3 && DecimalsOfAny(absl::AsciiStrToUpper(cell)) ? "currency" : "";
+}
 
 absl::Status CheckLength(std::string_view field, std::string_view text, int most) {
   const auto starts_character = [](unsigned char byte) { return (byte & 0xC0) != 0x80; };
@@ -77,20 +118,48 @@ absl::StatusOr<Columns> Columns::Read(const CsvRow& header, std::string default_
   for (size_t i = 0; i < header.cells.size(); ++i) {
     const std::string name = NameOf(header.cells[i]);
     if (name.empty()) continue;
-    // Skipping it could turn a misspelt payment_method into payments that are never charged.
-    if (!IsKnown(name) && !name.starts_with(kMetadata)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the column \"", header.cells[i], "\" is unknown; the header may name ",
-                       absl::StrJoin(kNames, ", "), " and metadata.NAME"));
-    }
-    if (!columns.positions_.emplace(name, i).second)
+    if (!IsKnown(name) && !name.starts_with(kMetadata))
+      columns.ignored_.emplace(i, header.cells[i]);
+    else if (!columns.positions_.emplace(name, i).second)
       return absl::InvalidArgumentError(absl::StrCat("the column ", name, " is there twice"));
   }
+  for (const auto& [position, heading] : columns.ignored_)
+    ABSL_RETURN_IF_ERROR(columns.CheckIgnoredHeading(heading));
   if (!columns.Has("key") || columns.Has("amount") == columns.Has("amount_minor")) {
     return absl::InvalidArgumentError(
         "the header must name the column key, and either amount or amount_minor");
   }
   return columns;
+}
+
+// Ignoring a misspelt payment_method would make payments that are never charged.
+absl::Status Columns::CheckIgnoredHeading(const std::string& heading) const {
+  const auto refuse = [&](std::string_view advice) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the column \"", heading, "\" is unknown; ", advice,
+                     ", or give it a quite different name to have it ignored"));
+  };
+  const bool has_amount = Has("amount") || Has("amount_minor");
+  for (const std::string_view name : kNames) {
+    const bool is_missing = name.starts_with("amount") ? !has_amount : !Has(name);
+    if (is_missing && Resembles(heading, name)) return refuse(absl::StrCat("call it ", name));
+  }
+  if (Resembles(NameOf(heading).substr(0, heading.find_first_of("._ -[:")), "metadata"))
+    return refuse("call it metadata.NAME");
+  if (Resembles(heading, "off_session")) return refuse("pass --off-session instead");
+  return absl::OkStatus();
+}
+
+// A heading in another language resembles nothing, but its cells can give it away.
+absl::Status Columns::CheckIgnoredCells(const CsvRow& row) const {
+  for (const auto& [position, heading] : ignored_) {
+    const std::string& cell = row.cells[position];
+    const std::string_view name = ColumnThatHolds(cell);
+    if (name.empty() || Has(name) || absl::EqualsIgnoreCase(cell, Currency(row))) continue;
+    return absl::InvalidArgumentError(absl::StrCat("the ignored column \"", heading, "\" holds ",
+                                                   cell, "; call it ", name, ", or remove it"));
+  }
+  return absl::OkStatus();
 }
 
 std::string_view Columns::Cell(const CsvRow& row, std::string_view name) const {
@@ -125,6 +194,7 @@ absl::StatusOr<Item> Columns::ToItem(const CsvRow& row) const {
   if (row.cells.size() < width_)
     return absl::InvalidArgumentError("the row has fewer cells than the header");
   if (Key(row).empty()) return absl::InvalidArgumentError("the key is empty");
+  ABSL_RETURN_IF_ERROR(CheckIgnoredCells(row));
   Item item;
   item.set_idempotency_key(Key(row));
   auto& request = *item.mutable_request();
@@ -146,6 +216,7 @@ absl::StatusOr<Item> Columns::ToItem(const CsvRow& row) const {
     if (name.starts_with(kMetadata))
       (*request.mutable_metadata())[name.substr(kMetadata.size())] = row.cells[position];
   }
+  for (const auto& [position, heading] : ignored_) unnamed -= row.cells[position].empty() ? 0 : 1;
   if (unnamed > 0)
     return absl::InvalidArgumentError("the row has a value in a column with no name");
   ABSL_RETURN_IF_ERROR(CheckAsAServerWould(item));

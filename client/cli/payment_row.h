@@ -20,6 +20,8 @@ class Columns {
   static absl::StatusOr<Columns> Read(const CsvRow& header, std::string default_currency);
 
   bool Has(std::string_view name) const { return positions_.contains(name); }
+  // The headings that mean nothing to an import, by position.
+  const std::map<size_t, std::string>& ignored() const { return ignored_; }
   // Each is empty if the row lacks it.
   std::string_view Key(const CsvRow& row) const { return Cell(row, "key"); }
   std::string_view Reference(const CsvRow& row) const;
@@ -31,8 +33,11 @@ class Columns {
 
  private:
   std::string_view Cell(const CsvRow& row, std::string_view name) const;
+  absl::Status CheckIgnoredHeading(const std::string& heading) const;
+  absl::Status CheckIgnoredCells(const CsvRow& row) const;
 
   std::map<std::string, size_t, std::less<>> positions_;
+  std::map<size_t, std::string> ignored_;
   size_t width_ = 0;
   std::string default_currency_;
 };

@@ -149,6 +149,16 @@ TEST_F(Imports, AKeyThatASpreadsheetRewritesPaysNothingButItsEarlierPaymentCount
   EXPECT_EQ(sql_.Count("payments"), 6);
 }
 
+TEST_F(Imports, AnotherColumnIsNamedAsIgnoredAndANearMissIsRefused) {
+  const Ran ran = Import("key,Remarks,amount,currency\na,call first,\"₹1,23,456.00\",INR\n");
+  EXPECT_EQ(ran.exit_code, 0);
+  EXPECT_EQ(ran.err, "The column \"Remarks\" is ignored.\n");
+  const Ran missed = Import("key,amount,curency\nb,1,USD\n", {"--currency=EUR"});
+  EXPECT_EQ(missed.exit_code, 2);
+  EXPECT_THAT(missed.err, HasSubstr("\"curency\" is unknown; call it currency"));
+  EXPECT_EQ(sql_.Value("SELECT string_agg(amount::text, ' ') FROM payments"), "12345600");
+}
+
 TEST_F(Imports, ADryRunRefusesExactlyWhatTheServerWould) {
   const auto text = [](size_t length) { return std::string(length, 'x'); };
   std::string csv =

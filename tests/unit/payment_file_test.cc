@@ -77,6 +77,25 @@ TEST(PaymentFiles, DoubtNumbersThatDifferOnlyByLeadingZeros) {
               ElementsAre(HasSubstr("zeros"), HasSubstr("same key"), HasSubstr("same key")));
 }
 
+TEST(PaymentFiles, IgnoreOtherColumnsButNoNearMiss) {
+  for (const std::string other :
+       {"Remarks", "Customer Name", "Date", "Account", "Note,Note", "備考"}) {
+    const std::string cells = other == "Note,Note" ? "x,y" : "x";
+    EXPECT_THAT(Read("a,1," + cells, "key,amount_minor," + other + "\n"), ElementsAre("1"))
+        << other;
+  }
+  for (const std::string miss : {"curency", "Currency Code", "Ref.", "refrence", "Costumer",
+                                 "customer_id", "PaymentMethod", "payment method token", "capture",
+                                 "descripton", "metadata_order", "meta.order", "off session"})
+    EXPECT_THAT(Read("a,1,x", "key,amount_minor," + miss + "\n"),
+                ElementsAre(HasSubstr('"' + miss + "\" is unknown")));
+  EXPECT_THAT(Read("a,1,EUR\nb,1,USD", "key,amount,Währung\n", "EUR"),
+              ElementsAre("100", HasSubstr("holds USD; call it currency")));
+  EXPECT_THAT(Read("a,1,pm_1", "key,amount_minor,Card\n"),
+              ElementsAre(HasSubstr("call it payment_method")));
+  EXPECT_THAT(Read("a,1,cus_1", "key,amount_minor,Kunde\n"),
+              ElementsAre(HasSubstr("call it customer")));
+  EXPECT_THAT(Read("a,10.50", "key,amount\n"), ElementsAre(HasSubstr("needs a currency")));
 }
 
 TEST(PaymentFiles, NeverPayATotal) {
