@@ -7,6 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "cli/spreadsheet.h"
+#include "oncepay/currency.h"
 
 namespace oncepay::cli {
 
@@ -14,6 +16,29 @@ namespace {
 
 constexpr size_t kMostCells = 1000;
 constexpr size_t kMostRowBytes = size_t{1} << 20;
+
+std::string Defused(const std::string& text) {
+  const char* const breaks = decimal_comma ? ",;\t\r\n" : ";\t\r\n";
+  std::string safe = text.find_first_of("\t\r") == 0 ? "'" : "";
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of(breaks, start), text.size() - 1) + 1;
+    const std::string_view part = std::string_view(text).substr(start, end - start);
+    // Some skip spaces or a quote first, and some take the full-width signs too.
+    const std::string_view first =
+        part.substr(std::min(part.find_first_not_of(" \""), part.size()));
+    for (const std::string_view sign : {"=", "+", "-", "@", "＝", "＋", "－", "＠"}) {
+      if (first.starts_with(sign)) safe += '\'';
+    }
+    safe += part;
+    start = end;
+  }
+  return safe;
+}
+
+std::string Quoted(const std::string& cell) {
+  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
 
 }  // namespace
 
@@ -76,33 +101,19 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
   return false;
 }
 
-std::string Defused(const std::string& text) {
-  std::string safe = text.find_first_of("\t\r") == 0 ? "'" : "";
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find_first_of(";\t\r\n", start), text.size() - 1) + 1;
-    const std::string_view part = std::string_view(text).substr(start, end - start);
-    // Some skip spaces or a quote first, and some take the full-width signs too.
-    const std::string_view first =
-        part.substr(std::min(part.find_first_not_of(" \""), part.size()));
-    for (const std::string_view sign : {"=", "+", "-", "@", "＝", "＋", "－", "＠"}) {
-      if (first.starts_with(sign)) safe += '\'';
-    }
-    safe += part;
-    start = end;
-  }
-  return safe;
+std::string TextCell(const std::string& text) {
+  return Defused(WouldBeRewritten(text) ? "'" + text : text);
 }
 
-std::string Quoted(const std::string& cell) {
-  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
-  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+std::string AmountCell(int64_t minor_units, std::string_view currency) {
+  std::string number = FormatAmount(minor_units, currency);
+  if (decimal_comma) std::ranges::replace(number, '.', ',');
+  return number;
 }
 
 std::string ToCsv(const std::vector<std::string>& cells) {
-  return absl::StrJoin(
-             cells, ",",
-             [](std::string* out, const std::string& cell) { *out += Quoted(Defused(cell)); }) +
-         "\n";
+  return absl::StrJoin(cells, decimal_comma ? ";" : ",",
+                       [](std::string* out, const std::string& cell) { *out += Quoted(cell); });
 }
 
 }  // namespace oncepay::cli

@@ -35,12 +35,15 @@ class CsvReader {
   int line_ = 1;
 };
 
-// With an apostrophe wherever a spreadsheet could see a formula begin, even one that takes
-// semicolons for the delimiter.
-std::string Defused(const std::string& text);
-// As it stands in a row.
-std::string Quoted(const std::string& cell);
-// One row, with its line ending. No cell becomes a formula.
+// From --decimal-mark. With a comma, cells are written with semicolons between them.
+inline bool decimal_comma = false;
+
+// A cell that a spreadsheet keeps as text. It has an apostrophe in front of what would be
+// rewritten, and wherever a formula could begin, even under another delimiter.
+std::string TextCell(const std::string& text);
+// A cell that a spreadsheet takes for a number.
+std::string AmountCell(int64_t minor_units, std::string_view currency);
+// One row, without its line ending.
 std::string ToCsv(const std::vector<std::string>& cells);
 
 }  // namespace oncepay::cli

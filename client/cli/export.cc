@@ -4,7 +4,6 @@
 
 #include "cli/csv.h"
 #include "cli/lists.h"
-#include "cli/spreadsheet.h"
 
 namespace oncepay::cli {
 namespace {
@@ -12,15 +11,12 @@ namespace {
 // Cells with their headings, ready for a spreadsheet.
 using Cells = std::vector<std::pair<std::string_view, std::string>>;
 
-std::string Text(const std::string& text) {
-  const std::string safe = ForTerminal(text, /*kept=*/"\t\r\n");
-  return WouldBeRewritten(safe) ? "'" + safe : Defused(safe);
-}
+std::string Text(const std::string& text) { return TextCell(ForTerminal(text, /*kept=*/"\t\r\n")); }
 
-// A form that spreadsheets take for a time, which RFC 3339 is not.
+// With its offset, since a change of the clocks repeats an hour.
 std::string Time(const google::protobuf::Timestamp& time) {
   if (time.seconds() == 0) return "";
-  return time_zone.Format(absl::FromUnixSeconds(time.seconds()), "%Y-%m-%d %H:%M:%S");
+  return time_zone.Format(absl::FromUnixSeconds(time.seconds()), "%Y-%m-%d %H:%M:%S%Ez");
 }
 
 std::string Metadata(const google::protobuf::Map<std::string, std::string>& metadata) {
@@ -34,10 +30,10 @@ Cells CellsOf(const pb::Payment& p) {
           {"created", Time(p.create_time())},
           {"status", NameOf(p.status())},
           {"currency", p.currency()},
-          {"amount", FormatAmount(p.amount(), p.currency())},
-          {"captured_amount", FormatAmount(p.captured_amount(), p.currency())},
-          {"refunded_amount", FormatAmount(p.refunded_amount(), p.currency())},
-          {"disputed_amount", FormatAmount(p.disputed_amount(), p.currency())},
+          {"amount", AmountCell(p.amount(), p.currency())},
+          {"captured_amount", AmountCell(p.captured_amount(), p.currency())},
+          {"refunded_amount", AmountCell(p.refunded_amount(), p.currency())},
+          {"disputed_amount", AmountCell(p.disputed_amount(), p.currency())},
           {"captured", Time(p.capture_time())},
           {"reference", Text(p.reference())},
           {"description", Text(p.description())},
@@ -54,7 +50,7 @@ Cells CellsOf(const pb::Refund& r) {
           {"created", Time(r.create_time())},
           {"status", NameOf(r.status())},
           {"currency", r.currency()},
-          {"amount", FormatAmount(r.amount(), r.currency())},
+          {"amount", AmountCell(r.amount(), r.currency())},
           {"payment_id", r.payment_id()},
           {"updated", Time(r.update_time())},
           {"reference", Text(r.reference())},
@@ -71,7 +67,7 @@ Cells CellsOf(const pb::Dispute& d) {
           {"created", Time(d.create_time())},
           {"status", NameOf(d.status())},
           {"currency", d.currency()},
-          {"amount", FormatAmount(d.amount(), d.currency())},
+          {"amount", AmountCell(d.amount(), d.currency())},
           {"payment_id", d.payment_id()},
           {"updated", Time(d.update_time())},
           {"inquiry", d.inquiry() ? "true" : "false"},
@@ -85,9 +81,9 @@ Cells CellsOf(const pb::Settlement& s) {
           {"created", Time(s.create_time())},
           {"kind", s.kind()},
           {"currency", s.currency()},
-          {"gross_amount", FormatAmount(s.gross_amount(), s.currency())},
-          {"fee_amount", FormatAmount(s.fee_amount(), s.currency())},
-          {"net_amount", FormatAmount(s.net_amount(), s.currency())},
+          {"gross_amount", AmountCell(s.gross_amount(), s.currency())},
+          {"fee_amount", AmountCell(s.fee_amount(), s.currency())},
+          {"net_amount", AmountCell(s.net_amount(), s.currency())},
           {"payout", Text(s.payout())},
           {"payout_failed", s.payout_failed() ? "true" : "false"},
           {"payment_id", s.payment_id()},
@@ -97,9 +93,10 @@ Cells CellsOf(const pb::Settlement& s) {
 }
 
 void WriteRow(const Cells& cells, bool is_heading = false) {
-  for (const auto& [heading, cell] : cells)
-    std::cout << (is_heading ? heading : Quoted(cell)) << ',';
-  std::cout << (is_heading ? "time_zone" : time_zone.name()) << "\r\n";
+  std::vector<std::string> row;
+  for (const auto& [heading, cell] : cells) row.emplace_back(is_heading ? heading : cell);
+  row.emplace_back(is_heading ? "time_zone" : time_zone.name());
+  std::cout << ToCsv(row) << "\r\n";
 }
 
 // `resources_of(page)` gives a page's resources.

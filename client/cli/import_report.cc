@@ -24,7 +24,8 @@ absl::Status ImportReport::OpenResults() {
     return absl::InvalidArgumentError("--results would overwrite the file to import");
   results_.open(options_.results);
   results_ << ToCsv(
-      {"line", "key", "result", "payment_id", "status", "amount", "currency", "detail"});
+                  {"line", "key", "result", "payment_id", "status", "amount", "currency", "detail"})
+           << '\n';
   if (results_.flush()) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::ErrnoToStatus(errno, "cannot write " + options_.results).message());

@@ -1,16 +1,20 @@
+#include <langinfo.h>
 #include <openssl/crypto.h>
 #include <utf8_validity.h>
 
+#include <clocale>
 #include <iostream>
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "cli/commands.h"
+#include "cli/csv.h"
 #include "cli/files.h"
 #include "cli/output.h"
 #include "oncepay/command_line.h"
@@ -84,6 +88,15 @@ absl::StatusOr<ClientOptions> OptionsFor(const Connection& connection) {
   return options;
 }
 
+// The program itself stays in the C locale, so that nothing else changes with the user's.
+bool LocaleHasDecimalComma() {
+  const locale_t locale = newlocale(LC_NUMERIC_MASK, "", nullptr);
+  if (locale == nullptr) return false;
+  const bool has_comma = *nl_langinfo_l(RADIXCHAR, locale) == ',';
+  freelocale(locale);
+  return has_comma;
+}
+
 std::string ForShell(const std::string& word) {
   const auto is_plain = [](char next) {
     return absl::ascii_isalnum(next) || next == '-' || next == '_';
@@ -144,6 +157,11 @@ int main(int argc, char** argv) try {
   app.add_option("--time-zone", zone, "Of the dates that you type and of the times in tables")
       ->envname("ONCEPAY_TIME_ZONE")
       ->capture_default_str();
+  std::string mark = cli::LocaleHasDecimalComma() ? "comma" : "point";
+  app.add_option("--decimal-mark", mark,
+                 "Of the CSV that is written: point, or comma with semicolons between cells")
+      ->envname("ONCEPAY_DECIMAL_MARK")
+      ->capture_default_str();
   const cli::Commands commands = cli::AddCommands(app);
   try {
     app.parse(argc, argv);
@@ -153,6 +171,9 @@ int main(int argc, char** argv) try {
   const absl::StatusOr<oncepay::Zone> named = oncepay::Zone::Named(zone);
   if (!named.ok()) return cli::Report(named.status());
   cli::time_zone = *named;
+  cli::decimal_comma = mark == "," || absl::EqualsIgnoreCase(mark, "comma");
+  if (!cli::decimal_comma && mark != "." && !absl::EqualsIgnoreCase(mark, "point"))
+    return cli::Report(absl::InvalidArgumentError("--decimal-mark must be point or comma"));
   const CLI::App* chosen = &oncepay::ChosenCommand(app);
   const absl::StatusOr<oncepay::ClientOptions> options = cli::OptionsFor(connection);
   return cli::Report(options.ok()

@@ -61,7 +61,7 @@ TEST_F(BackOfficeCli, MonthsAndDaysAreThoseOfTheTimeZone) {
   EXPECT_THAT(summary.err,
               HasSubstr("from 2026-04-01T00:00:00+02:00 to before 2026-05-01T00:00:00+02:00"));
   EXPECT_THAT(Oncepay({"export", "payments", "--time-zone=Asia/Tokyo"}).out,
-              ContainsRegex(",2026-04-01 07:30:00,.*,Asia/Tokyo\r\n"));
+              ContainsRegex(",2026-04-01 07:30:00\\+09:00,.*,Asia/Tokyo\r\n"));
   for (const Strings& flags : std::vector<Strings>{{"--during=2026-02-30"},
                                                    {"--during=26-03"},
                                                    {"--from=03/04/2026"},
@@ -93,6 +93,33 @@ TEST_F(BackOfficeCli, ZonesAreTheSystemsUnlessItHasNoneOrOlderOnes) {
   WriteFile(zones / "tzdata.zi", "# version 2019a\n");
   EXPECT_THAT(january("America/Winnipeg"), HasSubstr("from 2020-01-01T00:00:00-06:00"));
   EXPECT_THAT(january(zones / "America/Winnipeg"), HasSubstr("must be a name"));
+}
+
+TEST_F(BackOfficeCli, CsvHasTheLocalesDecimalMarkAndADelimiterToGoWithIt) {
+  const std::filesystem::path locale = ScratchPath("comma");
+  RunProgram(
+      {"localedef", "--force", "--inputfile",
+       WriteFile(
+           ScratchPath("comma.def"),
+           "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n"),
+       locale});
+  const auto run = [&](const Strings& arguments) {
+    return RunProgram(Command(arguments), {"LOCPATH=" + locale.parent_path().string(),
+                                           "LC_ALL=", "LC_NUMERIC=" + locale.filename().string()});
+  };
+  const std::string results = ScratchPath("results.csv");
+  run({"import", "--results", results,
+       WriteFile(ScratchPath("a.csv"),
+                 "key,amount,currency,description\n007,12.345,KWD,\"a,=1\"\n")});
+  EXPECT_THAT(ReadFile(results),
+              ContainsRegex("\n2;'007;created;pay_\\w+;PENDING;\"12,345\";KWD;\n"));
+  EXPECT_THAT(
+      run({"export", "payments"}).out,
+      AllOf(StartsWith("\xEF\xBB\xBFid;created;"),
+            HasSubstr("+00:00;PENDING;KWD;\"12,345\";\"0,000\";"), HasSubstr(";'007;\"a,'=1\";")));
+  EXPECT_THAT(run({"export", "payments", "--decimal-mark=point"}).out, HasSubstr(",KWD,12.345,"));
+  EXPECT_THAT(Oncepay({"export", "payments", "--decimal-mark=,"}).out, HasSubstr(";\"12,345\";"));
+  EXPECT_EQ(Oncepay({"export", "payments", "--decimal-mark=x"}).exit_code, 2);
 }
 
 TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {

@@ -10,7 +10,9 @@ class CliTest : public ServerTest {
     return Strings{"oncepay", "--address", servers_[0].address(), "-H", "X-User-Id: alice"} +
            arguments;
   }
-  Ran Oncepay(const Strings& arguments) const { return RunProgram(Command(arguments)); }
+  Ran Oncepay(const Strings& arguments) const {
+    return RunProgram(Command(arguments), {"LC_ALL=C"});
+  }
 
   const Api api_ = Start();
 };

@@ -137,8 +137,16 @@ TEST(PaymentFiles, HaveTheirHeaderFoundBelowTitles) {
 }
 
 TEST(Csv, WritesNoFormula) {
-  EXPECT_EQ(cli::Defused("x;=1+1;y\n -2\t＠a;\"=3;"), "x;'=1+1;y\n' -2\t'＠a;'\"=3;");
-  EXPECT_EQ(cli::ToCsv({"=1+1", "@a", "a,\"b\"", ""}), "'=1+1,'@a,\"a,\"\"b\"\"\",\n");
+  EXPECT_EQ(cli::TextCell("x;=1+1;y\n -2\t＠a;\"=3;"), "x;'=1+1;y\n' -2\t'＠a;'\"=3;");
+  EXPECT_EQ(cli::ToCsv({cli::TextCell("=1+1"), "a,\"b\"", ""}), "'=1+1,\"a,\"\"b\"\"\",");
+}
+
+TEST(Csv, KeepsTextAsText) {
+  for (const std::string text : {"00123", " 00123", "12 ", ".50", "MAR-1", "TRUE", " vrai", "1E5",
+                                 "12-1", "770000123456", "5 €", "3 PM"})
+    EXPECT_EQ(cli::TextCell(text), "'" + text);
+  for (const std::string text : {"", "123", "inv-00123", "March", "5 teapots"})
+    EXPECT_EQ(cli::TextCell(text), text);
 }
 
 }  // namespace
