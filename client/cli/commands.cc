@@ -38,7 +38,10 @@ absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
   request.set_off_session(given.off_session);
   if (given.manual_capture) request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
   ABSL_RETURN_IF_ERROR(given.AddMetadataTo(*request.mutable_metadata()));
-  return client.CreatePayment(request, given.idempotency());
+  auto response = client.CreatePayment(request, given.idempotency());
+  if (const std::string why = WhyNobodyIsCharged(request); response.ok() && !why.empty())
+    std::cerr << "oncepay: " << why << '\n';
+  return response;
 }
 
 absl::StatusOr<pb::ConfirmPaymentResponse> ConfirmPayment(const Client& client) {

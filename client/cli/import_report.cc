@@ -72,11 +72,15 @@ void ImportReport::Accepted(const PaymentRow& row, const pb::Payment& payment, b
   } else if (payment.status() == pb::PAYMENT_STATUS_PROCESSING) {
     ++under_way_;
   }
+  const bool is_pending = options_.dry_run || payment.status() == pb::PAYMENT_STATUS_PENDING;
+  const std::string why_pending =
+      is_pending ? WhyNobodyIsCharged(std::get<Item>(row.content).request()) : "";
+  if (!why_pending.empty()) Say(row, why_pending);
   Write(row,
         options_.dry_run ? "readable"
         : is_new         ? "created"
                          : "existing",
-        payment, payment.failure_code());
+        payment, payment.failure_code() + why_pending);
 }
 
 void ImportReport::PrintJson() const {

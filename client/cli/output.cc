@@ -260,6 +260,12 @@ void PrintInFull(const pb::Refund& refund) {
   PrintMetadata(refund.metadata());
 }
 
+std::string WhyNobodyIsCharged(const pb::CreatePaymentRequest& request) {
+  if (request.customer().empty() || !request.payment_method().empty()) return "";
+  return "a customer without a payment method charges nobody: the payment stays PENDING until "
+         "`oncepay payments confirm ID --payment-method TOKEN`";
+}
+
 std::string ToJson(const Message& message) {
   std::string text;
   google::protobuf::json::MessageToJsonString(

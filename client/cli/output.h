@@ -19,6 +19,9 @@ std::string NameOf(pb::PaymentStatus status);
 std::string NameOf(pb::RefundStatus status);
 std::string NameOf(pb::DisputeStatus status);
 
+// Empty unless the request names a payer, and so looks like a charge, but is none.
+std::string WhyNobodyIsCharged(const pb::CreatePaymentRequest& request);
+
 std::string ToJson(const google::protobuf::Message& message);
 
 // Prints the pages of a list, as they come, as if they were one page.

@@ -159,6 +159,17 @@ TEST_F(Imports, AnotherColumnIsNamedAsIgnoredAndANearMissIsRefused) {
   EXPECT_EQ(sql_.Value("SELECT string_agg(amount::text, ' ') FROM payments"), "12345600");
 }
 
+TEST_F(Imports, ACustomerWithoutAPaymentMethodIsSaidToChargeNobody) {
+  const std::string csv =
+      "key,amount,currency,customer,payment_method\na,1,USD,cus_1,pm_sandbox_ok\nb,1,USD,cus_1,\n";
+  const std::string why = "a customer without a payment method charges nobody";
+  EXPECT_THAT(Import(csv, {"--dry-run"}).err, StartsWith("line 3: " + why));
+  EXPECT_THAT(Import(csv).err, StartsWith("line 3: " + why));
+  EXPECT_THAT(
+      Oncepay({"payments", "create", "--amount=1", "--currency=USD", "--customer=cus_1"}).err,
+      HasSubstr(why));
+}
+
 TEST_F(Imports, ADryRunRefusesExactlyWhatTheServerWould) {
   const auto text = [](size_t length) { return std::string(length, 'x'); };
   std::string csv =
