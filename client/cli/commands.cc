@@ -25,7 +25,7 @@ absl::Status SetPartialAmount(const Client& client, Request& request) {
 
 absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
   if (given.amount.empty() && given.amount_minor.empty())
-    return absl::InvalidArgumentError("give --amount and --currency, or --amount-minor");
+    return absl::InvalidArgumentError("give --currency, and --amount or --amount-minor");
   pb::CreatePaymentRequest request;
   ABSL_ASSIGN_OR_RETURN(const int64_t amount, given.MinorUnits(given.currency));
   request.set_amount(amount);
@@ -162,7 +162,9 @@ Commands AddCommands(CLI::App& app) {
       .Id()
       .Keyed()
       .Amount();
-  list.Add("cancel", "Cancel a payment that has not been captured", CancelPayment).Id().Keyed();
+  list.Add("cancel", "Cancel a payment or a charge under way, or release a hold", CancelPayment)
+      .Id()
+      .Keyed();
   list.AddRaw("redact", "Erase, for good, what payments say about their payer", Redact)
       .Option("id", given.id, "One payment")
       .Option("--customer", given.customer, "Or all of this payer's")

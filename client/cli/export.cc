@@ -73,7 +73,8 @@ Cells CellsOf(const pb::Dispute& d) {
           {"inquiry", d.inquiry() ? "true" : "false"},
           {"reason", Text(d.reason())},
           {"evidence_due", Time(d.evidence_due_time())},
-          {"processor_reference", Text(d.processor_reference())}};
+          {"processor_reference", Text(d.processor_reference())},
+          {"withdrawn_amount", AmountCell(d.withdrawn_amount(), d.currency())}};
 }
 
 Cells CellsOf(const pb::Settlement& s) {
@@ -89,7 +90,8 @@ Cells CellsOf(const pb::Settlement& s) {
           {"payment_id", s.payment_id()},
           {"refund_id", s.refund_id()},
           {"dispute_id", s.dispute_id()},
-          {"processor_reference", Text(s.processor_reference())}};
+          {"processor_reference", Text(s.processor_reference())},
+          {"reference", Text(s.reference())}};
 }
 
 void WriteRow(const Cells& cells, bool is_heading = false) {

@@ -65,8 +65,9 @@ Row RowOf(const pb::Settlement& line) {
           {"FEE", FormatAmount(line.fee_amount(), line.currency())},
           {"NET", FormatAmount(line.net_amount(), line.currency())},
           {"PAYOUT", line.payout() + (line.payout_failed() ? " (failed)" : "")},
-          {"PAYMENT", line.payment_id()},
-          {"FOR", line.refund_id() + line.dispute_id()}};
+          {"PAYMENT", line.payment_id().empty() ? "(the account)" : line.payment_id()},
+          {"FOR", line.refund_id() + line.dispute_id()},
+          {"REFERENCE", line.reference()}};
 }
 
 Row RowOf(const pb::Discrepancy& found) {
@@ -122,6 +123,7 @@ Row RowOf(const Message& message) {
             {"STATUS", NameOf(d->status())},
             {"KIND", d->inquiry() ? "inquiry" : "chargeback"},
             {"AMOUNT", FormatMoney(d->amount(), d->currency())},
+            {"WITHDRAWN", FormatAmount(d->withdrawn_amount(), d->currency())},
             {"PAYMENT", d->payment_id()},
             {"REASON", d->reason()},
             {"CREATED", Time(d->create_time())},
@@ -139,6 +141,7 @@ Row RowOf(const Message& message) {
             {"DELIVERED", absl::StrCat(endpoint->delivered_sequence())},
             {"URL", endpoint->url()},
             {"TYPES", absl::StrJoin(endpoint->event_types(), ",")},
+            {"ACTOR", endpoint->actor()},
             {"LAST_ERROR", endpoint->last_error()}};
   }
   if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
@@ -237,6 +240,7 @@ void PrintInFull(const pb::Payment& payment) {
   print("pending_refunds", money(payment.pending_refund_amount()));
   print("disputed", money(payment.disputed_amount()));
   print("capture_time", Time(payment.capture_time()));
+  print("charge_expires", Time(payment.charge_expire_time()));
   print("hold_expires", Time(payment.capture_expire_time()));
   print("return_url", payment.return_url());
   print("off_session", payment.off_session() ? "yes" : "");

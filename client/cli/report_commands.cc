@@ -12,6 +12,11 @@ absl::Status PrintSummary(const Client& client, bool json) {
   ABSL_ASSIGN_OR_RETURN(const pb::Summary summary, client.GetSummary(request));
   if (!json) std::cerr << "Money that moved " << range.Describe(time_zone) << ":\n";
   Print(summary, json);
+  if (!json && !summary.final()) {
+    std::cerr << "These totals are not final: "
+              << (range.end ? "that time has not ended, or is not reconciled yet.\n"
+                            : "give them an end, with --during or --to.\n");
+  }
   return absl::OkStatus();
 }
 
@@ -32,13 +37,17 @@ absl::Status PrintPayout(const Client& client, bool json) {
   ABSL_ASSIGN_OR_RETURN(const auto request, SettlementsWanted());
   ListPrinter printer(json);
   std::map<std::string, Sums> totals;
+  bool has_other_lines = false;
+  bool has_failed = false;
   ABSL_RETURN_IF_ERROR(ForEachPage(
       client, &Client::ListSettlements, request, [&](const pb::ListSettlementsResponse& page) {
         for (const pb::Settlement& line : page.settlements()) {
           Sums& sums = totals[line.currency()];
           sums = {sums.lines + 1, sums.gross + line.gross_amount(), sums.fee + line.fee_amount(),
                   sums.net + line.net_amount()};
+          has_failed |= line.payout_failed();
         }
+        has_other_lines |= page.payout_has_other_lines();
         if (totals.empty()) {
           return absl::NotFoundError(
               "None of your lines is in that payout. `oncepay report settlements` shows each "
@@ -47,10 +56,18 @@ absl::Status PrintPayout(const Client& client, bool json) {
         printer.Add(page, page.next_page_token().empty());
         return CheckOutput();
       }));
+  std::ostream& out = json ? std::cerr : std::cout;
   for (const auto& [currency, sums] : totals) {
-    (json ? std::cerr : std::cout)
-        << "Lines: " << sums.lines << ". Gross " << Shown(sums.gross, currency) << ", fees "
+    out << "Lines: " << sums.lines << ". Gross " << Shown(sums.gross, currency) << ", fees "
         << Shown(sums.fee, currency) << ", net " << Shown(sums.net, currency) << ".\n";
+    if (!has_other_lines && !has_failed)
+      out << "Paid out to the bank: " << Shown(sums.net, currency) << ".\n";
+  }
+  if (has_failed) out << "The bank sent this payout back.\n";
+  if (has_other_lines) {
+    out << "The payout has more lines, which are not yours to see, so this is not its whole "
+           "amount. An operator can see all with `oncepayd payouts show "
+        << ForTerminal(given.payout) << "`.\n";
   }
   return absl::OkStatus();
 }
@@ -69,7 +86,7 @@ void AddReportCommands(CommandList& list) {
   AddSettlementFilters(list.AddRaw("settlements", "List the processor's lines, newest first",
                                    Listing(&Client::ListSettlements, SettlementsWanted))
                            .Paged());
-  list.AddRaw("payout", "Show your lines in a payout, and their totals", PrintPayout)
+  list.AddRaw("payout", "Show the lines of a payout, and what reached the bank", PrintPayout)
       .Option("payout", given.payout, "The processor's id for it", /*required=*/true);
   list.AddRaw("discrepancies", "List where the processor's book disagrees",
               Listing(&Client::ListDiscrepancies, DiscrepanciesWanted))

@@ -122,6 +122,26 @@ TEST_F(BackOfficeCli, CsvHasTheLocalesDecimalMarkAndADelimiterToGoWithIt) {
   EXPECT_EQ(Oncepay({"export", "payments", "--decimal-mark=x"}).exit_code, 2);
 }
 
+TEST_F(BackOfficeCli, ASummarySaysWhenItIsNotFinal) {
+  EXPECT_THAT(Oncepay({"report", "summary"}).err, HasSubstr("not final: give them an end"));
+  EXPECT_THAT(Oncepay({"report", "summary", "--during=2999-01"}).err,
+              HasSubstr("not final: that time has not ended"));
+}
+
+TEST_F(BackOfficeCli, APayoutEndsAtWhatReachedTheBank) {
+  api_.Pay("pm_sandbox_ok", "amount: 8000 currency: 'EUR' reference: '0042'");
+  ASSERT_EQ(Oncepayd({"reconcile", "--processor=sandbox", "--from=2020-01"}).exit_code, 0);
+  EXPECT_THAT(Oncepay({"report", "payout", api_.Settlements()->settlements(0).payout()}).out,
+              ::testing::EndsWith("Paid out to the bank: 77.60 EUR.\n"));
+}
+
+TEST_F(BackOfficeCli, ASettlementHasItsPaymentsReference) {
+  api_.Pay("pm_sandbox_ok", "amount: 8000 currency: 'EUR' reference: '0042'");
+  ASSERT_EQ(Oncepayd({"reconcile", "--processor=sandbox", "--from=2020-01"}).exit_code, 0);
+  EXPECT_THAT(Oncepay({"report", "settlements"}).out, HasSubstr(" 0042\n"));
+  EXPECT_THAT(Oncepay({"export", "settlements"}).out, HasSubstr(",'0042,UTC\r\n"));
+}
+
 TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
   const pb::Payment payment =
       api_.Pay("pm_sandbox_ok", R"(amount: 1050 currency: 'USD' reference: '00123' customer: '@cmd'

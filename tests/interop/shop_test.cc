@@ -93,6 +93,12 @@ TEST_F(Shop, ARestartDaysLaterKeepsItsOneEndpointAndStillChecksSignatures) {
               ::testing::ContainsRegex(endpoint + " +ACTIVE"));
 }
 
+TEST_F(Shop, ItsEndpointShowsTheKeyThatMadeIt) {
+  Open();
+  EXPECT_THAT(RunProgram({"oncepay", "webhooks", "list"}, environment_).out,
+              ::testing::ContainsRegex("ACTOR.* key_"));
+}
+
 TEST_F(Shop, ThePagesOnAuthenticationAndDisputesRunAsWritten) {
   const auto follow = [&](const std::string& name) {
     const Ran ran = RunProgram(
