@@ -142,6 +142,17 @@ TEST_F(BackOfficeCli, ASettlementHasItsPaymentsReference) {
   EXPECT_THAT(Oncepay({"export", "settlements"}).out, HasSubstr(",'0042,UTC\r\n"));
 }
 
+TEST_F(BackOfficeCli, AnEmptyFilterIsRefusedRatherThanListEverything) {
+  for (const char* filter : {"--customer", "--reference", "--processor-reference", "--metadata",
+                             "--status", "--currency", "--min-amount", "--from", "--during"}) {
+    for (const Strings& list : {Strings{"payments", "list"}, Strings{"export", "payments"}})
+      EXPECT_EQ(Oncepay(list + Strings{filter, ""}).exit_code, 2) << filter;
+  }
+  EXPECT_EQ(Oncepay({"payments", "list", "--customer="}).exit_code, 2);
+  EXPECT_EQ(Oncepay({"refunds", "list", ""}).exit_code, 2);
+  EXPECT_EQ(Oncepay({"report", "payout", ""}).exit_code, 2);
+}
+
 TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
   const pb::Payment payment =
       api_.Pay("pm_sandbox_ok", R"(amount: 1050 currency: 'USD' reference: '00123' customer: '@cmd'
@@ -178,7 +189,9 @@ TEST_F(BackOfficeCli, RedactingACustomerGoesOnPastOpenWork) {
   const std::string erika = "amount: 1 customer: 'cus_Erika' ";
   for (int i = 0; i < 3; ++i) ASSERT_TRUE(api_.Create(Key(i), erika).ok());
   const std::string open =
-      api_.Create("open", erika + "payment_method: 'pm_sandbox_unknown'")->payment().id();
+      api_.Create("open", erika + "currency: 'USD' payment_method: 'pm_sandbox_unknown'")
+          ->payment()
+          .id();
   ASSERT_TRUE(api_.Create("max", "amount: 1 customer: 'cus_Max'").ok());
   ASSERT_TRUE(api_.As("bob").Create("K", erika).ok());
   const Ran ran = Oncepay({"payments", "redact", "--customer=cus_Erika"});

@@ -92,12 +92,14 @@ TEST_F(Cli, TheHintForAnUnknownOutcomeIsSafeToFollowLate) {
 }
 
 TEST_F(Cli, WaitSucceedsOnlyIfItsCallerMayGoOn) {
-  const std::string failed = api_.Pay("pm_sandbox_declined").id();
+  const std::string failed = api_.Pay("pm_sandbox_declined", "amount: 1000 currency: 'USD'").id();
   EXPECT_EQ(Oncepay({"payments", "wait", failed}).exit_code, 0);
   EXPECT_EQ(Oncepay({"payments", "wait", failed, "--for", "Succeeded"}).exit_code, 1);
   EXPECT_EQ(Oncepay({"payments", "wait", failed, "--for", "failed"}).exit_code, 0);
   const std::string unknown =
-      api_.Create("K", "amount: 1 payment_method: 'pm_sandbox_unknown'")->payment().id();
+      api_.Create("K", "amount: 1 currency: 'USD' payment_method: 'pm_sandbox_unknown'")
+          ->payment()
+          .id();
   EXPECT_EQ(Oncepay({"payments", "wait", unknown, "--timeout=2s"}).exit_code, 5);
 }
 
@@ -121,6 +123,11 @@ TEST_F(Cli, APaymentInAWithdrawnCurrencyKeepsItsDecimals) {
   EXPECT_THAT(Oncepay({"refunds", "create", id, "--amount=10.50"}).out, HasSubstr("10.50 BGN"));
   EXPECT_THAT(Oncepay({"payments", "create", "--amount=1", "--currency=BGN"}).err,
               HasSubstr("active ISO 4217 code"));
+}
+
+TEST_F(Cli, NoCurrencyIsGuessedForADecimalAmount) {
+  EXPECT_THAT(Oncepay({"payments", "create", "--amount=49"}).err, HasSubstr("needs a currency"));
+  EXPECT_EQ(sql_.Count("payments"), 0);
 }
 
 TEST_F(Cli, ShowsEveryFieldAndSpeaksInTheCurrencysUnits) {

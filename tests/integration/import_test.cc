@@ -195,21 +195,20 @@ TEST_F(Imports, ADryRunRefusesExactlyWhatTheServerWould) {
 }
 
 TEST_F(Imports, ChargesAreSaidToBeUnderWayAndCanBeWaitedFor) {
-  const std::string csv =
-      "key,amount_minor,payment_method\na,1,pm_sandbox_ok\n=b,2,pm_sandbox_declined\nc,0,\n";
+  const std::string header = "key,amount_minor,payment_method,currency\n";
+  const std::string csv = header + "a,1,pm_sandbox_ok,JPY\n@b,2,pm_sandbox_declined,JPY\nc,0,,\n";
   EXPECT_THAT(Import(csv).out, HasSubstr("Charges under way: 2."));
   const std::string results = ScratchPath("results.csv");
-  const Ran waited = Import(csv + "d,4,pm_sandbox_ok\n", {"--wait", "--results", results});
+  const Ran waited = Import(csv + "d,4,pm_sandbox_ok,JPY\n", {"--wait", "--results", results});
   EXPECT_THAT(waited.out, HasSubstr("\n1 failed, 2 succeeded\n"));
   EXPECT_THAT(ReadFile(results),
               ::testing::MatchesRegex("line,key,result,payment_id,status,amount,currency,detail\n"
                                       "2,a,existing,pay_\\w+,SUCCEEDED,1,JPY,\n"
-                                      "3,'=b,existing,pay_\\w+,FAILED,2,JPY,card_declined\n"
+                                      "3,'@b,existing,pay_\\w+,FAILED,2,JPY,card_declined\n"
                                       "4,c,refused,,,,,amount must be greater than zero\n"
                                       "5,d,created,pay_\\w+,SUCCEEDED,4,JPY,\n"));
-  const std::string header = "key,amount_minor,payment_method\n";
-  EXPECT_EQ(Import(header + "e,1,pm_sandbox_declined", {"--wait"}).exit_code, 1);
-  EXPECT_EQ(Import(header + "f,1,pm_sandbox_unknown", {"--wait", "--timeout=2s"}).exit_code, 5);
+  EXPECT_EQ(Import(header + "e,1,pm_sandbox_declined,JPY", {"--wait"}).exit_code, 1);
+  EXPECT_EQ(Import(header + "f,1,pm_sandbox_unknown,JPY", {"--wait", "--timeout=2s"}).exit_code, 5);
   const std::string path = WriteFile(ScratchPath("own.csv"), csv);
   EXPECT_EQ(Oncepay({"import", path, "--results", path}).exit_code, 2);
   EXPECT_EQ(ReadFile(path), csv);
