@@ -1,6 +1,8 @@
 #include "postgres/migrator.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -77,42 +79,72 @@ absl::Status ApplyInTransaction(Session& session, const Migration& migration) {
   });
 }
 
+// How far a migration of several commits has come. Empty at first.
+absl::StatusOr<std::string> ReadCursor(Session& session, const Migration& migration) {
+  return session.QueryOne(postgres_sql::kResumeBackfill, Params().Set("name", migration.name),
+                          [](const Row& row) { return row.String("cursor"); });
+}
+
+absl::Status WriteCursor(Session& session, const Migration& migration, std::string_view cursor) {
+  return session.Run(postgres_sql::kAdvanceBackfill,
+                     Params().Set("name", migration.name).Set("cursor", cursor));
+}
+
+absl::Status Finish(Session& session, const Migration& migration) {
+  ABSL_RETURN_IF_ERROR(session.Run("DELETE FROM schema_backfills WHERE name = @name",
+                                   Params().Set("name", migration.name)));
+  return Record(session, migration);
+}
+
+absl::Status RunOutsideTransaction(Session& session, std::string_view statement) {
+  if (session.IsPooled()) {
+    absl::Status status = session.RunScript(statement);
+    if (!absl::IsUnavailable(status)) return status;
+    return absl::UnavailableError(absl::StrCat(
+        status.message(),
+        "; the indexes that are finished are kept. Through a pooler, a role's statement_timeout "
+        "cannot be lifted, so give `oncepayd migrate` the URL of PostgreSQL itself"));
+  }
+  // Such a statement waits for older transactions, but no call waits for it.
+  ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0"));
+  absl::Status status = session.RunScript(statement);
+  status.Update(session.RunScript("SET lock_timeout = '50ms'"));
+  return status;
+}
+
+// Its cursor is the number of statements that need not be run again.
 absl::Status ApplyConcurrently(Session& session, const Database& database,
                                const Migration& migration) {
-  const std::string script = absl::StrReplaceAll(migration.text, {{"@schema", database.schema}});
+  const std::vector<std::string> statements =
+      absl::StrSplit(absl::StrReplaceAll(migration.text, {{"@schema", database.schema}}), ";\n",
+                     absl::SkipWhitespace());
   // Citus's workers keep their own lock_timeout, so there a build can fail and must begin again.
   ABSL_RETURN_IF_ERROR(Patiently([&]() -> absl::Status {
-    for (const std::string_view statement : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
-      // Such a statement waits for older transactions, but no call waits for it.
-      if (!session.IsPooled()) {
-        ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = 0; SET statement_timeout = 0"));
-      }
-      ABSL_RETURN_IF_ERROR(session.RunScript(statement));
+    ABSL_ASSIGN_OR_RETURN(const std::string cursor, ReadCursor(session, migration));
+    size_t done = 0;
+    if (!absl::SimpleAtoi(cursor, &done)) done = 0;
+    while (done < statements.size()) {
+      const std::string& statement = statements[done++];
+      ABSL_RETURN_IF_ERROR(RunOutsideTransaction(session, statement));
+      // A drop clears away what the build after it has left unfinished, so the two go together.
+      if (absl::StrContains(statement, "DROP INDEX")) continue;
+      ABSL_RETURN_IF_ERROR(WriteCursor(session, migration, absl::StrCat(done)));
     }
     return absl::OkStatus();
   }));
-  if (!session.IsPooled()) {
-    ABSL_RETURN_IF_ERROR(session.RunScript("SET lock_timeout = '50ms'"));
-  }
-  return TransactPatiently(session, [&] { return Record(session, migration); });
+  return TransactPatiently(session, [&] { return Finish(session, migration); });
 }
 
 // Each part commits together with its cursor.
 absl::Status Backfill(Session& session, const Migration& migration) {
-  const auto read_cursor = [](const Row& row) { return row.String("cursor"); };
-  const Params name = Params().Set("name", migration.name);
   for (bool done = false; !done;) {
     ABSL_RETURN_IF_ERROR(TransactPatiently(session, [&]() -> absl::Status {
-      ABSL_ASSIGN_OR_RETURN(const std::string cursor,
-                            session.QueryOne(postgres_sql::kResumeBackfill, name, read_cursor));
-      ABSL_ASSIGN_OR_RETURN(
-          const std::vector<std::string> next,
-          session.Query(migration.text, Params().Set("cursor", cursor), read_cursor));
+      ABSL_ASSIGN_OR_RETURN(const std::string cursor, ReadCursor(session, migration));
+      ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> next,
+                            session.Query(migration.text, Params().Set("cursor", cursor),
+                                          [](const Row& row) { return row.String("cursor"); }));
       done = next.empty();
-      if (!done)
-        return session.Run(postgres_sql::kAdvanceBackfill, Params(name).Set("cursor", next.back()));
-      ABSL_RETURN_IF_ERROR(session.Run("DELETE FROM schema_backfills WHERE name = @name", name));
-      return Record(session, migration);
+      return done ? Finish(session, migration) : WriteCursor(session, migration, next.back());
     }));
   }
   return absl::OkStatus();
