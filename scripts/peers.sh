@@ -59,6 +59,8 @@ use_interop() {
 
 use_peers() {
   use_interop
+  ONCEPAY_FLAWED_POSTGRES_DIR=$(set -e && cached_environment flawed-postgres)/bin
+  export ONCEPAY_FLAWED_POSTGRES_DIR
   if type -P apt-get dpkg >/dev/null; then
     ONCEPAY_DEBIAN_DIR=$(set -e && debian_programs)
     export ONCEPAY_DEBIAN_DIR

@@ -21,6 +21,17 @@ absl::Status Explained(const absl::Status& status, std::string_view explanation)
 
 }  // namespace
 
+absl::Status CheckPostgresVersion(Session& session) {
+  absl::Status verdict;
+  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kLosesCommits, {}, [&](const Row& row) {
+    verdict = absl::FailedPreconditionError(
+        absl::StrCat("PostgreSQL ", row.Text("version"),
+                     " can confirm a commit that its synchronous standby lacks; upgrade it to ",
+                     row.Text("needed"), " or later"));
+  }));
+  return verdict;
+}
+
 Probe::Probe(Pool& serving, bool needs_api_keys, std::function<void(const absl::Status&)> report)
     : serving_(serving),
       pool_(serving.database(), 1),
@@ -42,11 +53,12 @@ void Probe::Run() {
 }
 
 absl::Status Probe::Check(Session& session) {
-  absl::Status release = CheckRelease(session);
-  if (release.ok()) serving_.Refuse(absl::OkStatus());
-  if (absl::IsFailedPrecondition(release))
-    serving_.Refuse(absl::UnavailableError(release.message()));
-  ABSL_RETURN_IF_ERROR(release);
+  absl::Status versions = CheckRelease(session);
+  if (versions.ok()) versions = CheckPostgresVersion(session);
+  if (versions.ok()) serving_.Refuse(absl::OkStatus());
+  if (absl::IsFailedPrecondition(versions))
+    serving_.Refuse(absl::UnavailableError(versions.message()));
+  ABSL_RETURN_IF_ERROR(versions);
   ABSL_RETURN_IF_ERROR(WarnOfUnsafeSettings(session));
   ABSL_RETURN_IF_ERROR(CheckTables(session));
   ABSL_RETURN_IF_ERROR(CheckDisk(session));

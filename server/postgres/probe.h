@@ -10,9 +10,12 @@
 
 namespace oncepay {
 
+// FAILED_PRECONDITION if this version of PostgreSQL can lose an answered commit in a failover.
+absl::Status CheckPostgresVersion(Session& session);
+
 // Finds out twice a second, in at most 3 s, whether calls on `serving` could commit, and if not,
-// why. It also shuts that pool while this release is too old for the schema, and warns of each
-// setting under which a confirmed payment could be lost.
+// why. It also shuts that pool while this release is too old for the schema, or PostgreSQL for its
+// standby, and warns of each setting under which a confirmed payment could be lost.
 class Probe {
  public:
   Probe(Pool& serving, bool needs_api_keys, std::function<void(const absl::Status&)> report);
