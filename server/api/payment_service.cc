@@ -28,7 +28,7 @@ void RedactPayment(OwnedCall call, const pb::RedactPaymentRequest& request,
 
 void AddPaymentMethods(Handlers& handlers) {
   handlers.Add(kCreatePayment, Scope::kCharge, CreatePayment);
-  handlers.Add(kRedactPayment, Scope::kManage, RedactPayment);
+  handlers.Add(kRedactPayment, Scope::kErase, RedactPayment);
   handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", Scope::kCharge, ServeBatch);
   handlers.Add(kConfirmPayment, Scope::kCharge,
                ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);

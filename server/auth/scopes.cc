@@ -13,6 +13,7 @@ Scopes Scopes::Named(std::string_view names) {
         bits |= BitOf(static_cast<Scope>(i)) | BitOf(Scope::kRead);
     }
   }
+  if (Scopes(bits).Allow(Scope::kManage)) bits |= BitOf(Scope::kErase);
   return Scopes(bits);
 }
 

@@ -6,10 +6,10 @@
 
 namespace oncepay {
 
-// What a credential lets its holder do. Each includes kRead.
-enum class Scope : uint8_t { kRead, kCharge, kRefund, kManage };
+// What a credential lets its holder do. Each includes kRead, and kManage includes kErase.
+enum class Scope : uint8_t { kRead, kCharge, kRefund, kErase, kManage };
 
-inline constexpr std::array<std::string_view, 4> kScopeNames = {"read", "charge", "refund",
+inline constexpr std::array<std::string_view, 5> kScopeNames = {"read", "charge", "refund", "erase",
                                                                 "manage"};
 inline std::string_view NameOf(Scope scope) { return kScopeNames.at(static_cast<size_t>(scope)); }
 

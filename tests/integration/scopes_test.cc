@@ -40,7 +40,7 @@ std::string DocumentedScope(const google::protobuf::MethodDescriptor& method) {
 
 TEST_F(Scopes, EveryMethodNeedsItsDocumentedScopeOnBothTransports) {
   std::map<std::string, std::string> secrets;
-  for (const char* scope : {"read", "charge", "refund", "manage"})
+  for (const char* scope : {"read", "charge", "refund", "erase", "manage"})
     secrets[scope] = NewKey({"--scope", scope});
   google::protobuf::FileDescriptorSet files;
   ASSERT_TRUE(files.ParseFromString(ReadFile(ONCEPAY_BINARY_DIR "/descriptors.binpb")));
@@ -65,7 +65,8 @@ TEST_F(Scopes, EveryMethodNeedsItsDocumentedScopeOnBothTransports) {
                              : rule.has_post() ? "POST " + rule.post()
                                                : "DELETE " + rule.delete_();
     for (const auto& [scope, secret] : secrets) {
-      const bool is_denied = needed != "read" && needed != scope;
+      const bool is_denied =
+          needed != "read" && needed != scope && (needed != "erase" || scope != "manage");
       const Ran ran = RunProgram({"grpcurl", "-plaintext", "-H", "authorization: Bearer " + secret,
                                   "-d", streams ? R"({"after_sequence": -1})" : "{}",
                                   servers_[0].address(), std::string(method->full_name())});
