@@ -17,6 +17,11 @@ groups:
         expr: max(oncepay_oldest_owed_work_seconds) > 600
         labels: { severity: page }
         annotations: { summary: A processor's answer has been unknown for ten minutes. }
+      - alert: OncepayProcessorKey
+        expr: oncepay_processor_key_unproven == 1
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "A replica's processor key is refused, or is not known to be its account's." }
       - alert: OncepayDiscrepancy
         expr: max(oncepay_open_discrepancies) > 0
         labels: { severity: page }

@@ -56,7 +56,8 @@ add_module(idempotency USES base telemetry postgres)
 add_module(events USES base domain telemetry postgres)
 add_module(payments USES base domain postgres idempotency events LINKS nlohmann_json::nlohmann_json)
 add_module(orders USES base domain postgres idempotency)
-add_module(processor USES base domain telemetry http postgres events payments
+add_module(accounts USES base postgres)
+add_module(processor USES base domain telemetry http postgres events payments accounts
   LINKS nlohmann_json::nlohmann_json)
 add_module(reconciliation USES base domain telemetry postgres payments processor)
 add_module(reports USES base domain postgres payments processor)
@@ -71,8 +72,8 @@ add_module(rest USES base telemetry http api net
   LINKS Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 add_module(local USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app
-  USES base domain telemetry http postgres idempotency events payments orders processor reconciliation
-    auth api net rpc rest webhooks local
+  USES base domain telemetry http postgres idempotency events payments orders accounts processor
+    reconciliation reports auth api net rpc rest webhooks local
   LINKS absl::log_initialize absl::log_sink_registry nlohmann_json::nlohmann_json)
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 

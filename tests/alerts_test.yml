@@ -34,6 +34,17 @@ tests:
         exp_alerts:
           - exp_labels: { severity: page, instance: a }
             exp_annotations: { summary: A replica cannot write to PostgreSQL. }
+  - name: A key that stays refused pages, and one that is replaced in time does not
+    interval: 1m
+    input_series:
+      - { series: 'oncepay_processor_key_unproven{instance="a"}', values: 0 1 0 1 1 1 1 }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: OncepayProcessorKey }
+      - eval_time: 6m
+        alertname: OncepayProcessorKey
+        exp_alerts:
+          - exp_labels: { severity: page, instance: a }
+            exp_annotations: { summary: "A replica's processor key is refused, or is not known to be its account's." }
   - name: A discrepancy pages until it is closed
     interval: 10m
     input_series:

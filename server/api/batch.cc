@@ -45,7 +45,8 @@ absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(
     return CallerError(absl::StatusCode::kInvalidArgument, "IDEMPOTENCY_KEY_MISSING",
                        "Set the item's idempotency_key to a unique value such as a UUID.");
   }
-  return call.backend().payment_creator.Prepare(caller, std::move(key), item.request());
+  return call.backend().payment_creator.Prepare(caller, std::move(key), item.request(),
+                                                /*in_batch=*/true);
 }
 
 void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,

@@ -95,10 +95,10 @@ absl::Status ToResponse(const Answer& answer, Response& response) {
 // Serves `target.Submit(Caller, Key, request, Reply<Answer>)` under the key in the metadata.
 // `complete(Call, Response&)` adds to a successful answer what must not be stored.
 template <typename Target, typename Request, typename Response,
-          typename Complete = void (*)(const Call&, Response&)>
+          typename Complete = absl::Status (*)(const Call&, Response&)>
 void ServeMutation(
     OwnedCall arrived, Target& target, const Request& request, Response* response,
-    Complete complete = [](const Call&, Response&) {}) {
+    Complete complete = [](const Call&, Response&) { return absl::OkStatus(); }) {
   // A large one is copied several times on its way to the database.
   const size_t copies =
       std::clamp<size_t>(request.ByteSizeLong(), 16 << 10, 144 << 10) - (16 << 10);
@@ -113,9 +113,9 @@ void ServeMutation(
           target.Submit(std::move(caller), *std::move(key), request,
                         [call = std::move(call), response,
                          complete](const absl::StatusOr<Answer>& answer) mutable {
-                          const absl::Status status =
+                          absl::Status status =
                               answer.ok() ? ToResponse(*answer, *response) : answer.status();
-                          if (status.ok()) complete(*call, *response);
+                          if (status.ok()) status = complete(*call, *response);
                           if (status.ok() && answer->replayed) call->MarkReplayed();
                           Finish(std::move(call), status);
                         });

@@ -22,9 +22,13 @@ template <typename Request, typename Response>
 void ServeEdit(OwnedCall call, const Request& request, Response* response) {
   EndpointEditor& editor = *call->backend().endpoint_editor;
   ServeMutation(std::move(call), editor, request, response,
-                [&](const Call& answered, Response& answer) {
-                  if constexpr (requires { answer.secret(); })
-                    answer.set_secret(editor.SecretOf(answered.caller().user, answer.endpoint()));
+                [&](const Call& answered, Response& answer) -> absl::Status {
+                  if constexpr (requires { answer.secret(); }) {
+                    ABSL_ASSIGN_OR_RETURN(
+                        *answer.mutable_secret(),
+                        editor.SecretOf(answered.caller().user, answer.endpoint()));
+                  }
+                  return absl::OkStatus();
                 });
 }
 

@@ -44,6 +44,7 @@ Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings) {
   static bool citus = false;
   migrate.add_flag("--citus", citus, "Also distribute the tables over a Citus cluster");
   list.commands[&migrate] = [](Pool& pool) { return RunMigrations(pool, citus); };
+  AddAccountCommands(list, settings);
   AddKeyCommands(list);
   AddOperationCommands(list);
   AddReconciliationCommands(list, settings);

@@ -12,7 +12,7 @@ namespace oncepay {
 using Command = std::function<absl::Status(Pool&)>;
 using Commands = std::map<const CLI::App*, Command>;
 
-// Adds `migrate`, `keys`, `operations`, `discrepancies` and `reconcile`.
+// Adds all but `serve` and `processor`.
 Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings);
 
 // For the files that add them.
@@ -31,6 +31,7 @@ struct CommandList {
   Commands commands;
 };
 
+void AddAccountCommands(CommandList& list, const Settings& settings);
 void AddKeyCommands(CommandList& list);
 void AddOperationCommands(CommandList& list);
 void AddReconciliationCommands(CommandList& list, const Settings& settings);

@@ -21,10 +21,6 @@ std::string Decimal(std::string text) {
   return text;
 }
 
-std::vector<std::string> ListIn(const std::string& text) {
-  return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
-}
-
 template <typename Enum>
 void AddChoice(CLI::App& command, const std::string& name, Enum& value, const Names<Enum>& names,
                const std::string& help) {
@@ -63,43 +59,48 @@ bool ReadDuration(std::string text, absl::Duration& value) {
   return absl::ParseDuration(text == "off" ? "inf" : text, &value);
 }
 
+// Each of its values counts, and is taken whole.
+bool Repeats(const CLI::Option& option) {
+  return option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+}
+
 // The values by flag name.
-absl::StatusOr<std::map<std::string, std::string>> ReadConfig(const std::string& path,
-                                                              const CLI::App& serve) {
-  std::map<std::string, std::string> values;
+using Config = std::map<std::string, std::vector<std::string>>;
+
+absl::StatusOr<Config> ReadConfig(const std::string& path, const CLI::App& serve) {
+  Config values;
   if (path.empty()) return values;
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  std::istringstream lines(text);
+  std::istringstream lines(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
   CLI::ConfigTOML format;
   // A list is one value with commas, and connection strings have spaces, commas and brackets.
   format.arrayBounds('\1', '\2');
   for (const CLI::ConfigItem& item : format.from_config(lines)) {
     if (item.name == "++" || item.name == "--") continue;  // The bounds of a [section].
     const std::string name = absl::AsciiStrToLower(absl::StrReplaceAll(item.name, {{"_", "-"}}));
-    if (serve.get_option_no_throw("--" + name) == nullptr) {
+    const CLI::Option* option = serve.get_option_no_throw("--" + name);
+    if (option == nullptr) {
       // A line that is not NAME = VALUE may be a secret.
       const bool is_name =
-          name.size() <= 24 &&
+          name.size() < 32 &&
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
       return absl::InvalidArgumentError(absl::StrCat(
           path, " has ",
           is_name ? "the unknown setting " + name : "a line that is not NAME = VALUE"));
     }
-    if (item.inputs.size() > 1 ||
-        !values.emplace(name, item.inputs.empty() ? "" : item.inputs.front()).second) {
+    std::vector<std::string>& given = values[name];
+    // CLI11 puts %% between the values of an entry that repeats.
+    std::ranges::remove_copy(item.inputs, std::back_inserter(given), "%%");
+    if (item.inputs.empty()) given.emplace_back();
+    if (given.size() > 1 && !Repeats(*option))
       return absl::InvalidArgumentError(absl::StrCat(path, " sets ", name, " more than once"));
-    }
   }
   return values;
 }
 
-absl::Status ReadSecret(std::string_view flag, const std::string& path, std::string& secret) {
-  if (path.empty()) return absl::OkStatus();
-  if (!secret.empty())
-    return absl::InvalidArgumentError(
-        absl::StrCat("set only one of ", flag, " and ", flag, "-file"));
-  ABSL_ASSIGN_OR_RETURN(secret, ReadTextFile(path));
-  return absl::OkStatus();
+absl::Status CheckOnlyOne(std::string_view flag, bool has_value, bool has_file) {
+  if (!has_value || !has_file) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("set only one of ", flag, " and ", flag, "-file"));
 }
 
 }  // namespace
@@ -130,12 +131,17 @@ void Flags::AddDatabaseFlags(CLI::App& command) {
   AddConfigFlag(command);
   command.add_option("--database-url", settings_.database_url, "A libpq connection string");
   command.add_option("--database-url-file", database_url_file_, "A file that holds it");
+  command
+      .add_option("--database-schema", settings_.database_schema,
+                  "The schema of the tables, in place of the search path")
+      ->transform(Trim);
 }
 
 void Flags::AddStripeFlags(CLI::App& command) {
   StripeOptions& stripe = settings_.stripe;
   command.add_option("--stripe-api-key", stripe.api_key, "Stripe's secret key")->transform(Trim);
-  command.add_option("--stripe-api-key-file", stripe_api_key_file_, "A file that holds it");
+  command.add_option("--stripe-api-key-file", settings_.stripe_api_key_file,
+                     "A file that holds it");
   command.add_option("--stripe-url", stripe.url, "The base URL of Stripe's API")->transform(Trim);
 }
 
@@ -145,10 +151,23 @@ void Flags::AddProcessorFlags(CLI::App& command) {
               absl::Seconds(300), "The longest that one attempt may take");
   command
       .add_option("--processor-rate", settings_.processor_rate,
-                  "Requests a second to a real processor, from all replicas together")
+                  "Requests a second from all replicas together, in place of the processor's "
+                  "documented limits")
       ->check(CLI::Range(1, 1'000'000))
       ->transform(Decimal);
   AddStripeFlags(command);
+}
+
+void Flags::AddSigningKeyFlags(CLI::App& command) {
+  for (CLI::Option* option :
+       {command.add_option("--webhook-signing-key", settings_.webhooks.signing_keys,
+                           "What endpoints' secrets derive from: 32 characters or more. May "
+                           "repeat, and new secrets derive from the first"),
+        command
+            .add_option("--webhook-signing-key-file", webhook_signing_key_files_,
+                        "A file that holds one. May repeat")
+            ->delimiter(',')})
+    option->allow_extra_args(false)->take_all()->transform(Trim)->default_str("");
 }
 
 void Flags::AddServerFlags(CLI::App& command) {
@@ -208,7 +227,11 @@ void Flags::AddServerFlags(CLI::App& command) {
               "How often to look for expired keys and old events");
   AddDuration(command, "--event-retention", s.event_retention, Seconds(1), absl::InfiniteDuration(),
               "Delete events that are older");
-  command.add_option("--default-currency", s.default_currency, "Empty: callers must name one")
+  command
+      .add_option_function<std::string>(
+          "--default-currency",
+          [&s](const std::string& code) { s.default_currency = absl::AsciiStrToUpper(code); },
+          "For a create that names none. Empty: callers must always name one")
       ->expected(0, 1)
       ->default_str("");
   command.add_option("--max-amount", s.max_amount, "In minor units")
@@ -219,15 +242,15 @@ void Flags::AddServerFlags(CLI::App& command) {
               Hours(24), "How often to fetch the processor's changes, and to reconcile");
   AddDuration(command, "--action-timeout", s.action_timeout, Milliseconds(100), Hours(168),
               "How long a payer has to authenticate");
+  AddDuration(command, "--charge-timeout", s.charge_timeout, Milliseconds(100), Hours(720),
+              "A charge that cannot be made this soon is not made");
+  AddDuration(command, "--background-charge-timeout", s.background_charge_timeout,
+              Milliseconds(100), Hours(720), "The same, for off_session and for a batch's items");
   command.add_option("--stripe-webhook-secret", stripe_webhook_secrets_,
                      "Accept webhooks that Stripe has signed with this. May repeat");
-  command.add_option("--stripe-webhook-secret-file", stripe_webhook_secret_file_,
+  command.add_option("--stripe-webhook-secret-file", s.stripe_webhook_secret_file,
                      "A file that holds them, one a line");
 
-  command.add_option("--webhook-signing-key", s.webhooks.signing_key,
-                     "What endpoints' secrets derive from: 32 characters or more");
-  command.add_option("--webhook-signing-key-file", webhook_signing_key_file_,
-                     "A file that holds it");
   command
       .add_option_function<std::string>(
           "--webhook-allow",
@@ -260,8 +283,34 @@ void Flags::AddServerFlags(CLI::App& command) {
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   for (const char* name : {"--allowed-users", "--webhook-allow", "--stripe-webhook-secret"})
     command.get_option(name)->join();
+  AddSigningKeyFlags(command);
   command.footer(
       "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
+}
+
+absl::Status Flags::ReadSecrets() {
+  Settings& s = settings_;
+  std::vector<std::string>& signing_keys = s.webhooks.signing_keys;
+  s.stripe.webhook_secrets = ListIn(stripe_webhook_secrets_);
+  std::erase(signing_keys, "");
+  std::erase(webhook_signing_key_files_, "");
+  ABSL_RETURN_IF_ERROR(
+      CheckOnlyOne("--database-url", !s.database_url.empty(), !database_url_file_.empty()));
+  ABSL_RETURN_IF_ERROR(
+      CheckOnlyOne("--stripe-api-key", !s.stripe.api_key.empty(), !s.stripe_api_key_file.empty()));
+  ABSL_RETURN_IF_ERROR(CheckOnlyOne("--stripe-webhook-secret", !s.stripe.webhook_secrets.empty(),
+                                    !s.stripe_webhook_secret_file.empty()));
+  ABSL_RETURN_IF_ERROR(CheckOnlyOne("--webhook-signing-key", !signing_keys.empty(),
+                                    !webhook_signing_key_files_.empty()));
+
+  if (!database_url_file_.empty()) {
+    ABSL_ASSIGN_OR_RETURN(s.database_url, ReadTextFile(database_url_file_));
+  }
+  ABSL_ASSIGN_OR_RETURN(s.stripe, ReadStripeFiles(s));
+  for (const std::string& file : webhook_signing_key_files_) {
+    ABSL_ASSIGN_OR_RETURN(signing_keys.emplace_back(), ReadTextFile(file));
+  }
+  return absl::OkStatus();
 }
 
 // CLI11 would let the file beat the environment, and would skip a variable with a bad value.
@@ -275,22 +324,17 @@ absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
     const char* variable = std::getenv(VariableFor(name).c_str());
     if (variable == nullptr && !config.contains(name)) continue;
     try {
-      option->add_result(Trim(variable != nullptr ? variable : config.at(name)))->run_callback();
+      for (const std::string& value :
+           variable != nullptr ? std::vector<std::string>{variable} : config.at(name))
+        option->add_result(Trim(value));
+      option->run_callback();
     } catch (const CLI::Error& error) {
       return absl::InvalidArgumentError(absl::StrCat(
           error.what(), " (from ", variable != nullptr ? VariableFor(name) : config_file_, ")"));
     }
   }
-  ABSL_RETURN_IF_ERROR(ReadSecret("--database-url", database_url_file_, settings_.database_url));
-  ABSL_RETURN_IF_ERROR(
-      ReadSecret("--stripe-api-key", stripe_api_key_file_, settings_.stripe.api_key));
-  ABSL_RETURN_IF_ERROR(ReadSecret("--webhook-signing-key", webhook_signing_key_file_,
-                                  settings_.webhooks.signing_key));
-  ABSL_RETURN_IF_ERROR(
-      ReadSecret("--stripe-webhook-secret", stripe_webhook_secret_file_, stripe_webhook_secrets_));
-  settings_.stripe.webhook_secrets = ListIn(stripe_webhook_secrets_);
+  ABSL_RETURN_IF_ERROR(ReadSecrets());
   while (settings_.public_url.ends_with('/')) settings_.public_url.pop_back();
-  absl::AsciiStrToUpper(&settings_.default_currency);
   absl::AsciiStrToLower(&settings_.user_header);
   if (absl::EqualsIgnoreCase(settings_.jwt.scope_claim, "off")) settings_.jwt.scope_claim.clear();
   // No time of the database lies further back.

@@ -19,18 +19,19 @@ class Flags {
   void AddStripeFlags(CLI::App& command);
   // Those and the rest that it takes to call a processor.
   void AddProcessorFlags(CLI::App& command);
+  void AddSigningKeyFlags(CLI::App& command);
   void AddServerFlags(CLI::App& command);
   // Call after parsing. `serve` has every flag; `command` may have fewer, or others.
   absl::Status Complete(CLI::App& command, const CLI::App& serve);
 
  private:
+  absl::Status ReadSecrets();
+
   Settings& settings_;
   std::string config_file_;
   std::string database_url_file_;
-  std::string stripe_api_key_file_;
   std::string stripe_webhook_secrets_;
-  std::string stripe_webhook_secret_file_;
-  std::string webhook_signing_key_file_;
+  std::vector<std::string> webhook_signing_key_files_;
 };
 
 // For CLI::Option::transform.

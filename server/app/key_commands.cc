@@ -5,6 +5,7 @@
 #include "app/commands.h"
 #include "app/listing.h"
 #include "auth/api_key.h"
+#include "webhooks/endpoint.h"
 
 namespace oncepay {
 namespace {
@@ -32,13 +33,35 @@ absl::Status CreateKey(Pool& pool) {
              : absl::DataLossError("the key was created, but its secret could not be written");
 }
 
+// The keys are all one user's.
+absl::Status PrintEndpointsOf(Pool& pool, const std::vector<ApiKey>& keys) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<Endpoint> endpoints, pool.Insist([&](Session& session) {
+    return EndpointsOf(session, keys.front().user);
+  }));
+  // One with no actor may be any key's.
+  std::erase_if(endpoints, [&](const Endpoint& endpoint) {
+    const std::string& actor = endpoint.shown.actor();
+    return !actor.empty() && std::ranges::count(keys, actor, &ApiKey::id) == 0;
+  });
+  if (endpoints.empty()) return absl::OkStatus();
+  std::cerr << "These webhook endpoints go on getting events. Delete any that should not, with "
+               "`oncepay webhooks delete`:\n";
+  Listing listing({"endpoint", "url", "made_by"});
+  for (const Endpoint& endpoint : endpoints) {
+    const pb::WebhookEndpoint& shown = endpoint.shown;
+    listing.Add({shown.id(), shown.url(), shown.actor().empty() ? "unknown" : shown.actor()});
+  }
+  listing.Print(/*json=*/false);
+  return absl::OkStatus();
+}
+
 absl::Status RevokeKeys(Pool& pool) {
   if (given.id.empty() == given.user.empty())
     return absl::InvalidArgumentError("give either a key's id or secret, or --user");
-  ABSL_ASSIGN_OR_RETURN(const size_t count, RevokeApiKeys(pool, given.id, given.user));
-  if (count == 0) return absl::NotFoundError("there is no such key; see `oncepayd keys list`");
-  std::cerr << "Keys revoked: " << count << ". Every replica refuses them within 3 s.\n";
-  return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const auto keys, RevokeApiKeys(pool, given.id, given.user));
+  if (keys.empty()) return absl::NotFoundError("there is no such key; see `oncepayd keys list`");
+  std::cerr << "Keys revoked: " << keys.size() << ". Every replica refuses them within 3 s.\n";
+  return PrintEndpointsOf(pool, keys);
 }
 
 // A blank one is refused, so that an unset shell variable does not grant everything.
@@ -61,7 +84,7 @@ void AddKeyCommands(CommandList& list) {
   create.add_option("--user", given.user, "Whose key it is")->required()->transform(Trim);
   create.add_option("--label", given.label, "What it is for")->transform(Trim);
   create.add_option_function<std::vector<std::string>>(
-      "--scope", SetScopes, "read, charge, refund or manage. May repeat. Without it, all");
+      "--scope", SetScopes, "read, charge, refund, erase or manage. May repeat. Without it, all");
   list.AddListing(keys, "list", "List keys, without their secrets", PrintKeys)
       .add_option("--user", given.user, "Only this user's")
       ->transform(Trim);

@@ -74,8 +74,8 @@ absl::Status Run(Settings settings, const fs::path& directory) {
   settings.database_url = postgres->url();
   ABSL_ASSIGN_OR_RETURN(const std::string secret,
                         SavedApiKey(settings.database_url, directory / "api-key"));
-  if (settings.webhooks.signing_key.empty()) {
-    ABSL_ASSIGN_OR_RETURN(settings.webhooks.signing_key,
+  if (settings.webhooks.signing_keys.empty()) {
+    ABSL_ASSIGN_OR_RETURN(settings.webhooks.signing_keys.emplace_back(),
                           SavedSigningKey(directory / "webhook-signing-key"));
   }
   for (const char* loopback : {"127.0.0.0/8", "::1"})

@@ -26,7 +26,8 @@ absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Setti
   if (settings.database_url.empty())
     return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
   if (command != &serve) {
-    ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(settings.database_url));
+    ABSL_ASSIGN_OR_RETURN(const Database database,
+                          FindDatabase(settings.database_url, settings.database_schema));
     Pool pool(database, 2);
     return commands.at(command)(pool);
   }
@@ -53,8 +54,7 @@ int main(int argc, char** argv) try {
   CLI::App& check =
       *app.add_subcommand("processor", "Try the processor")
            ->require_subcommand(1)
-           ->add_subcommand("check",
-                            "Charge, decline, hold, capture and refund in a Stripe test account");
+           ->add_subcommand("check", "Make every kind of request in a Stripe test account");
   flags.AddConfigFlag(check);
   flags.AddStripeFlags(check);
   try {

@@ -21,10 +21,10 @@ absl::Status PrintOperations(Pool& pool, bool json) {
                    "attempts", "next", "last_error", "money"});
   for (const OwedWork& work : works) {
     const Operation& operation = work.operation;
-    listing.Add({operation.id, work.kind, operation.resource_id, operation.user, operation.amount,
-                 work.processor, operation.reference, ToSecond(work.create_time), operation.lease,
-                 work.being_sent ? "sending" : ToSecond(work.due_time), work.last_error,
-                 FormatMoney(operation.amount, operation.payment.currency())});
+    listing.Add({operation.id, NameOf(operation.kind), operation.resource_id, operation.user,
+                 operation.amount, work.processor, operation.reference, ToSecond(work.create_time),
+                 operation.lease, work.being_sent ? "sending" : ToSecond(work.due_time),
+                 work.last_error, FormatMoney(operation.amount, operation.payment.currency())});
   }
   listing.Print(json);
   if (works.size() == kMostListedOperations)

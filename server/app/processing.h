@@ -2,20 +2,22 @@
 
 #include <optional>
 
+#include "app/account_keeper.h"
 #include "app/adapter.h"
 #include "http/page.h"
 #include "postgres/readers.h"
+#include "processor/expirer.h"
 #include "processor/looker.h"
 #include "processor/worker.h"
 #include "reconciliation/reconciler.h"
 
 namespace oncepay {
 
-// Everything of a replica that talks to its processor. Without one, it does nothing.
+// Everything of a replica that talks to its processor. Without one, it only times charges out.
 class Processing {
  public:
   // `on_commit` is told whenever the processor's word may have changed a payment.
-  Processing(const Settings& settings, Pool& pool, Readers& readers,
+  Processing(const Settings& settings, Pool& pool, AccountKeeper& account, Readers& readers,
              const std::function<void()>& on_commit);
 
   // Empty if there is none.
@@ -33,6 +35,7 @@ class Processing {
  private:
   std::string name_;
   std::vector<Page> pages_;
+  ChargeExpirer expirer_;
   AdapterMaker maker_;
   // It owns the adapter that the rest use.
   std::optional<Worker> worker_;

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <map>
 
 #include "app/adapter.h"
 #include "app/commands.h"
@@ -8,6 +9,7 @@
 #include "processor/backoff.h"
 #include "processor/discrepancies.h"
 #include "reconciliation/reconciler.h"
+#include "reports/reports.h"
 
 namespace oncepay {
 namespace {
@@ -21,14 +23,18 @@ struct {
   std::string zone = "UTC";
 } given;
 
+nlohmann::ordered_json Shown(int64_t minor_units, const std::string& currency, bool json) {
+  if (currency.empty()) return nullptr;
+  if (json) return minor_units;
+  return FormatAmount(minor_units, currency);
+}
+
 void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
   Listing listing({"id", "kind", "found", "user", "payment", "currency", "processor_amount",
                    "expected_amount", "processor", "reference"});
   for (const auto& [shown, user, processor] : open) {
-    const auto amount = [&](int64_t minor_units) -> nlohmann::ordered_json {
-      if (shown.currency().empty()) return nullptr;
-      if (json) return minor_units;
-      return FormatAmount(minor_units, shown.currency());
+    const auto amount = [&](int64_t minor_units) {
+      return Shown(minor_units, shown.currency(), json);
     };
     listing.Add({shown.id(), shown.kind(), ToSecond(ToTime(shown.create_time())), user,
                  shown.payment_id(), shown.currency(), amount(shown.processor_amount()),
@@ -42,6 +48,29 @@ void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
 absl::Status PrintDiscrepancies(Pool& pool, bool json) {
   ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool));
   Print(open, json);
+  return absl::OkStatus();
+}
+
+absl::Status PrintPayout(Pool& pool, bool json) {
+  Listing listing({"id", "time", "kind", "user", "payment", "currency", "gross", "fee", "net"});
+  std::map<std::string, int64_t> totals;
+  ABSL_RETURN_IF_ERROR(pool.Use([&](Session& session) {
+    return ReadWholePayout(
+        session, given.id, [&](std::string_view user, const pb::Settlement& line) {
+          const auto amount = [&](int64_t minor_units) {
+            return Shown(minor_units, line.currency(), json);
+          };
+          listing.Add({line.id(), ToSecond(ToTime(line.create_time())), line.kind(), user,
+                       line.payment_id(), line.currency(), amount(line.gross_amount()),
+                       amount(line.fee_amount()), amount(line.net_amount())});
+          totals[line.currency()] += line.net_amount();
+        });
+  }));
+  if (totals.empty())
+    return absl::NotFoundError("no line of that payout has been fetched; see `oncepayd reconcile`");
+  listing.Print(json);
+  for (const auto& [currency, net] : totals)
+    std::cerr << "Paid out: " << FormatMoney(net, currency) << ".\n";
   return absl::OkStatus();
 }
 
@@ -69,17 +98,21 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
   ABSL_ASSIGN_OR_RETURN(const Zone zone, Zone::Named(given.zone));
   ABSL_ASSIGN_OR_RETURN(const TimeRange range, given.range.NonEmptyIn(zone));
   if (!range.start) return absl::InvalidArgumentError("give --from, or --during");
-  AdapterMaker maker;
-  const std::unique_ptr<Processor> processor = maker.Make(settings, pool);
-  if (processor == nullptr)
+  if (settings.processor == ProcessorKind::kNone)
     return absl::InvalidArgumentError("give --processor and its key, as for `oncepayd serve`");
   SetLogLevel(Level::kWarning);
+  const std::atomic<bool> abandon = false;
+  ABSL_RETURN_IF_ERROR(CheckAccount(pool, CredentialsOf(settings.processor, settings.stripe,
+                                                        settings.processor_timeout, abandon)));
+  StripeAccess stripe(settings.stripe);
+  AdapterMaker maker;
+  const std::unique_ptr<Processor> processor = maker.Make(settings, pool, stripe);
   std::cerr << "Checking " << range.Describe(zone) << ".\n";
   // From a whole second, since a processor's times may have no fractions.
   const Period period{absl::FromUnixSeconds(absl::ToUnixSeconds(*range.start)),
                       range.end.value_or(absl::Now() + absl::Hours(24))};
   Reconciler reconciler(pool, NameIn(kProcessorNames, settings.processor), *processor,
-                        /*patience=*/-absl::InfiniteDuration());
+                        /*interval=*/-absl::InfiniteDuration());
   const absl::Time start = absl::Now();
   ABSL_RETURN_IF_ERROR(RunToTheEnd(reconciler, period, settings.processor_timeout));
   ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool, period, start));
@@ -113,6 +146,12 @@ void AddReconciliationCommands(CommandList& list, const Settings& settings) {
   close.add_option("id", given.id, "The discrepancy's id")->required()->transform(Trim);
   close.add_option("--note", given.note, "What was done about it. Its user can read this")
       ->required();
+
+  list.AddListing(list.Group("payouts", "See what has reached the bank"), "show",
+                  "List a payout's lines: every user's, and the account's own", PrintPayout)
+      .add_option("id", given.id, "The processor's id for the payout")
+      ->required()
+      ->transform(Trim);
 
   CLI::App& reconcile = list.AddListing(
       list.app, "reconcile",

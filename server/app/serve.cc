@@ -12,6 +12,8 @@
 #include "events/feed.h"
 #include "events/pruner.h"
 #include "idempotency/sweeper.h"
+#include "net/connections.h"
+#include "net/tls.h"
 #include "postgres/migrator.h"
 #include "postgres/probe.h"
 #include "processor/backlog.h"
@@ -60,6 +62,33 @@ std::string PublicUrl(const Settings& settings, const RestServer* http) {
          http->address().ToString();
 }
 
+// Tries what could otherwise fail only after the database has been changed.
+absl::Status CheckTransport(const Settings& settings) {
+  if (const TlsFiles& files = settings.transport.tls; !files.cert.empty()) {
+    ABSL_RETURN_IF_ERROR(
+        Tls::Watch(files, [](const TlsFiles&) { return absl::OkStatus(); }).status());
+  }
+  Connections trial(1);
+  ABSL_RETURN_IF_ERROR(trial.Listen(settings.transport.listen, "--listen").status());
+  if (settings.http_listen && !settings.http_port_may_differ) {
+    ABSL_RETURN_IF_ERROR(trial.Listen(*settings.http_listen, "--http-listen").status());
+  }
+  return settings.admin_listen ? trial.Listen(*settings.admin_listen, "--admin-listen").status()
+                               : absl::OkStatus();
+}
+
+// All that can refuse comes before all that writes.
+absl::Status OpenDatabase(const Settings& settings, Pool& pool, AccountKeeper& account) {
+  ABSL_RETURN_IF_ERROR(pool.Insist(CheckPostgresVersion));
+  ABSL_RETURN_IF_ERROR(CheckSigningKeys(pool, settings.webhooks.signing_keys));
+  if (absl::Status schema = CheckSchema(pool); !schema.ok()) {
+    if (!settings.migrate) return schema;
+    ABSL_RETURN_IF_ERROR(account.CheckBeforeMigrating());
+    ABSL_RETURN_IF_ERROR(Migrate(pool.database()).status());
+  }
+  return account.Start();
+}
+
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
                         Processing& processing, const absl::Notification& stop,
                         OnServing on_serving) {
@@ -106,12 +135,20 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
 }  // namespace
 
 absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnServing on_serving) {
-  ABSL_ASSIGN_OR_RETURN(const Database database, FindDatabase(settings.database_url));
+  ABSL_RETURN_IF_ERROR(CheckTransport(settings));
+  ABSL_ASSIGN_OR_RETURN(const Database database,
+                        FindDatabase(settings.database_url, settings.database_schema));
   Pool pool(database, settings.database_connections);
   ABSL_ASSIGN_OR_RETURN(auto authenticator, NewAuthenticator(settings, pool));
   if (!settings.allowed_users.empty())
     authenticator = AllowOnly(settings.allowed_users, std::move(authenticator));
-  ABSL_RETURN_IF_ERROR(settings.migrate ? Migrate(database).status() : CheckSchema(pool));
+  AccountKeeper account(settings, pool);
+  ABSL_RETURN_IF_ERROR(OpenDatabase(settings, pool, account));
+  std::optional<SigningKeys> signing_keys;
+  if (!settings.webhooks.signing_keys.empty()) {
+    ABSL_ASSIGN_OR_RETURN(signing_keys,
+                          SigningKeys::Register(pool, settings.webhooks.signing_keys));
+  }
   std::optional<TraceExporter> traces;
   if (!settings.otlp_endpoint.empty()) traces.emplace(settings.otlp_endpoint, settings.trace_ratio);
 
@@ -120,42 +157,51 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   Readers slow_readers(pool, kSlowReaderThreads);
   Feed feed(pool, readers);
   std::optional<Sender> sender;
-  if (!settings.webhooks.signing_key.empty()) sender.emplace(pool, settings.webhooks);
+  if (signing_keys) sender.emplace(pool, settings.webhooks, *signing_keys);
   const auto on_new_events = [&] {
     feed.lookout().Wake();
     if (sender) sender->Wake();
   };
-  Processing processing(settings, pool, readers, [&] {
+  Processing processing(settings, pool, account, readers, [&] {
     lookouts.Wake();
     on_new_events();
   });
-  const std::string& processor = processing.name();
+  const PaymentPolicy policy{settings.default_currency,
+                             settings.max_amount,
+                             processing.name(),
+                             settings.charge_timeout,
+                             settings.background_charge_timeout,
+                             [&] { return account.has_real_processor(); }};
   const auto on_commit = [&](bool may_owe_work) {
     if (may_owe_work) processing.WakeWorker();
     on_new_events();
   };
   Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
-  PaymentCreator payment_creator(
-      engine, {settings.default_currency, settings.max_amount, processor}, on_commit);
-  PaymentChanger payment_changer(engine, processor, [&] { on_commit(true); });
+  PaymentCreator payment_creator(engine, policy, on_commit);
+  PaymentChanger payment_changer(engine, policy, [&] {
+    lookouts.Wake();
+    on_commit(true);
+  });
   PaymentRedactor payment_redactor(engine);
   OrderCreator order_creator(engine);
   KeyVoider key_voider(engine);
   std::optional<EndpointEditor> endpoint_editor;
-  if (sender) endpoint_editor.emplace(engine, settings.webhooks, [&] { sender->Wake(); });
+  if (sender)
+    endpoint_editor.emplace(engine, settings.webhooks, *signing_keys, [&] { sender->Wake(); });
   const Sweeper sweeper(pool, settings.sweep_interval);
   std::optional<Pruner> pruner;
   if (settings.event_retention != absl::InfiniteDuration())
     pruner.emplace(pool, settings.event_retention, settings.sweep_interval);
   const BacklogMonitor backlog(pool);
   Admission admission(settings.max_user_calls);
-  return RunServers(
+  ABSL_RETURN_IF_ERROR(RunServers(
       settings, pool,
       {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
        payment_changer, payment_redactor, order_creator,
        endpoint_editor ? &*endpoint_editor : nullptr, lookouts, [&] { processing.WakeLooker(); },
        feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
-      processing, stop, on_serving);
+      processing, stop, on_serving));
+  return account.Stop();
 }
 
 }  // namespace oncepay

@@ -1,10 +1,30 @@
 #include "app/settings.h"
 
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "http/trust.h"
 #include "http/url.h"
 #include "oncepay/currency.h"
 
 namespace oncepay {
+
+std::vector<std::string> ListIn(const std::string& text) {
+  return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+}
+
+absl::StatusOr<StripeOptions> ReadStripeFiles(const Settings& settings) {
+  StripeOptions stripe = settings.stripe;
+  if (!settings.stripe_api_key_file.empty()) {
+    ABSL_ASSIGN_OR_RETURN(stripe.api_key, ReadTextFile(settings.stripe_api_key_file));
+  }
+  if (!settings.stripe_webhook_secret_file.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const std::string text,
+                          ReadTextFile(settings.stripe_webhook_secret_file));
+    stripe.webhook_secrets = ListIn(text);
+  }
+  return stripe;
+}
 
 absl::Status Check(const Settings& settings) {
   const TransportOptions& transport = settings.transport;
@@ -12,7 +32,7 @@ absl::Status Check(const Settings& settings) {
   const StripeOptions& stripe = settings.stripe;
   const bool believes_headers =
       settings.auth == Auth::kTrustedHeader || settings.auth == Auth::kXfcc;
-  const std::string& signing_key = settings.webhooks.signing_key;
+  const std::string currency = settings.default_currency.value_or("");
   const std::optional<Url> public_url = Url::Parse(settings.public_url);
   const std::initializer_list<std::pair<bool, std::string_view>> faults = {
       {believes_headers && !transport.listen.IsLoopback() && !settings.behind_proxy,
@@ -26,11 +46,9 @@ absl::Status Check(const Settings& settings) {
            (!public_url || !public_url->scheme.starts_with("http") || public_url->has_credentials ||
             settings.public_url.find_first_of("?#\"\\") != std::string::npos),
        "--public-url must be a URL such as https://pay.example, with no query"},
-      {!signing_key.empty() && CountCharacters(signing_key) < 32,
+      {std::ranges::any_of(settings.webhooks.signing_keys,
+                           [](const std::string& key) { return CountCharacters(key) < 32; }),
        "--webhook-signing-key must have 32 characters or more; `openssl rand -hex 32` makes one"},
-      {!settings.webhooks.ca_file.empty() &&
-           !std::filesystem::is_regular_file(settings.webhooks.ca_file),
-       "--webhook-ca must be a file"},
       {settings.user_header.empty(), "--user-header must not be empty"},
       {transport.tls.cert.empty() != transport.tls.key.empty(),
        "--tls-cert and --tls-key go together"},
@@ -43,7 +61,7 @@ absl::Status Check(const Settings& settings) {
        "--auth jwt needs --jwt-jwks, --jwt-issuer and --jwt-audience"},
       {jwt.jwks.find("://") != std::string::npos && !IsProtectedUrl(jwt.jwks),
        "--jwt-jwks must be a file, an https URL, or an http URL on loopback"},
-      {!settings.default_currency.empty() && !DecimalsOf(settings.default_currency),
+      {!currency.empty() && !DecimalsOf(currency),
        "--default-currency must be an active ISO 4217 code, or empty"},
       {settings.processor == ProcessorKind::kStripe && stripe.api_key.empty(),
        "--processor stripe needs --stripe-api-key or --stripe-api-key-file"},
@@ -57,7 +75,7 @@ absl::Status Check(const Settings& settings) {
   for (const auto& [is_fault, message] : faults) {
     if (is_fault) return absl::InvalidArgumentError(message);
   }
-  return absl::OkStatus();
+  return CheckCaFile("--webhook-ca", settings.webhooks.ca_file);
 }
 
 }  // namespace oncepay

@@ -40,6 +40,7 @@ const std::string& NameIn(const Names<Enum>& names, Enum value) {
 // What the flags say. docs/configuration.md describes each.
 struct Settings {
   std::string database_url;
+  std::string database_schema;
   int database_connections = 16;
   bool migrate = false;
   TransportOptions transport;
@@ -61,15 +62,21 @@ struct Settings {
   absl::Duration key_ttl = absl::Hours(24);
   absl::Duration sweep_interval = absl::Seconds(10);
   absl::Duration event_retention = absl::InfiniteDuration();
-  std::string default_currency = "JPY";
+  std::optional<std::string> default_currency;
   int64_t max_amount = 999'999'999'999;
 
   ProcessorKind processor = ProcessorKind::kNone;
   absl::Duration processor_timeout = absl::Seconds(20);
-  int processor_rate = 100;
+  // Absent: the processor's documented limits.
+  std::optional<int> processor_rate;
   absl::Duration processor_sync_interval = absl::Minutes(5);
   absl::Duration action_timeout = absl::Minutes(30);
+  absl::Duration charge_timeout = absl::Minutes(10);
+  absl::Duration background_charge_timeout = absl::Hours(24);
   StripeOptions stripe;
+  // Where its secrets came from, if they are to be read again.
+  std::string stripe_api_key_file;
+  std::string stripe_webhook_secret_file;
 
   WebhookOptions webhooks;
 
@@ -77,6 +84,12 @@ struct Settings {
   std::string otlp_endpoint;
   double trace_ratio = 0.01;
 };
+
+// Words with commas or white space between.
+std::vector<std::string> ListIn(const std::string& text);
+
+// `settings.stripe` with what its files hold now.
+absl::StatusOr<StripeOptions> ReadStripeFiles(const Settings& settings);
 
 // Refuses settings that are each well formed, but that cannot be served safely.
 absl::Status Check(const Settings& settings);

@@ -22,6 +22,9 @@ constexpr absl::Duration kCheckAfter = absl::Seconds(1);
 // A call may wait for the check before its own too, and both must fit in limits::kDatabaseWait.
 constexpr absl::Duration kCheckTimeout = absl::Seconds(2);
 
+// As it is stored, which can never change.
+std::string HashOf(std::string_view secret) { return Sha256(Sha256(secret)); }
+
 absl::Status UnknownKey() {
   return InvalidCredential("The API key is unknown or has been revoked.");
 }
@@ -38,7 +41,7 @@ class ApiKeyAuthenticator final : public Authenticator {
     if (!secret.ok()) return reply(secret.status());
     if (!secret->starts_with(kPrefix) || secret->size() != kPrefix.size() + (2 * kSecretBytes))
       return reply(UnknownKey());
-    const std::string hash = Sha256(*secret);
+    const std::string hash = HashOf(*secret);
     const absl::Time now = absl::Now();
     absl::ReleasableMutexLock lock(mutex_);
     const auto known = known_.find(hash);
@@ -142,15 +145,13 @@ absl::StatusOr<std::string> CreateApiKey(Pool& pool, const ApiKey& key) {
   violations.CheckText("--label", key.label, limits::kName);
   ABSL_RETURN_IF_ERROR(violations.ToStatus());
   std::string secret = std::string(kPrefix) + RandomHex(kSecretBytes);
-  // See scopes in migrations/0007_back_office.sql.
-  const std::string hash = key.scopes.empty() ? Sha256(secret) : Sha256(Sha256(secret));
   ABSL_RETURN_IF_ERROR(
       pool.Run(auth_sql::kCreateKey, Params()
                                          .Set("id", "key_" + RandomHex(8))
                                          .Set("user_id", owner.user)
                                          .Set("label", key.label)
                                          .Set("scopes", absl::StrJoin(key.scopes, " "))
-                                         .Set("secret_hash", Bytes{hash})));
+                                         .Set("secret_hash", Bytes{HashOf(secret)})));
   return secret;
 }
 
@@ -166,16 +167,16 @@ absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view use
   });
 }
 
-absl::StatusOr<size_t> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
-                                     std::string_view user) {
+absl::StatusOr<std::vector<ApiKey>> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
+                                                  std::string_view user) {
   // A secret must not reach the database, whose log may show parameters.
   const std::string_view id = id_or_secret.starts_with(kPrefix) ? "" : id_or_secret;
-  size_t count = 0;
-  ABSL_RETURN_IF_ERROR(pool.Run(
-      auth_sql::kRevokeKeys,
-      Params().Set("id", id).Set("secret_hash", Bytes{Sha256(id_or_secret)}).Set("user_id", user),
-      [&](const Row&) { ++count; }));
-  return count;
+  return pool.Insist([&](Session& session) {
+    return session.Query(
+        auth_sql::kRevokeKeys,
+        Params().Set("id", id).Set("secret_hash", Bytes{HashOf(id_or_secret)}).Set("user_id", user),
+        [](const Row& row) { return ApiKey{row.String("id"), row.String("user_id")}; });
+  });
 }
 
 }  // namespace oncepay

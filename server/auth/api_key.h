@@ -28,8 +28,8 @@ struct ApiKey {
 absl::StatusOr<std::string> CreateApiKey(Pool& pool, const ApiKey& key);
 // All of them if `user` is empty.
 absl::StatusOr<std::vector<ApiKey>> ListApiKeys(Pool& pool, std::string_view user);
-// Revokes the key with that id or secret, and every key of `user`. Returns how many there are.
-absl::StatusOr<size_t> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
-                                     std::string_view user);
+// Revokes the key with that id or secret, and every key of `user`. Returns their ids and users.
+absl::StatusOr<std::vector<ApiKey>> RevokeApiKeys(Pool& pool, std::string_view id_or_secret,
+                                                  std::string_view user);
 
 }  // namespace oncepay

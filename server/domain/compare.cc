@@ -1,6 +1,7 @@
 #include "domain/compare.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "absl/numeric/int128.h"
@@ -17,6 +18,33 @@ struct Account {
   absl::int128 booked = 0;
   std::optional<absl::Time> last_booked;
 };
+
+bool IsAside(const Line& line) {
+  const std::string& kind = line.shown.kind();
+  return kind == kFee || kind == kReserve || kind == kTransfer;
+}
+
+// In the dispute's currency. Nothing if none of the lines is its own.
+std::optional<int64_t> TakenBy(const pb::Dispute& dispute, const std::vector<Line>& lines) {
+  absl::int128 out = 0;
+  absl::int128 net = 0;
+  bool is_converted = false;
+  for (const Line& line : lines) {
+    const pb::Settlement& shown = line.shown;
+    if (IsAside(line) || shown.processor_reference() != dispute.processor_reference()) continue;
+    out -= std::min<int64_t>(shown.gross_amount(), 0);
+    net -= shown.gross_amount();
+    is_converted |= shown.currency() != dispute.currency();
+  }
+  if (out == 0) return std::nullopt;
+  if (!is_converted)
+    return static_cast<int64_t>(std::clamp<absl::int128>(net, INT64_MIN, INT64_MAX));
+  // Each line has its own day's rate, so only the share that is still out means anything.
+  constexpr double kDrift = 0.1;
+  const double share = static_cast<double>(net) / static_cast<double>(out);
+  if (share > 1 - kDrift) return dispute.amount();
+  return share < kDrift ? 0 : std::llround(share * static_cast<double>(dispute.amount()));
+}
 
 // A refund has failed or a chargeback has been won, and the money has not come back.
 bool LacksReversal(const Account& account) {
@@ -38,6 +66,13 @@ std::string_view KindOf(const Account& account) {
 
 }  // namespace
 
+int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines) {
+  // If the money of one that is won does not come back, Compare reports that.
+  if (dispute.status() == pb::DISPUTE_STATUS_WON) return 0;
+  return std::max<int64_t>(
+      0, TakenBy(dispute, lines).value_or(HoldsMoney(dispute) ? dispute.amount() : 0));
+}
+
 std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines) {
   const pb::Payment& payment = book.payment;
   const bool has_ended = payment.status() == pb::PAYMENT_STATUS_FAILED ||
@@ -57,18 +92,24 @@ std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& line
         ToTime(refund.update_time())};
   }
   for (const pb::Dispute& dispute : book.disputes) {
-    accounts[dispute.processor_reference()] = {HoldsMoney(dispute) ? -dispute.amount() : 0, 0,
+    accounts[dispute.processor_reference()] = {-dispute.withdrawn_amount(), 0,
                                                ToTime(dispute.update_time())};
   }
-  for (const auto& [shown, payment_reference, moved] : lines) {
-    if (shown.kind() == kFee) continue;
+  for (const Line& line : lines) {
+    if (IsAside(line)) continue;
+    const pb::Settlement& shown = line.shown;
     // A charge that should not have been is put right by refunding it.
     Account& account =
         accounts[has_ended || shown.kind() == "charge" ? payment.processor_reference()
                                                        : shown.processor_reference()];
-    account.booked += moved;
+    account.booked += line.moved;
     account.last_booked =
         std::max<std::optional<absl::Time>>(account.last_booked, ToTime(shown.create_time()));
+  }
+
+  for (const pb::Dispute& dispute : book.disputes) {
+    if (const std::optional<int64_t> taken = TakenBy(dispute, lines))
+      accounts[dispute.processor_reference()].booked = -absl::int128(*taken);
   }
 
   std::vector<Discrepancy> found;

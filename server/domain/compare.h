@@ -17,14 +17,21 @@ struct Line {
   std::string payment_reference;
   // The gross amount in the payment's currency.
   int64_t moved = 0;
+  // It is of a sort that needs no payment, such as a fee or a reserve.
+  bool is_routine = false;
 };
 
-// Lines of these kinds belong to no payment, and are expected.
+// Lines of these kinds move none of a payment's own money.
 inline constexpr std::string_view kPayout = "payout";
 inline constexpr std::string_view kPayoutFailure = "payout_failure";
 inline constexpr std::string_view kFee = "fee";
+inline constexpr std::string_view kReserve = "reserve";
+inline constexpr std::string_view kTransfer = "transfer";
 
 inline constexpr std::string_view kUnknownMoney = "unknown_money";
+
+// What a dispute has taken and not given back: by its lines, or by its status until it has some.
+int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines);
 
 // `lines` are all of the payment's. What is still processing may or may not be booked.
 std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines);

@@ -26,12 +26,23 @@ absl::Status RequireProcessor(const pb::Payment& payment, std::string_view proce
                                   ". Send the call to a replica that has it."));
 }
 
-absl::Status RequireWithin(int64_t amount, int64_t available, std::string_view currency) {
+absl::Status RequireWithin(int64_t amount, int64_t available, const pb::Payment& payment) {
   if (available > 0 && amount <= available) return absl::OkStatus();
-  return CallerError(
-      absl::StatusCode::kFailedPrecondition, "AMOUNT_EXCEEDS_AVAILABLE",
-      absl::StrCat("This payment has ", FormatMoney(available, currency), " available."),
-      {{"available", absl::StrCat(available)}, {"currency", currency}});
+  const std::string& currency = payment.currency();
+  std::string message =
+      absl::StrCat("This payment has ", FormatMoney(available, currency), " available.");
+  for (const auto& [part, fate] :
+       {std::pair(payment.refunded_amount(), " has been refunded."),
+        {payment.pending_refund_amount(), " is being refunded."},
+        {payment.disputed_amount(), " is disputed: the payer's bank has taken it back."}}) {
+    if (part > 0) absl::StrAppend(&message, " ", FormatMoney(part, currency), fate);
+  }
+  return CallerError(absl::StatusCode::kFailedPrecondition, "AMOUNT_EXCEEDS_AVAILABLE", message,
+                     {{"available", absl::StrCat(available)}, {"currency", currency}});
+}
+
+absl::Duration TimeoutOf(bool in_background, const PaymentPolicy& policy) {
+  return in_background ? policy.background_charge_timeout : policy.charge_timeout;
 }
 
 Step Send(pb::Payment payment, OperationKind kind, int64_t amount) {
@@ -44,7 +55,8 @@ Step Send(pb::Payment payment, OperationKind kind, int64_t amount) {
 
 }  // namespace
 
-Step Create(std::string id, const pb::CreatePaymentRequest& request, std::string_view processor) {
+Step Create(std::string id, const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
+            bool in_batch) {
   Step step{.event_type = "payment.created"};
   pb::Payment& payment = step.payment;
   payment.set_id(std::move(id));
@@ -61,18 +73,21 @@ Step Create(std::string id, const pb::CreatePaymentRequest& request, std::string
   payment.set_status(pb::PAYMENT_STATUS_PENDING);
   if (!request.payment_method().empty()) {
     payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
-    payment.set_processor(processor);
-    step.owed = {OperationKind::kCharge, request.amount()};
+    payment.set_processor(policy.processor);
+    step.owed = {OperationKind::kCharge, request.amount(),
+                 TimeoutOf(in_batch || request.off_session(), policy)};
+    // See Restore.
+    *payment.mutable_charge_expire_time() = ToTimestamp(absl::UnixEpoch() + step.owed->timeout);
   }
   return step;
 }
 
 absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
-                             std::string_view processor) {
-  if (processor.empty()) return NoProcessor();
+                             const PaymentPolicy& policy) {
+  if (policy.processor.empty()) return NoProcessor();
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_PENDING, "only a PENDING one can be confirmed"));
-  payment.set_processor(processor);
+  payment.set_processor(policy.processor);
   payment.set_payment_method(request.payment_method());
   if (!request.customer().empty()) payment.set_customer(request.customer());
   if (!request.return_url().empty() || request.off_session()) {
@@ -80,7 +95,9 @@ absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentReques
     payment.set_off_session(request.off_session());
   }
   const int64_t amount = payment.amount();
-  return Send(std::move(payment), OperationKind::kCharge, amount);
+  Step step = Send(std::move(payment), OperationKind::kCharge, amount);
+  step.owed->timeout = TimeoutOf(step.payment.off_session(), policy);
+  return step;
 }
 
 absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
@@ -89,17 +106,33 @@ absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentReques
       Require(payment, pb::PAYMENT_STATUS_AUTHORIZED, "only an AUTHORIZED one can be captured"));
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const int64_t amount = request.has_amount() ? request.amount() : payment.amount();
-  ABSL_RETURN_IF_ERROR(RequireWithin(amount, payment.amount(), payment.currency()));
+  ABSL_RETURN_IF_ERROR(RequireWithin(amount, payment.amount(), payment));
   return Send(std::move(payment), OperationKind::kCapture, amount);
+}
+
+absl::StatusOr<Step> CancelProcessing(pb::Payment payment, const std::optional<OpenOperation>& open,
+                                      std::string_view processor) {
+  if (open && open->kind != OperationKind::kCharge) {
+    return Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
+                   absl::StrCat("its ", NameOf(open->kind), " is under way"));
+  }
+  if (open && !open->may_have_charged)
+    return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
+  ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
+  const int64_t amount = payment.amount();
+  Step step = Send(std::move(payment), OperationKind::kCancel, amount);
+  step.event_type.clear();
+  step.waits = open.has_value();
+  if (step.waits) step.owed.reset();
+  return step;
 }
 
 absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor) {
   if (payment.status() == pb::PAYMENT_STATUS_PENDING)
     return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
   if (payment.status() != pb::PAYMENT_STATUS_REQUIRES_ACTION) {
-    ABSL_RETURN_IF_ERROR(
-        Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
-                "only a PENDING, REQUIRES_ACTION or AUTHORIZED one can be canceled"));
+    ABSL_RETURN_IF_ERROR(Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
+                                 "only one that has not ended can be canceled"));
   }
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const int64_t amount = payment.amount();
@@ -116,7 +149,7 @@ absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
       std::max<int64_t>(0, payment.captured_amount() - payment.refunded_amount() -
                                payment.pending_refund_amount() - payment.disputed_amount());
   const int64_t amount = request.has_amount() ? request.amount() : left;
-  ABSL_RETURN_IF_ERROR(RequireWithin(amount, left, payment.currency()));
+  ABSL_RETURN_IF_ERROR(RequireWithin(amount, left, payment));
   payment.set_pending_refund_amount(payment.pending_refund_amount() + amount);
   pb::Refund refund;
   refund.set_id(std::move(id));

@@ -13,11 +13,11 @@ namespace {
 
 using State = Outcome::State;
 
-// The sum of the amounts that count, up to `most`.
-template <typename Resource, typename Counts>
-int64_t Sum(const std::vector<Resource>& resources, int64_t most, Counts counts) {
+// The sum of `part(resource)`, up to `most`.
+template <typename Resource, typename Part>
+int64_t Sum(const std::vector<Resource>& resources, int64_t most, Part part) {
   absl::int128 sum = 0;
-  for (const Resource& resource : resources) sum += counts(resource) ? resource.amount() : 0;
+  for (const Resource& resource : resources) sum += std::invoke(part, resource);
   return static_cast<int64_t>(std::min<absl::int128>(sum, most));
 }
 
@@ -161,7 +161,7 @@ class Observer {
   void Take(std::string event_type, const pb::Refund& refund) {
     const auto sum = [&](pb::RefundStatus status, int64_t most) {
       return Sum(book_.refunds, most,
-                 [&](const pb::Refund& one) { return one.status() == status; });
+                 [&](const pb::Refund& one) { return one.status() == status ? one.amount() : 0; });
     };
     payment_.set_refunded_amount(sum(pb::REFUND_STATUS_SUCCEEDED, payment_.captured_amount()));
     payment_.set_pending_refund_amount(
@@ -181,18 +181,26 @@ class Observer {
       dispute->set_payment_id(payment_.id());
       dispute->set_currency(payment_.currency());
       dispute->set_status(pb::DISPUTE_STATUS_OPEN);
+      if (seen.status() != pb::DISPUTE_STATUS_OPEN)
+        dispute->set_withdrawn_amount(HoldsMoney(*dispute) ? seen.amount() : 0);
       Take("dispute.created", *dispute);
     }
     // An appeal has a new deadline, though it is no progress.
     const bool has_more_time =
         ToTime(seen.evidence_due_time()) > ToTime(dispute->evidence_due_time());
     const bool progresses = ProgressOf(seen) > ProgressOf(*dispute);
-    if (!progresses && !has_more_time) return;
+    // Money can move while the status stays. A stale word of that is mended by reconciliation.
+    const bool has_other_amounts = ProgressOf(seen) == ProgressOf(*dispute) &&
+                                   seen.status() == dispute->status() &&
+                                   (seen.amount() != dispute->amount() ||
+                                    seen.withdrawn_amount() != dispute->withdrawn_amount());
+    if (!progresses && !has_more_time && !has_other_amounts) return;
     if (has_more_time) *dispute->mutable_evidence_due_time() = seen.evidence_due_time();
-    if (progresses) {
+    if (progresses || has_other_amounts) {
       dispute->set_status(seen.status());
       dispute->set_inquiry(seen.inquiry());
       dispute->set_amount(seen.amount());
+      dispute->set_withdrawn_amount(seen.withdrawn_amount());
       dispute->set_reason(seen.reason());
     }
     Take(!progresses || seen.status() == pb::DISPUTE_STATUS_OPEN
@@ -202,7 +210,7 @@ class Observer {
   }
 
   void Take(std::string event_type, const pb::Dispute& dispute) {
-    payment_.set_disputed_amount(Sum(book_.disputes, INT64_MAX, HoldsMoney));
+    payment_.set_disputed_amount(Sum(book_.disputes, INT64_MAX, &pb::Dispute::withdrawn_amount));
     findings_.steps.push_back(
         {.event_type = std::move(event_type), .payment = payment_, .dispute = dispute});
   }
@@ -228,6 +236,13 @@ absl::StatusOr<Findings> Observe(Book& book, const Observation& observation) {
                                    "an outcome fits its refund"));
   }
   return Observer(book).Run(observation);
+}
+
+Outcome ChargeTimedOut() {
+  return {
+      .state = State::kFailed,
+      .failure_code = std::string(kChargeTimedOut),
+      .failure_message = "The charge could not be made in time. The payer has not been charged."};
 }
 
 bool HoldsMoney(const pb::Dispute& dispute) {

@@ -85,6 +85,9 @@ struct Findings {
 // Brings `book` up to date, and says how. INTERNAL if an answer cannot be its operation's.
 absl::StatusOr<Findings> Observe(Book& book, const Observation& observation);
 
+// For a charge whose time is over, once nothing can charge it.
+Outcome ChargeTimedOut();
+
 // Whether it is a chargeback that is open or lost.
 bool HoldsMoney(const pb::Dispute& dispute);
 

@@ -187,6 +187,11 @@ Violations Normalize(pb::CreateOrderRequest& request) {
   return violations;
 }
 
+std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy) {
+  if (policy.default_currency) return *policy.default_currency;
+  return request.payment_method().empty() && !policy.has_real_processor() ? "JPY" : "";
+}
+
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
                          Violations violations) {
   if (request.amount() > policy.max_amount) {
@@ -197,7 +202,9 @@ absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentP
                                               : ""));
   }
   // A currency can be withdrawn between a call and its retry, so this too is policy.
-  if (!DecimalsOf(request.currency())) {
+  if (request.currency().empty()) {
+    violations.Add("currency", "is required: an ISO 4217 code, such as USD");
+  } else if (!DecimalsOf(request.currency())) {
     violations.Add("currency", "must be an active ISO 4217 code, such as USD");
   }
   if (!violations.empty()) return violations.ToStatus();

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "base/errors.h"
@@ -14,10 +16,16 @@ namespace oncepay {
 
 // Settings that may change between a call and its retry.
 struct PaymentPolicy {
-  std::string default_currency;
+  // The operator's. Empty: callers must name one.
+  std::optional<std::string> default_currency;
   int64_t max_amount = 0;
   // Empty if there is none.
   std::string processor;
+  // For a payer who waits, and for a renewal or a batch's item.
+  absl::Duration charge_timeout;
+  absl::Duration background_charge_timeout;
+  // Whether the deployment has an account that is not the sandbox, on whichever replica.
+  std::function<bool()> has_real_processor;
 };
 
 Violations Normalize(pb::CreatePaymentRequest& request);
@@ -40,6 +48,9 @@ void NormalizeOptionalId(std::string_view field, std::string& id, Violations& vi
 int PageSize(int requested, Violations& violations);
 void CheckReference(std::string_view reference, Violations& violations);
 void CheckMetadata(const MetadataMap& metadata, Violations& violations);
+
+// For a request that names none. Empty if it must.
+std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy);
 
 // Why `policy` refuses a normalized request, listed together with `violations`; or OK.
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,

@@ -28,10 +28,17 @@ inline std::string_view NameOf(pb::DisputeStatus status) {
 }
 
 // Reads a resource from an answer or an event. One that is written in the statement that creates
-// it cannot hold that statement's time, so a missing time is that of its row.
+// it cannot hold that statement's time. So a missing time is that of its row, and its
+// `charge_expire_time` counts from then rather than from 1970.
 template <typename Resource>
 absl::Status Restore(std::string_view stored, absl::Time row_time, Resource& resource) {
   if (!resource.ParseFromString(stored)) return absl::InternalError("a stored resource is corrupt");
+  if constexpr (requires { resource.charge_expire_time(); }) {
+    if (resource.has_charge_expire_time() && !resource.has_create_time()) {
+      *resource.mutable_charge_expire_time() =
+          ToTimestamp(row_time + (ToTime(resource.charge_expire_time()) - absl::UnixEpoch()));
+    }
+  }
   if (!resource.has_create_time()) *resource.mutable_create_time() = ToTimestamp(row_time);
   if constexpr (requires { resource.update_time(); }) {
     if (!resource.has_update_time()) *resource.mutable_update_time() = ToTimestamp(row_time);

@@ -32,15 +32,9 @@ std::string_view NameOf(OperationKind kind) {
   std::abort();
 }
 
-std::string_view StoredNameOf(OperationKind kind, const pb::Payment& payment) {
-  const bool has_presence = !payment.return_url().empty() || payment.off_session();
-  return kind == OperationKind::kCharge && has_presence ? kChargeWithPresence : NameOf(kind);
-}
-
-std::optional<OperationKind> OperationKindNamed(std::string_view stored_name) {
-  if (stored_name == kChargeWithPresence) return OperationKind::kCharge;
+std::optional<OperationKind> OperationKindNamed(std::string_view name) {
   for (const OperationKind kind : kOperationKinds) {
-    if (NameOf(kind) == stored_name) return kind;
+    if (NameOf(kind) == name) return kind;
   }
   return std::nullopt;
 }
@@ -54,12 +48,15 @@ void Step::Stamp(absl::Time now) {
   *payment.mutable_update_time() = ToTimestamp(now);
   if (payment.captured_amount() > 0 && !payment.has_capture_time())
     *payment.mutable_capture_time() = ToTimestamp(now);
+  if (owed && owed->kind == OperationKind::kCharge)
+    *payment.mutable_charge_expire_time() = ToTimestamp(now + owed->timeout);
   StampIfSet(refund, now);
   StampIfSet(dispute, now);
 }
 
 Step Become(pb::Payment payment, pb::PaymentStatus status) {
   payment.set_status(status);
+  if (payment.failure_code() != kChargeTimedOut) payment.clear_charge_expire_time();
   if (status != pb::PAYMENT_STATUS_REQUIRES_ACTION) payment.clear_next_action();
   if (status != pb::PAYMENT_STATUS_AUTHORIZED && status != pb::PAYMENT_STATUS_PROCESSING)
     payment.clear_capture_expire_time();
@@ -93,7 +90,8 @@ absl::Status CheckInvariants(const Step& step) {
       {requires_action == !payment.next_action().redirect_url().empty() &&
            (!requires_action || !payment.return_url().empty()),
        "exactly the payments that require action have one, and only if the payer can return"},
-      {step.event_type.empty() ? step.waits : std::ranges::count(kEventTypes, step.event_type) > 0,
+      {step.event_type.empty() ? is_processing
+                               : std::ranges::count(kEventTypes, step.event_type) > 0,
        "an event's type is listed"},
       {!step.owed || (!payment.processor().empty() && step.owed->amount > 0 &&
                       step.owed->amount <= payment.amount()),

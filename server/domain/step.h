@@ -18,11 +18,7 @@ inline constexpr std::array kOperationKinds = {OperationKind::kCharge, Operation
 
 std::string_view NameOf(OperationKind kind);
 
-// How a charge is stored that says whether the payer is there. Release 0.1.0 would send it without
-// that, but leaves alone a kind that it does not know.
-inline constexpr std::string_view kChargeWithPresence = "charge_with_presence";
-std::string_view StoredNameOf(OperationKind kind, const pb::Payment& payment);
-std::optional<OperationKind> OperationKindNamed(std::string_view stored_name);
+std::optional<OperationKind> OperationKindNamed(std::string_view name);
 
 inline constexpr auto kEventTypes = std::to_array<std::string_view>(
     {"payment.created", "payment.processing", "payment.requires_action", "payment.authorized",
@@ -30,13 +26,17 @@ inline constexpr auto kEventTypes = std::to_array<std::string_view>(
      "refund.succeeded", "refund.failed", "dispute.created", "dispute.updated", "dispute.won",
      "dispute.lost", "dispute.closed"});
 
+inline constexpr std::string_view kChargeTimedOut = "charge_timed_out";
+
 // The result of one transition.
 struct Step {
   struct Owed {
     OperationKind kind;
     int64_t amount;
+    // Of a charge: for how long it may be begun.
+    absl::Duration timeout;
   };
-  // One of kEventTypes. Empty if the processor has only taken on what is still processing.
+  // One of kEventTypes. Empty if what was processing still is.
   std::string event_type;
   pb::Payment payment;
   // Set if the transition is this refund's, and the payment's totals merely follow.
@@ -45,7 +45,7 @@ struct Step {
   std::optional<Owed> owed;
   // As `refund`.
   std::optional<pb::Dispute> dispute;
-  // It is processing, and the next word will come from the processor unasked.
+  // It is processing and owes nothing new: the next word comes unasked, or has been asked for.
   bool waits = false;
 
   // The id of the refund or the dispute if there is one, else of the payment.

@@ -63,13 +63,13 @@ pb::Event ReadEvent(const Row& row) {
   };
   if (event.type().starts_with("refund.")) {
     restore("resource", event.mutable_refund());
-    if (row.TextOrNull("related")) restore("related", event.mutable_related_payment());
   } else if (event.type().starts_with("dispute.")) {
-    restore("resource", event.mutable_related_payment());
-    restore("related", event.mutable_dispute());
+    restore("resource", event.mutable_dispute());
   } else {
     restore("resource", event.mutable_payment());
   }
+  if (row.TextOrNull("related_payment"))
+    restore("related_payment", event.mutable_related_payment());
   event.set_id(IdOf(event, time));
   return event;
 }

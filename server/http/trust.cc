@@ -37,9 +37,9 @@ Files FindFiles(const std::string& ca_file) {
     return files;
   }
   // Debian, Red Hat, SUSE and Alpine; and libcurl's own, for an image that has none.
-  for (const char* bundle :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", curl_version_info(CURLVERSION_NOW)->cainfo}) {
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt",
+                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                             "/etc/ssl/cert.pem", curl_version_info(CURLVERSION_NOW)->cainfo}) {
     if (AddFile(bundle, files)) break;
   }
   AddFile(std::getenv("SSL_CERT_FILE"), files);

@@ -1,15 +1,20 @@
 #include "idempotency/key_record.h"
 
+#include "absl/strings/str_split.h"
 #include "base/errors.h"
 
 namespace oncepay {
+
+Used ReadUsed(const Row& row) {
+  return {row.String("resource_id"), row.Bytea("request"), row.Bytea("answer"),
+          absl::StrSplit(row.TextOrNull("erased_fields").value_or(""), ' ', absl::SkipEmpty())};
+}
 
 // The table spells a void as empty columns. Nothing outside this file knows that.
 
 KeyRecord ReadKeyRecord(const Row& row) {
   KeyRecord record{Voided{}, row.Time("created_at"), row.Time("expires_at")};
-  if (!row.Text("resource_id").empty())
-    record.content = Used{row.String("resource_id"), row.Bytea("request"), row.Bytea("answer")};
+  if (!row.Text("resource_id").empty()) record.content = ReadUsed(row);
   return record;
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "postgres/row.h"
@@ -16,6 +17,8 @@ struct Used {
   // The normalized request, and the resource as first answered, in Protobuf's encoding.
   std::string request;
   std::string answer;
+  // What a redaction has erased from the request. These then match anything.
+  std::vector<std::string> erased_fields;
 };
 
 // VoidKey got there first.
@@ -29,6 +32,7 @@ struct KeyRecord {
   absl::Time expire_time;
 };
 
+Used ReadUsed(const Row& row);
 KeyRecord ReadKeyRecord(const Row& row);
 // The columns that hold `content`.
 const Used& ColumnsOf(const KeyContent& content);

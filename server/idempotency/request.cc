@@ -3,7 +3,6 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "telemetry/metrics.h"
@@ -12,10 +11,6 @@ namespace oncepay {
 namespace {
 
 using google::protobuf::Message;
-
-// No message begins with it. So release 0.1.0 fails on a redacted request, rather than take it for
-// another one and advise a new key.
-constexpr std::string_view kMark("\0", 1);
 
 absl::StatusOr<std::unique_ptr<Message>> Parse(const google::protobuf::Descriptor& type,
                                                std::string_view serialized) {
@@ -27,17 +22,6 @@ absl::StatusOr<std::unique_ptr<Message>> Parse(const google::protobuf::Descripto
 }
 
 }  // namespace
-
-StoredRequest StoredRequest::Parse(std::string_view stored) {
-  if (!absl::ConsumePrefix(&stored, kMark)) return {{}, std::string(stored)};
-  const std::pair<std::string_view, std::string> parts =
-      absl::StrSplit(stored, absl::MaxSplits(kMark, 1));
-  return {absl::StrSplit(parts.first, ' '), parts.second};
-}
-
-std::string StoredRequest::ToString() const {
-  return absl::StrCat(kMark, absl::StrJoin(erased, " "), kMark, serialized);
-}
 
 Request::Request(Caller from, std::optional<Key> under, const Message& normalized,
                  std::optional<std::string_view> defaulted_field)
@@ -68,8 +52,7 @@ absl::StatusOr<Answer> Request::ToAnswer(absl::StatusOr<Committed> outcome) cons
 
 absl::Status Request::CheckEqualTo(const Used& first) const {
   if (first.request == serialized_) return absl::OkStatus();
-  const StoredRequest kept = StoredRequest::Parse(first.request);
-  ABSL_ASSIGN_OR_RETURN(const auto stored, Parse(type_, kept.serialized));
+  ABSL_ASSIGN_OR_RETURN(const auto stored, Parse(type_, first.request));
   ABSL_ASSIGN_OR_RETURN(const auto sent, Parse(type_, serialized_));
   std::vector<std::string_view> differing;
   for (int i = 0; i < type_.field_count(); ++i) {
@@ -78,7 +61,8 @@ absl::Status Request::CheckEqualTo(const Used& first) const {
     const auto is_in = [&](const Message& message) {
       return field->has_presence() && message.GetReflection()->HasField(message, field);
     };
-    if (field->name() != defaulted_field_ && std::ranges::count(kept.erased, field->name()) == 0 &&
+    if (field->name() != defaulted_field_ &&
+        std::ranges::count(first.erased_fields, field->name()) == 0 &&
         (is_in(*stored) != is_in(*sent) ||
          !google::protobuf::util::MessageDifferencer().CompareWithFields(*stored, *sent, {field},
                                                                          {field}))) {

@@ -18,16 +18,6 @@ struct Answer {
   bool replayed = false;
 };
 
-// The request that a key holds. After a redaction it also names the fields that were erased, which
-// then match anything.
-struct StoredRequest {
-  static StoredRequest Parse(std::string_view stored);
-  std::string ToString() const;
-
-  std::vector<std::string> erased;
-  std::string serialized;
-};
-
 // A mutation that asks for an effect. If its key holds an equal request, it gets that one's answer.
 class Request : public Mutation {
  public:

@@ -4,6 +4,7 @@
 #include "base/crypto.h"
 #include "idempotency/claims.h"
 #include "payments/on_citus.h"
+#include "payments/payments_sql.h"
 #include "payments/unit_of_work.h"
 
 namespace oncepay {
@@ -32,10 +33,11 @@ std::optional<OwnedId> RefundReferenceOf(const Call& call) {
 }
 
 absl::StatusOr<Step> Decide(const Call& call, const pb::Payment& payment,
-                            std::string_view processor) {
+                            const PaymentPolicy& policy) {
+  const std::string& processor = policy.processor;
   return std::visit(absl::Overload(
                         [&](const pb::ConfirmPaymentRequest& confirm) {
-                          return Confirm(payment, confirm, processor);
+                          return Confirm(payment, confirm, policy);
                         },
                         [&](const pb::CapturePaymentRequest& capture) {
                           return Capture(payment, capture, processor);
@@ -48,7 +50,7 @@ absl::StatusOr<Step> Decide(const Call& call, const pb::Payment& payment,
                     call.change);
 }
 
-absl::StatusOr<Used> ApplyOne(const Call& call, std::string_view processor, UnitOfWork& work,
+absl::StatusOr<Used> ApplyOne(const Call& call, const PaymentPolicy& policy, UnitOfWork& work,
                               Holders& holders) {
   const pb::Payment* payment = work.Find(PaymentOf(call));
   if (payment == nullptr) return NotFound("payment");
@@ -56,13 +58,44 @@ absl::StatusOr<Used> ApplyOne(const Call& call, std::string_view processor, Unit
   const std::optional<OwnedId> reference = RefundReferenceOf(call);
   if (reference && holders.contains(*reference))
     return ReferenceAlreadyUsed(holders.at(*reference));
-  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call, *payment, processor));
+  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call, *payment, policy));
   ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(call.caller.user, std::move(step)));
   if (reference) holders[*reference] = taken->step.resource_id();
   return call.Giving(taken->step.resource_id(), taken->resource);
 }
 
-absl::StatusOr<Results> ApplyAll(Session& session, std::string_view processor,
+bool CancelsProcessing(const Call& call, const UnitOfWork& work) {
+  const pb::Payment* payment = work.Find(PaymentOf(call));
+  return std::holds_alternative<pb::CancelPaymentRequest>(call.change) && payment != nullptr &&
+         payment->status() == pb::PAYMENT_STATUS_PROCESSING;
+}
+
+// The lock on its operation keeps a lease from slipping in between. An error is the batch's.
+absl::Status ApplyCancelOfProcessing(Session& session, const Call& call, std::string_view processor,
+                                     UnitOfWork& work, Results& results) {
+  const OwnedId id = PaymentOf(call);
+  if (work.HasChanged(id)) return absl::AbortedError("the payment's operation is not written yet");
+  const Params naming = Params().Set("user_id", id.first).Set("id", id.second);
+  std::optional<OpenOperation> open;
+  ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kLockOperation, naming, [&](const Row& row) {
+    open = {ReadOperationKind(row), row.Bool("may_have_charged")};
+  }));
+  absl::StatusOr<Step> step = CancelProcessing(*work.Find(id), open, processor);
+  if (!step.ok()) {
+    results.emplace_back(step.status());
+    return absl::OkStatus();
+  }
+  if (open) {
+    ABSL_RETURN_IF_ERROR(step->waits ? session.Run(payments_sql::kTurnIntoCancel,
+                                                   Params(naming).Set("now", work.now()))
+                                     : session.Run(payments_sql::kDropOperation, naming));
+  }
+  ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(id.first, *std::move(step)));
+  results.emplace_back(call.Giving(id.second, taken->resource));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
                                  const std::vector<Call*>& batch, std::span<const size_t> winners) {
   std::vector<OwnedId> payments;
   std::vector<OwnedId> references;
@@ -74,19 +107,24 @@ absl::StatusOr<Results> ApplyAll(Session& session, std::string_view processor,
   ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, std::move(payments)));
   ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
   Results results;
-  for (const size_t winner : winners)
-    results.push_back(ApplyOne(*batch[winner], processor, work, holders));
+  for (const size_t winner : winners) {
+    const Call& call = *batch[winner];
+    if (CancelsProcessing(call, work)) {
+      ABSL_RETURN_IF_ERROR(ApplyCancelOfProcessing(session, call, policy.processor, work, results));
+    } else {
+      results.push_back(ApplyOne(call, policy, work, holders));
+    }
+  }
   ABSL_RETURN_IF_ERROR(work.Write(session));
   return results;
 }
 
-absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, std::string_view processor,
+absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, const PaymentPolicy& policy,
                                 const std::vector<Call*>& batch) {
   const auto commit = [&](const std::vector<Call*>& calls) {
-    return ClaimThenApply(session, ttl, {calls.begin(), calls.end()},
-                          [&](std::span<const size_t> winners) {
-                            return ApplyAll(session, processor, calls, winners);
-                          });
+    return ClaimThenApply(
+        session, ttl, {calls.begin(), calls.end()},
+        [&](std::span<const size_t> winners) { return ApplyAll(session, policy, calls, winners); });
   };
   if (!session.IsCitus()) return commit(batch);
   std::vector<Proposal> proposals;
@@ -94,17 +132,18 @@ absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, std::strin
   for (const Call* call : batch) {
     proposals.push_back(
         {PaymentOf(*call),
-         [=](const pb::Payment& payment) { return Decide(*call, payment, processor); }, call});
+         [call, &policy](const pb::Payment& payment) { return Decide(*call, payment, policy); },
+         call});
   }
   return CommitTheRest(batch, TakeStepsOnCitus(session, ttl, proposals), commit);
 }
 
 }  // namespace
 
-PaymentChanger::PaymentChanger(Engine& engine, const std::string& processor,
+PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy,
                                const std::function<void()>& on_commit)
     : lane_(engine, [=](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
-        absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, processor, batch);
+        absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, policy, batch);
         if (verdicts.ok()) on_commit();
         return verdicts;
       }) {}

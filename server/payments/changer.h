@@ -18,7 +18,7 @@ class PaymentChanger {
  public:
   struct Call;
 
-  PaymentChanger(Engine& engine, const std::string& processor,
+  PaymentChanger(Engine& engine, const PaymentPolicy& policy,
                  const std::function<void()>& on_commit);
 
   void Submit(Caller caller, std::optional<Key> key, Change change, Reply<Answer> reply);

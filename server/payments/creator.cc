@@ -96,7 +96,7 @@ PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy,
 
 void PaymentCreator::Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,
                             Reply<Answer> reply) {
-  auto call = Prepare(std::move(caller), std::move(key), std::move(request));
+  auto call = Prepare(std::move(caller), std::move(key), std::move(request), /*in_batch=*/false);
   if (!call.ok()) return reply(call.status());
   (*call)->reply = std::move(reply);
   Lane<CreateCall>& lane = (*call)->policy.ok() ? accepted_ : refused_;
@@ -112,18 +112,18 @@ void PaymentCreator::SubmitAll(std::vector<std::unique_ptr<CreateCall>> calls) {
 }
 
 absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(
-    Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request) const {
+    Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request, bool in_batch) const {
   const Violations violations = Normalize(request);
   std::optional<std::string_view> defaulted_field;
   if (request.currency().empty()) {
-    request.set_currency(policy_.default_currency);
+    request.set_currency(DefaultCurrency(request, policy_));
     defaulted_field = "currency";
   }
   absl::Status policy = CheckPolicy(request, policy_, violations);
   // No earlier call can have been accepted with such faults, or share a key that is not there.
   if (!violations.empty() || request.currency().size() > 3 || (!policy.ok() && !key)) return policy;
 
-  Step step = Create(NewId("pay_"), request, policy_.processor);
+  Step step = Create(NewId("pay_"), request, policy_, in_batch);
   if (policy.ok()) {
     ABSL_RETURN_IF_ERROR(CheckInvariants(step));
   }

@@ -33,7 +33,8 @@ class PaymentCreator {
 
   // For batches. Validates a request; the call still lacks its reply.
   absl::StatusOr<std::unique_ptr<CreateCall>> Prepare(Caller caller, std::optional<Key> key,
-                                                      pb::CreatePaymentRequest request) const;
+                                                      pb::CreatePaymentRequest request,
+                                                      bool in_batch) const;
   void SubmitAll(std::vector<std::unique_ptr<CreateCall>> calls);
 
  private:

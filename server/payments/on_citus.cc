@@ -123,6 +123,7 @@ absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,
                   Column("key_hash", [&](size_t i) { return HashOf(proposals[i].call); }),
                   Column("request", [&](size_t i) { return RequestOf(proposals[i].call); }),
                   Column("closed_id", [&](size_t i) { return proposals[i].closed_operation; }),
+                  Column("closed_kind", [&](size_t i) { return proposals[i].closed_kind; }),
                   Column("closed_lease", [&](size_t i) { return proposals[i].closed_lease; }));
     return params;
   };

@@ -20,6 +20,7 @@ struct Proposal {
   const Request* call = nullptr;
   std::string closed_operation;
   int64_t closed_lease = 0;
+  std::string_view closed_kind;
 };
 // Commits the steps whose payment nothing else touches meanwhile. Every other is left as Again.
 absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,

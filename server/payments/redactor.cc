@@ -1,5 +1,6 @@
 #include "payments/redactor.h"
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "domain/redaction.h"
 #include "idempotency/claims.h"
@@ -59,15 +60,18 @@ class Redaction {
     for (int64_t after = 0;;) {
       ABSL_ASSIGN_OR_RETURN(
           const std::vector<Event> events,
-          session_.Query(in_table(payments_sql::kLockEvents),
-                         Naming().Set("after", after).Set("count", limits::kRowsAtOnce),
-                         [&](const Row& row) {
-                           const bool is_refund = row.Text("type").starts_with("refund.");
-                           Event event{row.Int("number"), Erased(row, "resource", is_refund)};
-                           if (is_refund && row.TextOrNull("related"))
-                             event.related_payment = Erased(row, "related", /*is_refund=*/false);
-                           return event;
-                         }));
+          session_.Query(
+              in_table(payments_sql::kLockEvents),
+              Naming().Set("after", after).Set("count", limits::kRowsAtOnce), [&](const Row& row) {
+                const std::string_view type = row.Text("type");
+                Event event{row.Int("number"),
+                            type.starts_with("dispute.")
+                                ? row.Bytea("resource")
+                                : Erased(row, "resource", type.starts_with("refund."))};
+                if (row.TextOrNull("related_payment"))
+                  event.related_payment = Erased(row, "related_payment", /*is_refund=*/false);
+                return event;
+              }));
       if (events.empty()) return absl::OkStatus();
       after = events.back().number;
       ABSL_RETURN_IF_ERROR(session_.Run(
@@ -76,7 +80,7 @@ class Redaction {
               .Set("user_id", payment_.first)
               .SetTable("erased", events, Column("number", &Event::number),
                         Column("resource", [](const Event& e) { return Bytes{e.resource}; }),
-                        Column("related", [](const Event& e) {
+                        Column("related_payment", [](const Event& e) {
                           return e.related_payment ? std::optional(Bytes{*e.related_payment})
                                                    : std::nullopt;
                         }))));
@@ -85,47 +89,50 @@ class Redaction {
 
   // A key does not say which method it was for. Of a payment's requests only a create does not
   // begin with an id, and of the others only a confirm has anything to erase.
-  static std::string ErasedRequest(const Row& row, bool is_refund) {
-    std::string bytes = row.Bytea("request");
-    StoredRequest stored = StoredRequest::Parse(bytes);
+  Used ErasedKey(const Row& row) const {
+    Used used = ReadUsed(row);
+    const bool is_refund = used.resource_id != payment_.second;
     pb::CreatePaymentRequest create;
     pb::ConfirmPaymentRequest confirm;
     pb::CreateRefundRequest refund;
     google::protobuf::Message* request = &create;
-    if (stored.serialized.starts_with('\x0a')) request = &confirm;
+    if (used.request.starts_with('\x0a')) request = &confirm;
     if (is_refund) request = &refund;
-    if (!request->ParseFromString(stored.serialized)) throw UnreadableRow("request", "is corrupt");
-    const std::vector<std::string> erased = ErasePersonalFields(*request);
-    if (erased.empty()) return bytes;
-    return StoredRequest{erased, request->SerializeAsString()}.ToString();
+    if (!request->ParseFromString(used.request)) throw UnreadableRow("request", "is corrupt");
+    if (std::vector<std::string> erased = ErasePersonalFields(*request); !erased.empty()) {
+      used.request = request->SerializeAsString();
+      used.erased_fields = std::move(erased);
+    }
+    used.answer = Erased(row, "answer", is_refund);
+    return used;
   }
 
   absl::Status EraseKeys() const {
     struct KeyRow {
       std::string hash;
-      std::string request;
-      std::string answer;
+      Used used;
     };
     for (std::string after;;) {
       ABSL_ASSIGN_OR_RETURN(
           const std::vector<KeyRow> keys,
-          session_.Query(payments_sql::kLockKeys,
-                         Naming().Set("after", Bytes{after}).Set("count", limits::kRowsAtOnce),
-                         [&](const Row& row) {
-                           const bool is_refund = row.Text("resource_id") != payment_.second;
-                           return KeyRow{row.Bytea("key_hash"), ErasedRequest(row, is_refund),
-                                         Erased(row, "answer", is_refund)};
-                         }));
+          session_.Query(
+              payments_sql::kLockKeys,
+              Naming().Set("after", Bytes{after}).Set("count", limits::kRowsAtOnce),
+              [&](const Row& row) { return KeyRow{row.Bytea("key_hash"), ErasedKey(row)}; }));
       if (keys.empty()) return absl::OkStatus();
       after = keys.back().hash;
       ABSL_RETURN_IF_ERROR(session_.Run(
           payments_sql::kRedactKeys,
           Params()
               .Set("user_id", payment_.first)
-              .SetTable("erased", keys,
-                        Column("key_hash", [](const KeyRow& key) { return Bytes{key.hash}; }),
-                        Column("request", [](const KeyRow& key) { return Bytes{key.request}; }),
-                        Column("answer", [](const KeyRow& key) { return Bytes{key.answer}; }))));
+              .SetTable(
+                  "erased", keys,
+                  Column("key_hash", [](const KeyRow& key) { return Bytes{key.hash}; }),
+                  Column("request", [](const KeyRow& key) { return Bytes{key.used.request}; }),
+                  Column(
+                      "erased_fields",
+                      [](const KeyRow& key) { return absl::StrJoin(key.used.erased_fields, " "); }),
+                  Column("answer", [](const KeyRow& key) { return Bytes{key.used.answer}; }))));
     }
   }
 

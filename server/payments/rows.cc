@@ -81,17 +81,16 @@ pb::Payment ReadPayment(const Row& row) {
   if (const auto time = row.TimeOrNull("redacted_at"))
     *payment.mutable_redact_time() = ToTimestamp(*time);
   if (const auto url = row.TextOrNull("action_url")) {
-    payment.set_status(pb::PAYMENT_STATUS_REQUIRES_ACTION);
     payment.mutable_next_action()->set_redirect_url(*url);
     *payment.mutable_next_action()->mutable_expire_time() =
         ToTimestamp(row.Time("action_expires_at"));
   }
-  if (payment.captured_amount() > 0) {
-    *payment.mutable_capture_time() =
-        ToTimestamp(row.Time(row.TextOrNull("captured_at") ? "captured_at" : "updated_at"));
-  } else if (row.TextOrNull("capture_expires_at")) {
-    *payment.mutable_capture_expire_time() = ToTimestamp(row.Time("capture_expires_at"));
-  }
+  if (const auto time = row.TimeOrNull("captured_at"))
+    *payment.mutable_capture_time() = ToTimestamp(*time);
+  if (const auto time = row.TimeOrNull("capture_expires_at"); time && !payment.has_capture_time())
+    *payment.mutable_capture_expire_time() = ToTimestamp(*time);
+  if (const auto time = row.TimeOrNull("charge_expires_at"))
+    *payment.mutable_charge_expire_time() = ToTimestamp(*time);
   return payment;
 }
 
@@ -120,6 +119,7 @@ pb::Dispute ReadDispute(const Row& row) {
   dispute.set_id(row.Text("id"));
   dispute.set_payment_id(row.Text("payment_id"));
   dispute.set_amount(row.Int("amount"));
+  dispute.set_withdrawn_amount(row.Int("withdrawn_amount"));
   dispute.set_currency(row.Text("currency"));
   dispute.set_reason(row.Text("reason"));
   dispute.set_status(ReadStatus(row, "DISPUTE_STATUS_", pb::DisputeStatus_Parse));
@@ -130,6 +130,11 @@ pb::Dispute ReadDispute(const Row& row) {
   *dispute.mutable_create_time() = ToTimestamp(row.Time("created_at"));
   *dispute.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
   return dispute;
+}
+
+OperationKind ReadOperationKind(const Row& row) {
+  if (const auto kind = OperationKindNamed(row.Text("kind"))) return *kind;
+  throw UnreadableRow("kind", "has a value that this release does not know");
 }
 
 std::string ToJsonObject(const MetadataMap& metadata) {

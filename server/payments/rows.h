@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "domain/resources.h"
+#include "domain/step.h"
 #include "postgres/session.h"
 
 namespace oncepay {
@@ -26,12 +27,12 @@ Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexe
 pb::Payment ReadPayment(const Row& row);
 pb::Refund ReadRefund(const Row& row);
 pb::Dispute ReadDispute(const Row& row);
+OperationKind ReadOperationKind(const Row& row);
 
-// Empty for an unspecified status. See action_url in migrations/0006_real_cards.sql.
+// Empty for an unspecified status.
 template <typename Status>
 std::string_view StoredNameOf(Status status) {
-  if (status == Status{}) return "";
-  return NameOf(status) == "REQUIRES_ACTION" ? "PROCESSING" : NameOf(status);
+  return status == Status{} ? "" : NameOf(status);
 }
 
 // With its names in order.

@@ -36,23 +36,18 @@ bool HasUnindexedFilter(const Request& request) {
          request.max_amount() > 0;
 }
 
-std::string_view StatusOf(const Request& request) {
-  return request.status() == pb::PAYMENT_STATUS_UNSPECIFIED ? "" : NameOf(request.status());
-}
-
 Params CoarseFilters(const std::string& user, const Request& request) {
   Params params;
   params.Set("user_id", user)
       .Set("start_time", TimeSpan(request).start)
-      .Set("stored_status", StoredNameOf(request.status()));
+      .Set("status", StoredNameOf(request.status()));
   return params;
 }
 
 // For {{payments/payment_filters}}.
 Params Filters(const std::string& user, const Request& request) {
   Params params = CoarseFilters(user, request);
-  params.Set("status", StatusOf(request))
-      .Set("reference", request.reference())
+  params.Set("reference", request.reference())
       .SetTable("numbers", request.reference_numbers(), Column("digits", std::identity()))
       .Set("customer", request.customer())
       .Set("processor_reference", request.processor_reference())
@@ -89,8 +84,7 @@ void NormalizeNumbers(Request& request, Violations& violations) {
 
 absl::StatusOr<int64_t> Count(Session& session, const std::string& user, const Request& request) {
   const std::string_view match = IndexedMatch(request);
-  const bool index_suffices = match.empty() && !HasUnindexedFilter(request) &&
-                              StoredNameOf(request.status()) != "PROCESSING";
+  const bool index_suffices = match.empty() && !HasUnindexedFilter(request);
   const bool by_metadata = match.empty() && !request.metadata().empty();
   Params params = index_suffices ? CoarseFilters(user, request) : Filters(user, request);
   return session.QueryOne(absl::StrReplaceAll(index_suffices ? payments_sql::kCountPayments

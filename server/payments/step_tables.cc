@@ -57,11 +57,14 @@ const Column kOwedId("owed_id", [](const OwnedStep* owned) {
   return owned->step.owed ? std::optional(NewId("op_")) : std::nullopt;
 });
 const Column kOwedKind("owed_kind", [](const OwnedStep* owned) {
-  const Step& step = owned->step;
-  return step.owed ? std::optional(StoredNameOf(step.owed->kind, step.payment)) : std::nullopt;
+  return owned->step.owed ? std::optional(NameOf(owned->step.owed->kind)) : std::nullopt;
 });
 const Column kOwedAmount("owed_amount", [](const OwnedStep* owned) {
   return owned->step.owed ? std::optional(owned->step.owed->amount) : std::nullopt;
+});
+
+const auto kChargeExpiry = OfPayment("charge_expires_at", [](const Payment& payment) {
+  return TimeColumn(payment.charge_expire_time());
 });
 
 // The columns that a payment's own step can change.
@@ -87,7 +90,8 @@ void AddChangeable(std::string_view table, const Steps& steps, Params& params) {
                 [](const Payment& p) { return TimeColumn(p.next_action().expire_time()); }),
       OfPayment("captured_at", [](const Payment& p) { return TimeColumn(p.capture_time()); }),
       OfPayment("capture_expires_at",
-                [](const Payment& p) { return TimeColumn(p.capture_expire_time()); }));
+                [](const Payment& p) { return TimeColumn(p.capture_expire_time()); }),
+      kChargeExpiry);
 }
 
 std::string WithoutSecrets(const Payment& payment) {
@@ -101,23 +105,25 @@ std::string WithoutSecrets(const Payment& payment) {
 
 OwnedStep::OwnedStep(std::string owner, Step taken)
     : user(std::move(owner)), step(std::move(taken)), resource(WithoutSecrets(step.payment)) {
-  if (step.refund) related = std::exchange(resource, step.refund->SerializeAsString());
-  if (step.dispute) related = step.dispute->SerializeAsString();
+  if (step.refund) related_payment = std::exchange(resource, step.refund->SerializeAsString());
+  if (step.dispute) related_payment = std::exchange(resource, step.dispute->SerializeAsString());
 }
 
 void SetNewPayments(const Steps& steps, Params& params) {
-  params.SetTable("new_payments", steps, kUser, OfPayment("id", &Payment::id),
-                  OfPayment("amount", &Payment::amount), OfPayment("currency", &Payment::currency),
-                  OfPayment("status", StatusOf<Payment>), OfPayment("manual_capture", IsManual),
-                  OfPayment("description", &Payment::description),
-                  OfPayment("metadata", MetadataColumn<Payment>),
-                  OfPayment("reference", ReferenceColumn<Payment>),
-                  OfPayment("payment_method", &Payment::payment_method),
-                  OfPayment("customer", &Payment::customer),
-                  OfPayment("processor", &Payment::processor),
-                  OfPayment("return_url", &Payment::return_url),
-                  OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId,
-                  kOwedKind, kOwedAmount);
+  params.SetTable(
+      "new_payments", steps, kUser, OfPayment("id", &Payment::id),
+      OfPayment("amount", &Payment::amount), OfPayment("currency", &Payment::currency),
+      OfPayment("status", StatusOf<Payment>), OfPayment("manual_capture", IsManual),
+      OfPayment("description", &Payment::description),
+      OfPayment("metadata", MetadataColumn<Payment>),
+      OfPayment("reference", ReferenceColumn<Payment>),
+      OfPayment("payment_method", &Payment::payment_method),
+      OfPayment("customer", &Payment::customer), OfPayment("processor", &Payment::processor),
+      OfPayment("return_url", &Payment::return_url),
+      OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId, kOwedKind,
+      kOwedAmount, Column("charge_timeout", [](const OwnedStep* owned) {
+        return owned->step.owed ? std::optional(owned->step.owed->timeout) : std::nullopt;
+      }));
 }
 
 void SetChangedPayments(const Steps& steps, Params& params) {
@@ -153,6 +159,7 @@ void SetChangedDisputes(const Steps& steps, Params& params) {
                   OfDispute("amount", &Dispute::amount), OfDispute("currency", &Dispute::currency),
                   OfDispute("reason", &Dispute::reason), OfDispute("status", StatusOf<Dispute>),
                   OfDispute("inquiry", &Dispute::inquiry),
+                  OfDispute("withdrawn_amount", &Dispute::withdrawn_amount),
                   OfDispute("evidence_due_at",
                             [](const Dispute& d) { return TimeColumn(d.evidence_due_time()); }),
                   OfDispute("processor_reference", &Dispute::processor_reference));
@@ -163,13 +170,14 @@ void SetOwedWork(const Steps& steps, Params& params) {
       "owed_work", steps, kUser,
       Column("resource_id", [](const OwnedStep* owned) { return owned->step.resource_id(); }),
       OfPayment("payment_id", &Payment::id), OfPayment("processor", &Payment::processor), kOwedId,
-      kOwedKind, kOwedAmount);
+      kOwedKind, kOwedAmount, kChargeExpiry);
 }
 
 void SetEvents(const Steps& steps, Params& params) {
   params.SetTable("step_events", steps, kUser, kEventType, kResource,
-                  Column("related", [](const OwnedStep* owned) {
-                    return owned->related ? std::optional(Bytes{*owned->related}) : std::nullopt;
+                  Column("related_payment", [](const OwnedStep* owned) {
+                    const std::optional<std::string>& payment = owned->related_payment;
+                    return payment ? std::optional(Bytes{*payment}) : std::nullopt;
                   }));
 }
 

@@ -16,9 +16,9 @@ struct OwnedStep {
 
   std::string user;
   Step step;
-  // As answers and events hold them; migrations/0003_neighbours.sql says which is which.
+  // As answers and events hold them. The second is set for a refund or a dispute.
   std::string resource;
-  std::optional<std::string> related;
+  std::optional<std::string> related_payment;
 };
 
 using Steps = std::vector<const OwnedStep*>;

@@ -68,7 +68,7 @@ absl::Status UnitOfWork::Write(Session& session) const {
   Steps last_of_each_dispute;
   absl::flat_hash_set<std::string_view> written;
   for (const OwnedStep& owned : std::views::reverse(steps_)) {
-    if (owned.related && written.insert(owned.step.resource_id()).second)
+    if (owned.related_payment && written.insert(owned.step.resource_id()).second)
       (owned.step.refund ? last_of_each_refund : last_of_each_dispute).push_back(&owned);
   }
   if (!last_of_each_dispute.empty()) {

@@ -23,6 +23,10 @@ class UnitOfWork {
   // The payment after the steps so far, or null.
   const pb::Payment* Find(const OwnedId& payment) const;
 
+  bool HasChanged(const OwnedId& payment) const {
+    return payments_.at(payment).last_step != nullptr;
+  }
+
   // Takes a step from what Find returned, unless it breaks an invariant. Returns it with its times.
   absl::StatusOr<const OwnedStep*> Take(const std::string& user, Step step);
 

@@ -14,6 +14,7 @@ struct Database {
 
 // Finds the schema that has Oncepay's tables, or that is to get them. Where there is any doubt it
 // refuses, since a start on new, empty tables would let every live key pay again.
-absl::StatusOr<Database> FindDatabase(const std::string& url);
+// `schema`, unless it is empty, takes the place of the search path.
+absl::StatusOr<Database> FindDatabase(const std::string& url, const std::string& schema = "");
 
 }  // namespace oncepay

@@ -30,7 +30,7 @@ absl::StatusOr<int> Migrate(const Database& database,
 absl::Status Distribute(Pool& pool);
 
 // Fails unless every migration of this build is applied, unchanged, and CheckRelease passes. Later
-// migrations are allowed, so that old replicas can restart during a rolling upgrade.
+// migrations are allowed, so that replicas can restart while the next release's long ones run.
 absl::Status CheckSchema(Pool& pool);
 
 // FAILED_PRECONDITION if the schema needs a later release than this one.

@@ -23,10 +23,6 @@ absl::StatusOr<Operation> FindIdle(Pool& pool, const std::string& id) {
   if (id.empty() || found.empty())
     return absl::NotFoundError("no work is owed under that id; see `oncepayd operations list`");
   if (found.front().being_sent) return BeingSent();
-  const std::optional<OperationKind> kind = OperationKindNamed(found.front().kind);
-  if (!kind)
-    return absl::FailedPreconditionError("a later release owes this work; use its oncepayd");
-  found.front().operation.kind = *kind;
   return std::move(found.front().operation);
 }
 
@@ -79,12 +75,11 @@ absl::StatusOr<std::vector<OwedWork>> ListOwedWork(Pool& pool, absl::Duration ol
       processor_sql::kList,
       Params().Set("id", id).Set("older_than", older_than).Set("count", kMostListedOperations),
       [&](const Row& row) {
-        Operation operation = ReadOperation(row);
+        Operation operation = ReadOperation(row, absl::Now());
         operation.payment.set_id(row.Text("payment_id"));
         operation.payment.set_currency(row.Text("currency"));
-        works.push_back({std::move(operation), row.String("kind"), row.String("processor"),
-                         row.Time("created_at"), row.Time("due_at"), row.String("last_error"),
-                         row.Bool("being_sent")});
+        works.push_back({std::move(operation), row.String("account"), row.Time("created_at"),
+                         row.Time("due_at"), row.String("last_error"), row.Bool("being_sent")});
       }));
   return works;
 }
@@ -108,7 +103,7 @@ absl::StatusOr<std::string> Resolve(Pool& pool, const std::string& id, Outcome o
     return Record(session, {&attempt, 1});
   }));
   if (counted != 1) return BeingSent();
-  // No replica of this release may be running to do it.
+  // No replica may be running to do it.
   pool.Use([&](Session& session) { return NumberEvents(session, {attempt.operation.user}); })
       .IgnoreError();
   return pool.Insist([&](Session& session) { return Describe(session, attempt.operation); });

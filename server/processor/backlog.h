@@ -11,10 +11,8 @@
 namespace oncepay {
 
 struct OwedWork {
-  // Without its kind. Of its payment, only the id and the currency are set.
+  // Of its payment, only the id and the currency are set.
   Operation operation;
-  // As stored, which may be by a later release.
-  std::string kind;
   std::string processor;
   absl::Time create_time;
   absl::Time due_time;

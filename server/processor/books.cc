@@ -56,12 +56,9 @@ absl::StatusOr<Books> Books::LockWhole(Session& session, const std::vector<Owned
   ABSL_ASSIGN_OR_RETURN(Books books, Lock(session, payments));
   ABSL_RETURN_IF_ERROR(books.AddRefunds(session, payments));
   ABSL_RETURN_IF_ERROR(ReadDisputes(session, payments, books.books_));
-  ABSL_RETURN_IF_ERROR(ReadInto(session, processor_sql::kOwedBy, payments, books.books_,
-                                [](const Row& row, Book& book) {
-                                  book.owed = OperationKindNamed(row.Text("kind"));
-                                  if (!book.owed)
-                                    throw UnreadableRow("kind", "is a later release's");
-                                }));
+  ABSL_RETURN_IF_ERROR(
+      ReadInto(session, processor_sql::kOwedBy, payments, books.books_,
+               [](const Row& row, Book& book) { book.owed = ReadOperationKind(row); }));
   return books;
 }
 

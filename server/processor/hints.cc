@@ -7,15 +7,16 @@ namespace oncepay {
 namespace {
 
 bool IsNews(Hint::Claim claim, std::string_view status) {
+  const bool is_open = status == "PROCESSING" || status == "REQUIRES_ACTION";
   switch (claim) {
     case Hint::Claim::kOther:
       return true;
     case Hint::Claim::kHeld:
-      return status == "PROCESSING";
+      return is_open;
     case Hint::Claim::kCaptured:
       return status != "SUCCEEDED";
     case Hint::Claim::kEnded:
-      return status == "PROCESSING" || status == "AUTHORIZED";
+      return is_open || status == "AUTHORIZED";
   }
   std::abort();
 }

@@ -10,7 +10,6 @@ namespace oncepay {
 
 struct Referenced {
   OwnedId payment;
-  // As stored.
   std::string status;
 };
 

@@ -10,10 +10,11 @@ constexpr int64_t kThreadsKeptForPayers = 4;
 
 }  // namespace
 
-Looker::Looker(Pool& pool, std::string name, Processor& processor, absl::Duration timeout,
-               std::function<void()> on_commit)
+Looker::Looker(Pool& pool, std::string name, const Proof& proof, Processor& processor,
+               absl::Duration timeout, std::function<void()> on_commit)
     : pool_(pool),
       name_(std::move(name)),
+      proof_(proof),
       processor_(processor),
       timeout_(timeout),
       on_commit_(std::move(on_commit)),
@@ -35,7 +36,7 @@ absl::Status Looker::RunOnce() {
     }));
   }
   const int64_t free = kThreads - unrecorded_;
-  if (free == 0) return absl::OkStatus();
+  if (free == 0 || !proof_.holds()) return absl::OkStatus();
   const absl::Time deadline = absl::Now() + timeout_;
   ABSL_ASSIGN_OR_RETURN(std::vector<LeasedLook> looks, pool_.Use([&](Session& session) {
     return LeaseLooks(session, name_, free, free - kThreadsKeptForPayers, timeout_ * 1.25);

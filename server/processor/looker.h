@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "accounts/proof.h"
 #include "base/periodic.h"
 #include "base/thread_pool.h"
 #include "postgres/pool.h"
@@ -17,8 +18,8 @@ namespace oncepay {
 class Looker {
  public:
   // `timeout` bounds one look. `on_commit` is called after some have been recorded.
-  Looker(Pool& pool, std::string name, Processor& processor, absl::Duration timeout,
-         std::function<void()> on_commit);
+  Looker(Pool& pool, std::string name, const Proof& proof, Processor& processor,
+         absl::Duration timeout, std::function<void()> on_commit);
   // Abandons the looks under way, and releases their leases if it can.
   ~Looker();
 
@@ -34,6 +35,7 @@ class Looker {
 
   Pool& pool_;
   const std::string name_;
+  const Proof& proof_;
   Processor& processor_;
   const absl::Duration timeout_;
   const std::function<void()> on_commit_;

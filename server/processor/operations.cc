@@ -1,7 +1,6 @@
 #include "processor/operations.h"
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_join.h"
 #include "payments/on_citus.h"
 #include "postgres/placement.h"
 #include "processor/backoff.h"
@@ -13,13 +12,21 @@ namespace {
 
 using Attempts = std::vector<const Attempted*>;
 
+constexpr absl::Duration kLongestBackoff = absl::Minutes(5);
+
 absl::Duration Delay(const Attempted* attempt) {
   const auto* unknown = std::get_if<Unknown>(&attempt->report);
   if (unknown == nullptr) return absl::ZeroDuration();
-  return unknown->retry_after.value_or(Backoff(attempt->operation.attempt, absl::Minutes(5)));
+  const Operation& operation = attempt->operation;
+  // A charge is tried more often as its time runs out, so that it outlasts any shorter outage.
+  const absl::Duration most = operation.MayBegin()
+                                  ? std::clamp((operation.begin_by - absl::Now()) / 4,
+                                               absl::Milliseconds(250), kLongestBackoff)
+                                  : kLongestBackoff;
+  return unknown->retry_after.value_or(Backoff(operation.attempt, most));
 }
 
-// `@reports`. Its first four columns pick out an operation for as long as its lease is the latest.
+// `@reports`. Its first columns pick out an operation for as long as its lease is the latest.
 template <typename... More>
 Params Reports(const Attempts& attempts, const More&... more) {
   Params params;
@@ -27,7 +34,8 @@ Params Reports(const Attempts& attempts, const More&... more) {
       "reports", attempts, Column("user_id", [](const Attempted* a) { return a->operation.user; }),
       Column("resource_id", [](const Attempted* a) { return a->operation.resource_id; }),
       Column("id", [](const Attempted* a) { return a->operation.id; }),
-      Column("lease", [](const Attempted* a) { return a->operation.lease; }), more...);
+      Column("lease", [](const Attempted* a) { return a->operation.lease; }),
+      Column("kind", [](const Attempted* a) { return NameOf(a->operation.kind); }), more...);
   return params;
 }
 
@@ -41,13 +49,18 @@ std::string Cause(const Attempted* attempt) {
   return unknown != nullptr ? unknown->cause : "";
 }
 
+bool IsPaused(const Attempted* attempt) {
+  const auto* unknown = std::get_if<Unknown>(&attempt->report);
+  return unknown != nullptr && unknown->is_paused;
+}
+
 absl::StatusOr<size_t> Reschedule(Session& session, const Attempts& attempts) {
   size_t counted = 0;
   if (attempts.empty()) return counted;
   ABSL_RETURN_IF_ERROR(
       session.Run(processor_sql::kReschedule,
                   Reports(attempts, Column("delay", Delay), Column("new_reference", NewReference),
-                          Column("error", Cause)),
+                          Column("error", Cause), Column("is_paused", IsPaused)),
                   [&](const Row&) { ++counted; }));
   return counted;
 }
@@ -72,6 +85,10 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> closed,
                         session.Query(processor_sql::kClose, Reports(attempts),
                                       [&](const Row& row) { return row.Index(attempts.size()); }));
+  // A charge that has been turned into a cancel meanwhile stays, and the cancel learns the outcome.
+  if (closed.size() < attempts.size()) {
+    ABSL_RETURN_IF_ERROR(Reschedule(session, attempts).status());
+  }
   ABSL_RETURN_IF_ERROR(books.AddRefunds(session, refunded));
   for (const size_t index : closed) {
     ABSL_RETURN_IF_ERROR(books.Observe(payments[index], ObservationOf(*attempts[index]),
@@ -101,7 +118,8 @@ absl::StatusOr<size_t> SettleOnCitus(Session& session, Attempts& attempts) {
                          std::bind_front(OnlyStep, std::cref(*attempt)),
                          /*call=*/nullptr,
                          operation.id,
-                         operation.lease});
+                         operation.lease,
+                         NameOf(operation.kind)});
   }
   ABSL_ASSIGN_OR_RETURN(const Verdicts verdicts,
                         TakeStepsOnCitus(session, absl::ZeroDuration(), proposals));
@@ -113,15 +131,18 @@ absl::StatusOr<size_t> SettleOnCitus(Session& session, Attempts& attempts) {
 
 }  // namespace
 
-Operation ReadOperation(const Row& row) {
+Operation ReadOperation(const Row& row, absl::Time asked) {
+  const absl::Time begin_by = row.TimeOrNull("begin_by").value_or(absl::InfiniteFuture());
   return Operation{.user = row.String("user_id"),
                    .id = row.String("operation_id"),
+                   .kind = ReadOperationKind(row),
                    .resource_id = row.String("resource_id"),
                    .amount = row.Int("operation_amount"),
                    .lease = row.Int("lease"),
                    .attempt = row.Int("attempts"),
                    .reference = row.String("operation_reference"),
-                   .bulk = row.Bool("bulk")};
+                   .bulk = row.Bool("bulk"),
+                   .begin_by = asked + (begin_by - row.Time("now"))};
 }
 
 absl::StatusOr<absl::Time> EarliestDue(Session& session) {
@@ -130,24 +151,21 @@ absl::StatusOr<absl::Time> EarliestDue(Session& session) {
 }
 
 absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms& terms) {
-  static const std::string kinds = absl::StrCat(
-      kChargeWithPresence, ",",
-      absl::StrJoin(kOperationKinds, ",",
-                    [](std::string* out, OperationKind kind) { *out += NameOf(kind); }));
-  const auto read = [](const Row& row) {
-    Operation operation = ReadOperation(row);
-    operation.kind = OperationKindNamed(row.Text("kind")).value();
+  const auto read = [asked = absl::Now()](const Row& row) {
+    Operation operation = ReadOperation(row, asked);
     operation.payment = ReadPayment(row);
     return operation;
   };
   Params search;
-  search.Set("processor", terms.processor)
-      .Set("kinds", kinds)
+  search.Set("account", terms.account)
+      .Set("account_id", terms.account_id)
       .Set("since", terms.since)
       .Set("count", static_cast<int64_t>(terms.count))
       .Set("bulk_count", static_cast<int64_t>(terms.bulk_count));
   if (!session.IsCitus())
-    return session.Query(processor_sql::kLease, search.Set("duration", terms.duration), read);
+    return session.Query(
+        processor_sql::kLease,
+        search.Set("duration", terms.duration).Set("prepares", terms.prepares_charges), read);
   ABSL_ASSIGN_OR_RETURN(const std::vector<OwnedId> due,
                         session.Query(processor_sql::kFindDueOnCitus, search, [](const Row& row) {
                           return OwnedId(row.Text("user_id"), row.Text("resource_id"));
@@ -159,7 +177,11 @@ absl::StatusOr<std::vector<Operation>> Lease(Session& session, const LeaseTerms&
   std::vector<Operation> operations;
   ABSL_RETURN_IF_ERROR(CallOnEachNode(
       session, processor_sql::kLeaseOnCitus, nodes, users,
-      [&](const Indexes& indexes) { return Wanted(due, indexes).Set("duration", terms.duration); },
+      [&](const Indexes& indexes) {
+        return Wanted(due, indexes)
+            .Set("duration", terms.duration)
+            .Set("prepares", terms.prepares_charges);
+      },
       [&](size_t /*index*/, const Row& row) { operations.push_back(read(row)); }));
   return operations;
 }

@@ -16,12 +16,15 @@ struct Attempted {
   Report report;
 };
 
-// Reads {{processor/operation_columns}}, which leave out the payment. The kind is left out too,
-// since it may be one that a later release has added.
-Operation ReadOperation(const Row& row);
+// Reads {{processor/operation_columns}}, which leave out the payment. `asked` is a time on this
+// machine's clock from before the statement began.
+Operation ReadOperation(const Row& row, absl::Time asked);
 
 struct LeaseTerms {
-  std::string_view processor;
+  std::string_view account;
+  // Nothing is leased unless the account still has this id.
+  std::string_view account_id;
+  bool prepares_charges;
   size_t count;
   // Bulk work is taken only while fewer than this have been.
   size_t bulk_count;

@@ -5,15 +5,16 @@
 
 namespace oncepay {
 
-Passes::Passes(Pool& pool, Options options, Step step)
+Passes::Passes(Pool& pool, const Proof& proof, Options options, Step step)
     : pool_(pool),
+      proof_(proof),
       options_(std::move(options)),
       step_(std::move(step)),
       thread_(std::min(options_.interval, absl::Seconds(1)),
               [this] { LogIfFailed("go through " + options_.name, RunOnce()); }) {}
 
 absl::Status Passes::RunOnce() {
-  while (!abandon_) {
+  while (!abandon_ && proof_.holds()) {
     const absl::Time start = absl::Now();
     Place place;
     std::optional<int64_t> lease;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "accounts/proof.h"
 #include "base/periodic.h"
 #include "postgres/pool.h"
 #include "processor/processor.h"
@@ -34,7 +35,7 @@ class Passes {
   // It may be repeated, so it must be harmless twice.
   using Step = std::function<absl::StatusOr<Continuation>(const Place&, const Errand&)>;
 
-  Passes(Pool& pool, Options options, Step step);
+  Passes(Pool& pool, const Proof& proof, Options options, Step step);
   ~Passes() { abandon_ = true; }
 
  private:
@@ -42,6 +43,7 @@ class Passes {
   absl::Status Advance(const Place& place, int64_t lease, const absl::StatusOr<Continuation>& rest);
 
   Pool& pool_;
+  const Proof& proof_;
   const Options options_;
   const Step step_;
   std::atomic<bool> abandon_ = false;

@@ -30,6 +30,10 @@ struct Operation {
   pb::Payment payment;
   // No request may be under way after this, since another replica may then take over.
   absl::Time deadline;
+  // After this, no request may be sent that could begin to move its money.
+  absl::Time begin_by = absl::InfiniteFuture();
+
+  bool MayBegin() const { return absl::Now() < begin_by; }
 };
 
 // The processor has given an id, which must be stored before the next step.
@@ -43,6 +47,8 @@ struct Unknown {
   std::string cause;
   // Absent: back off.
   std::optional<absl::Duration> retry_after;
+  // The processor holds the request back, and may yet carry it out. It must not be sent again.
+  bool is_paused = false;
 };
 
 using Report = std::variant<Unknown, Progress, Outcome>;
@@ -97,6 +103,9 @@ class Processor {
   virtual size_t capacity() const = 0;
   // How many more it could begin soon, for all that its rate allows.
   virtual size_t Room() const { return capacity(); }
+  // Whether a charge has a first step that moves no money, and that ends with Progress.
+  virtual bool PreparesCharges() const { return false; }
+
   // Does not block. `operation` is valid until `done` is called, once, on any thread.
   virtual void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) = 0;
 
@@ -116,6 +125,8 @@ class Processor {
                                                const Errand& errand) = 0;
   // How long after its own time a line can first appear.
   virtual absl::Duration LinesLateBy() const = 0;
+  // Whether it allows so few reads that a book in which nothing moves must be read less often.
+  virtual bool RationsReads() const { return false; }
   // Every line of one payment, as far as `book` knows its refunds and disputes.
   virtual absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book,
                                                          const Errand& errand) = 0;

@@ -7,10 +7,10 @@
 
 namespace oncepay {
 
-SharedRate::SharedRate(Pool& pool, std::string processor, double most_a_second)
+SharedRate::SharedRate(Pool& pool, std::string processor, RateLimits limits)
     : id_(RandomHex(8)),
       processor_(std::move(processor)),
-      throttle_(most_a_second),
+      throttle_(limits),
       thread_(absl::Milliseconds(250), [this, &pool] {
         LogIfFailed("share the processor's rate",
                     pool.Use([&](Session& session) { return Exchange(session); }));

@@ -11,7 +11,7 @@ namespace oncepay {
 // A Throttle that hears four times a second of the other replicas that use this processor.
 class SharedRate {
  public:
-  SharedRate(Pool& pool, std::string processor, double most_a_second);
+  SharedRate(Pool& pool, std::string processor, RateLimits limits);
 
   Throttle& throttle() { return throttle_; }
 

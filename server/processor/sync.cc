@@ -2,7 +2,6 @@
 
 #include "processor/discrepancies.h"
 #include "processor/hints.h"
-#include "processor/processor_sql.h"
 
 namespace oncepay {
 
@@ -19,7 +18,7 @@ Passes::Step SyncStep(Pool& pool, const std::string& name, Processor& processor)
           ABSL_RETURN_IF_ERROR(RecordDiscrepancy(
               session, {{"changes_missed", "since " + ToRfc3339(place.synced_at)}, name}));
         }
-        return session.Run(processor_sql::kForgetEvents);
+        return absl::OkStatus();
       });
     }));
     return changes.next;

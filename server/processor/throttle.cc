@@ -36,22 +36,29 @@ double Throttle::Rate(absl::Time now) const {
   return TotalRate(now) / Replicas();
 }
 
-bool Throttle::Acquire(Priority priority, absl::Time deadline) {
+bool Throttle::Acquire(Priority priority, const std::string& endpoint, absl::Time deadline) {
   const bool bulk = priority != Priority::kSingle;
   const int room = priority == Priority::kBackground ? 0 : 1;
   const absl::MutexLock lock(mutex_);
   waiting_ += room;
   waiting_single_ += bulk ? 0 : 1;
   absl::Time now = absl::Now();
-  for (; now < deadline && (now < next_turn_ || (bulk && waiting_single_ > 0)); now = absl::Now())
-    sleepers_.WaitWithDeadline(
-        &mutex_, std::min(deadline, std::max(next_turn_, now + absl::Milliseconds(1))));
+  for (; now < deadline; now = absl::Now()) {
+    const absl::Time turn = std::max(next_turn_, next_turn_at_[endpoint]);
+    if (now >= turn && (!bulk || waiting_single_ == 0)) break;
+    sleepers_.WaitWithDeadline(&mutex_,
+                               std::min(deadline, std::max(turn, now + absl::Milliseconds(1))));
+  }
   waiting_ -= room;
   waiting_single_ -= bulk ? 0 : 1;
   if (now >= deadline) return false;
   // A thread that woke a little late costs no turn.
-  next_turn_ = std::max(next_turn_, now - absl::Milliseconds(10)) +
-               absl::Seconds(Replicas() / TotalRate(now));
+  const auto take = [&](absl::Time& turn, absl::Duration spacing) {
+    turn = std::max(turn, now - absl::Milliseconds(10)) + spacing;
+  };
+  const absl::Duration spacing = absl::Seconds(Replicas() / TotalRate(now));
+  take(next_turn_, spacing);
+  take(next_turn_at_[endpoint], spacing * most_ / most_for_an_endpoint_);
   ForgetBefore(now - absl::Seconds(1), accepted_);
   accepted_.push_back(now);
   return true;

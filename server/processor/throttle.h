@@ -1,8 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 
@@ -16,6 +18,12 @@ enum class Priority : uint8_t {
   kBackground,
 };
 
+// Requests a second, from all replicas together.
+struct RateLimits {
+  double in_all;
+  double for_an_endpoint;
+};
+
 // Spaces out this replica's requests, so that all replicas together keep to a rate. A refusal
 // lowers that to just under what got through, and it then climbs back: slowly at first, and in
 // full within half a minute. Thread-safe.
@@ -27,10 +35,11 @@ class Throttle {
     absl::Time at = absl::UnixEpoch();
   };
 
-  explicit Throttle(double most_a_second) : most_(most_a_second) {}
+  explicit Throttle(RateLimits limits)
+      : most_(limits.in_all), most_for_an_endpoint_(limits.for_an_endpoint) {}
 
   // Blocks until a request may be sent, or returns false at the deadline.
-  bool Acquire(Priority priority, absl::Time deadline);
+  bool Acquire(Priority priority, const std::string& endpoint, absl::Time deadline);
   void NoteRefusal(absl::Time now);
   // How many more operations would soon get their turn. None until the other replicas are known.
   size_t Room(absl::Time now) const;
@@ -46,11 +55,13 @@ class Throttle {
   double Replicas() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const double most_;
+  const double most_for_an_endpoint_;
   mutable absl::Mutex mutex_;
   absl::CondVar sleepers_;
   Slowdown own_ ABSL_GUARDED_BY(mutex_);
   std::optional<std::vector<Slowdown>> others_ ABSL_GUARDED_BY(mutex_);
   absl::Time next_turn_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, absl::Time> next_turn_at_ ABSL_GUARDED_BY(mutex_);
   int waiting_ ABSL_GUARDED_BY(mutex_) = 0;
   int waiting_single_ ABSL_GUARDED_BY(mutex_) = 0;
   // When the last second's requests were sent, less one for each refusal.

@@ -4,6 +4,7 @@
 
 #include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
+#include "accounts/customers.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
@@ -27,10 +28,12 @@ std::string_view NameOf(const Report& report) {
 
 }  // namespace
 
-Worker::Worker(Pool& pool, std::string name, std::unique_ptr<Processor> processor,
-               absl::Duration timeout, std::function<void()> on_commit)
+Worker::Worker(Pool& pool, std::string name, const Proof& proof,
+               std::unique_ptr<Processor> processor, absl::Duration timeout,
+               std::function<void()> on_commit)
     : pool_(pool),
       name_(std::move(name)),
+      proof_(proof),
       processor_(std::move(processor)),
       timeout_(timeout),
       on_commit_(std::move(on_commit)),
@@ -49,14 +52,14 @@ absl::StatusOr<std::vector<Operation>> Worker::LeaseSome(Session& session, size_
     earliest_due_read_ = absl::Now();
   }
   // The margin is for work that was still being committed then.
-  return Lease(session,
-               {name_, room, bulk_room, earliest_due_ - absl::Seconds(1), timeout_ * 1.25});
+  return Lease(session, {name_, proof_.account_id(), processor_->PreparesCharges(), room, bulk_room,
+                         earliest_due_ - absl::Seconds(1), timeout_ * 1.25});
 }
 
 absl::Status Worker::RunOnce() {
   ABSL_RETURN_IF_ERROR(RecordReports(absl::Now() + limits::kDatabaseWait));
   const size_t free = processor_->capacity() - unrecorded_;
-  if (free == 0) return absl::OkStatus();
+  if (free == 0 || !proof_.holds()) return absl::OkStatus();
   const size_t room = std::min(free, processor_->Room());
   if (room == 0) {
     absl::SleepFor(absl::Milliseconds(10));
@@ -72,22 +75,55 @@ absl::Status Worker::RunOnce() {
   }));
   unrecorded_ += operations.size();
   if (!operations.empty()) Wake();
+  HoldBackForeignCustomers(operations);
   for (Operation& leased : operations) {
     leased.deadline = deadline;
     auto owner = std::make_unique<Operation>(std::move(leased));
     const Operation& operation = *owner;
     processor_->Start(operation, [this, owner = std::move(owner)](Report report) {
-      metrics::CountProcessorAttempt(NameOf(report));
-      if (const auto* unknown = std::get_if<Unknown>(&report)) {
-        Log(Level::kInfo, "processor outcome not yet known",
-            {{"resource_id", owner->resource_id}, {"cause", unknown->cause}});
-      }
-      const absl::MutexLock lock(mutex_);
-      reported_.push_back({std::move(*owner), std::move(report)});
-      Wake();
+      Collect(std::move(*owner), std::move(report));
     });
   }
   return absl::OkStatus();
+}
+
+void Worker::HoldBackForeignCustomers(std::vector<Operation>& operations) {
+  // One with a reference has passed this before.
+  const auto needs_check = [](const Operation& operation) {
+    return operation.kind == OperationKind::kCharge && operation.reference.empty() &&
+           !operation.payment.customer().empty();
+  };
+  std::vector<CustomerUse> uses;
+  for (const Operation& operation : operations) {
+    if (needs_check(operation))
+      uses.push_back({operation.user, operation.resource_id, operation.payment.customer()});
+  }
+  if (uses.empty()) return;
+  const absl::StatusOr<std::vector<bool>> allowed =
+      pool_.Insist([&](Session& session) { return ClaimCustomers(session, name_, uses); });
+  for (size_t use = 0; Operation& operation : std::exchange(operations, {})) {
+    if (!needs_check(operation) || (allowed.ok() && (*allowed)[use++])) {
+      operations.push_back(std::move(operation));
+    } else if (!allowed.ok()) {
+      Collect(std::move(operation), Unknown{"the database did not say whose customer it is"});
+    } else {
+      Collect(std::move(operation),
+              Outcome{.state = Outcome::State::kFailed,
+                      .failure_code = "customer_not_allowed",
+                      .failure_message = "This customer is not one of yours."});
+    }
+  }
+}
+
+void Worker::Collect(Operation operation, Report report) {
+  metrics::CountProcessorAttempt(NameOf(report));
+  if (const auto* unknown = std::get_if<Unknown>(&report)) {
+    Log(Level::kInfo, "processor outcome not yet known",
+        {{"resource_id", operation.resource_id}, {"cause", unknown->cause}});
+  }
+  const absl::MutexLock lock(mutex_);
+  reported_.push_back({std::move(operation), std::move(report)});
+  Wake();
 }
 
 absl::Status Worker::RecordReports(absl::Time deadline) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
+#include "accounts/proof.h"
 #include "base/periodic.h"
 #include "postgres/pool.h"
 #include "processor/operations.h"
@@ -18,8 +19,8 @@ namespace oncepay {
 class Worker {
  public:
   // `timeout` bounds one attempt. `on_commit` is called after outcomes have been recorded.
-  Worker(Pool& pool, std::string name, std::unique_ptr<Processor> processor, absl::Duration timeout,
-         std::function<void()> on_commit);
+  Worker(Pool& pool, std::string name, const Proof& proof, std::unique_ptr<Processor> processor,
+         absl::Duration timeout, std::function<void()> on_commit);
   // Abandons the attempts under way, and releases their leases if it can.
   ~Worker();
 
@@ -29,12 +30,16 @@ class Worker {
  private:
   absl::Status RunOnce();
   absl::StatusOr<std::vector<Operation>> LeaseSome(Session& session, size_t room, size_t bulk_room);
+  // Reports on each charge whose customer is not known to be its user's, and takes it out.
+  void HoldBackForeignCustomers(std::vector<Operation>& operations);
+  void Collect(Operation operation, Report report);
   absl::Status RecordReports(absl::Time deadline);
   void Keep(std::span<Attempted> attempts);
   absl::Status RecordOrSplit(std::span<Attempted> attempts, absl::Time deadline);
 
   Pool& pool_;
   const std::string name_;
+  const Proof& proof_;
   std::unique_ptr<Processor> processor_;
   const absl::Duration timeout_;
   const std::function<void()> on_commit_;

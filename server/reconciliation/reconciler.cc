@@ -12,6 +12,9 @@ namespace {
 using Position = Reconciler::Position;
 using Stage = Reconciler::Stage;
 
+// While no money moves, only one pass in this many reads a processor that rations its reads.
+constexpr int kIdleIntervals = 12;
+
 std::string ToCursor(const Position& position) {
   return absl::StrCat(static_cast<int>(position.stage), " ",
                       absl::ToUnixMicros(position.period.start), " ",
@@ -43,10 +46,31 @@ absl::StatusOr<Continuation> Reconciler::Continue(const Passes::Place& place,
       position->period.end = row.Time("time");
     }));
   }
-  if (position->stage == Stage::kDone)
-    position = Position{{position->period.end - processor_.LinesLateBy(), place.now}};
+  if (position->stage == Stage::kDone) {
+    const Period period{position->period.end - processor_.LinesLateBy(), place.now};
+    if (processor_.RationsReads() && !place.cursor.empty() &&
+        place.now - position->period.end < interval_ * kIdleIntervals) {
+      ABSL_ASSIGN_OR_RETURN(const bool is_idle, IsIdle(period));
+      if (is_idle) return Continuation{place.cursor};
+    }
+    position = Position{period};
+  }
   ABSL_ASSIGN_OR_RETURN(const Position next, Step(*position, errand));
+  if (next.stage == Stage::kDone) {
+    ABSL_RETURN_IF_ERROR(pool_.Run(
+        reconciliation_sql::kNotePass,
+        Params().Set("name", name_).Set("through", next.period.end - processor_.LinesLateBy())));
+  }
   return Continuation{ToCursor(next), next.stage != Stage::kDone};
+}
+
+absl::StatusOr<bool> Reconciler::IsIdle(const Period& period) {
+  return pool_.Insist([&](Session& session) -> absl::StatusOr<bool> {
+    ABSL_ASSIGN_OR_RETURN(const MovedPayments moved, FindMovedPayments(session, period, ""));
+    if (!moved.payments.empty() || moved.next.has_more) return false;
+    return session.QueryOne(reconciliation_sql::kHasComparisons, Params().Set("processor", name_),
+                            [](const Row& row) { return !row.Bool("exists"); });
+  });
 }
 
 absl::StatusOr<Position> Reconciler::Step(const Position& position, const Errand& errand) {

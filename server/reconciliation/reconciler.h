@@ -21,12 +21,13 @@ class Reconciler {
     std::string cursor;
   };
 
-  // `patience` is as in Comparer.
-  Reconciler(Pool& pool, const std::string& name, Processor& processor, absl::Duration patience)
+  // `interval` is the time between passes, and the Comparer's patience.
+  Reconciler(Pool& pool, const std::string& name, Processor& processor, absl::Duration interval)
       : pool_(pool),
         name_(name),
         processor_(processor),
-        comparer_(pool, name, processor, patience) {}
+        interval_(interval),
+        comparer_(pool, name, processor, interval) {}
 
   absl::StatusOr<Position> Step(const Position& position, const Errand& errand);
   // For Passes. The first pass goes back to the making of the database, and each later one goes on
@@ -38,6 +39,8 @@ class Reconciler {
   const Comparer::Counts& counts() const { return comparer_.counts(); }
 
  private:
+  // Whether our own book gives no reason to read the processor's.
+  absl::StatusOr<bool> IsIdle(const Period& period);
   absl::StatusOr<Continuation> Take(const Position& position, const Errand& errand);
   absl::Status Store(Session& session, const std::vector<Line>& lines) const;
   absl::StatusOr<Continuation> ItemizePayout(const std::string& after, const Errand& errand);
@@ -45,6 +48,7 @@ class Reconciler {
   Pool& pool_;
   const std::string name_;
   Processor& processor_;
+  const absl::Duration interval_;
   Comparer comparer_;
   int64_t unread_payouts_ = 0;
 };

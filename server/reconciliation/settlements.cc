@@ -49,7 +49,7 @@ NewDiscrepancy UnknownMoney(const std::string& processor, const pb::Settlement& 
 
 absl::Status NoteUnowned(Session& session, const std::string& processor,
                          const pb::Settlement& line) {
-  if (line.kind() == kFee || line.gross_amount() == 0) return absl::OkStatus();
+  if (line.gross_amount() == 0) return absl::OkStatus();
   if (line.kind() != kPayout && line.kind() != kPayoutFailure)
     return RecordDiscrepancy(session, UnknownMoney(processor, line));
   if (line.processor_reference().empty()) return absl::OkStatus();
@@ -60,21 +60,23 @@ absl::Status NoteUnowned(Session& session, const std::string& processor,
                          .Set("failed", line.kind() == kPayoutFailure));
 }
 
-// A line can find its payment late, as when an operator resolves a charge.
-absl::Status ForgetAsUnowned(Session& session, const std::string& processor,
-                             const std::vector<std::string>& ids) {
-  ABSL_ASSIGN_OR_RETURN(
-      const std::vector<std::string> discrepancies,
-      session.Query(reconciliation_sql::kForgetUnowned,
-                    Params().SetTable("lines", ids, Column("id", std::identity())),
-                    [&](const Row& row) {
-                      pb::Settlement line;
-                      line.set_id(row.Text("id"));
-                      return UnknownMoney(processor, line).id();
-                    }));
-  if (discrepancies.empty()) return absl::OkStatus();
+// A line can find its payment late, as when an operator resolves a charge. Returns those that have.
+absl::StatusOr<std::vector<std::string>> ForgetAsUnowned(Session& session,
+                                                         const std::vector<std::string>& ids) {
+  return session.Query(reconciliation_sql::kForgetUnowned,
+                       Params().SetTable("lines", ids, Column("id", std::identity())),
+                       [](const Row& row) { return row.String("id"); });
+}
+
+absl::Status WithdrawUnknownMoney(Session& session, const std::string& processor,
+                                  const std::vector<std::string>& line_ids) {
+  if (line_ids.empty()) return absl::OkStatus();
   return session.Run(reconciliation_sql::kWithdrawDiscrepancies,
-                     Params().SetTable("mended", discrepancies, Column("id", std::identity())));
+                     Params().SetTable("mended", line_ids, Column("id", [&](const std::string& id) {
+                                         pb::Settlement line;
+                                         line.set_id(id);
+                                         return UnknownMoney(processor, line).id();
+                                       })));
 }
 
 }  // namespace
@@ -91,18 +93,25 @@ absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::str
   ABSL_ASSIGN_OR_RETURN(const auto found, FindByReference(session, processor, references));
   std::vector<OwnedLine> all;
   std::vector<std::string> owned_ids;
+  std::vector<std::string> explained;
   std::vector<OwnedId> payments;
   for (const auto& [id, line] : by_id) {
     if (const auto owner = found.find(line->payment_reference); owner != found.end()) {
       all.push_back({line, payments.emplace_back(owner->second.payment)});
       owned_ids.emplace_back(id);
+    } else if (line->is_routine) {
+      all.push_back({line, {}});
+      explained.emplace_back(id);
     } else {
       all.push_back({line, {}});
       ABSL_RETURN_IF_ERROR(NoteUnowned(session, processor, line->shown));
     }
   }
   if (all.empty()) return payments;
-  ABSL_RETURN_IF_ERROR(ForgetAsUnowned(session, processor, owned_ids));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> now_owned,
+                        ForgetAsUnowned(session, owned_ids));
+  std::ranges::copy(now_owned, std::back_inserter(explained));
+  ABSL_RETURN_IF_ERROR(WithdrawUnknownMoney(session, processor, explained));
   ABSL_RETURN_IF_ERROR(Write(session, all));
   return payments;
 }
@@ -114,6 +123,8 @@ absl::StatusOr<absl::flat_hash_map<OwnedId, std::vector<Line>>> ReadLinesOf(
       session.Run(reconciliation_sql::kLinesOf, Wanted(payments), [&](const Row& row) {
         Line& line = lines[payments[row.Index(payments.size())]].emplace_back();
         line.moved = row.Int("moved");
+        line.shown.set_gross_amount(row.Int("gross"));
+        line.shown.set_currency(row.Text("currency"));
         line.shown.set_kind(row.Text("kind"));
         line.shown.set_processor_reference(row.Text("processor_reference"));
         *line.shown.mutable_create_time() = ToTimestamp(row.Time("created_at"));

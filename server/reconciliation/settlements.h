@@ -9,8 +9,9 @@
 
 namespace oncepay {
 
-// Within a transaction, stores each line under the payment that it names. Any other money becomes a
-// discrepancy, and a payout is noted for itemizing. Returns the payments. Harmless twice.
+// Within a transaction, stores each line under the payment that it names. Any other money but
+// routine lines becomes a discrepancy, and a payout is noted for itemizing. Returns the payments.
+// Harmless twice.
 absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& processor,
                                                 const std::vector<Line>& lines);
 

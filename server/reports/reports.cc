@@ -22,6 +22,7 @@ pb::Settlement ReadSettlement(const Row& row) {
   line.set_payment_id(row.Text("payment_id"));
   line.set_refund_id(row.TextOrNull("refund_id").value_or(""));
   line.set_dispute_id(row.TextOrNull("dispute_id").value_or(""));
+  line.set_reference(row.TextOrNull("reference").value_or(""));
   line.set_processor_reference(row.Text("processor_reference"));
   *line.mutable_create_time() = ToTimestamp(row.Time("created_at"));
   return line;
@@ -48,10 +49,20 @@ absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user
   const TimeSpan span(request);
   pb::Summary summary;
   std::string too_large;
+  const Params params =
+      Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end);
+  ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox,
+                        session.QueryOne(reports_sql::kLeavesOutSandbox, {}, [](const Row& row) {
+                          return row.Bool("leaves_out_sandbox");
+                        }));
+  // Before the totals, so that it speaks of them and not of later ones.
   ABSL_RETURN_IF_ERROR(session.Run(
-      reports_sql::kSummary,
-      Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end),
-      [&](const Row& row) {
+      reports_sql::kIsFinal, Params(params).Set("leaves_out_sandbox", leaves_out_sandbox),
+      [&](const Row& row) { summary.set_final(row.Bool("is_final")); }));
+  ABSL_RETURN_IF_ERROR(session.Run(
+      absl::StrReplaceAll(reports_sql::kSummary,
+                          {{"$counts", leaves_out_sandbox ? reports_sql::kIsNotSandbox : "true"}}),
+      params, [&](const Row& row) {
         const auto sum = [&](std::string_view column) {
           int64_t amount = 0;
           if (!absl::SimpleAtoi(row.Text(column), &amount)) too_large = row.Text("currency");
@@ -77,17 +88,35 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
   const TimeSpan span(request);
   Params filters;
   filters.Set("user_id", user).Set("start_time", span.start);
-  if (!request.payout().empty()) filters.Set("payout", request.payout());
+  pb::ListSettlementsResponse response;
+  bool is_only_user = false;
+  if (!request.payout().empty()) {
+    filters.Set("payout", request.payout());
+    ABSL_RETURN_IF_ERROR(session.Run(
+        reports_sql::kShareOfPayout, Params().Set("user_id", user).Set("payout", request.payout()),
+        [&](const Row& row) {
+          is_only_user = row.Bool("is_only_user");
+          response.set_payout_has_other_lines(row.Bool("is_being_fetched") ||
+                                              (!is_only_user && row.Bool("has_other_lines")));
+        }));
+  }
+  filters.Set("with_own_lines", is_only_user);
   const std::string sql = absl::StrReplaceAll(
       reports_sql::kListSettlements,
       {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"}});
-  pb::ListSettlementsResponse response;
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
       FillPage(request,
                absl::StrCat("settlements\n", user, "\n", span.ToString(), request.payout()),
                filters, RowsOf(session, sql, ReadSettlement), *response.mutable_settlements()));
   return response;
+}
+
+absl::Status ReadWholePayout(
+    Session& session, const std::string& payout,
+    absl::FunctionRef<void(std::string_view user, const pb::Settlement&)> each) {
+  return session.Run(reports_sql::kLinesOfPayout, Params().Set("payout", payout),
+                     [&](const Row& row) { each(row.Text("user_id"), ReadSettlement(row)); });
 }
 
 absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(

@@ -23,4 +23,9 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
 absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
     Session& session, const std::string& user, const pb::ListDiscrepanciesRequest& request);
 
+// For operators: every user's lines, and the account's own, which have no user. Oldest first.
+absl::Status ReadWholePayout(
+    Session& session, const std::string& payout,
+    absl::FunctionRef<void(std::string_view user, const pb::Settlement&)> each);
+
 }  // namespace oncepay

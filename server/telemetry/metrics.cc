@@ -43,6 +43,9 @@ struct Metrics {
   Gauge& connections = Define<Gauge>("connections", "Callers' open connections.").Add({});
   Gauge& processor_rate =
       Define<Gauge>("processor_rate", "Requests a second that this replica may send.").Add({});
+  Gauge& key_unproven = Define<Gauge>("processor_key_unproven",
+                                      "1 until the processor key is shown to be its account's.")
+                            .Add({});
   Gauge& queue_depth = Define<Gauge>("queue_depth", "Mutations waiting or being written.").Add({});
   Gauge& sweeper_lag =
       Define<Gauge>("sweeper_lag_seconds", "How long ago the oldest stored key expired.").Add({});
@@ -138,6 +141,7 @@ void SetOpenDiscrepancies(int64_t count) { All().discrepancies.Set(static_cast<d
 
 void SetUnreadablePayments(int64_t count) { All().unreadable.Set(static_cast<double>(count)); }
 
+void SetProcessorKeyProven(bool proven) { All().key_unproven.Set(proven ? 0 : 1); }
 void SetSyncLag(absl::Duration lag) { All().sync_lag.Set(absl::ToDoubleSeconds(lag)); }
 
 void SetReconciliationLag(absl::Duration lag) {

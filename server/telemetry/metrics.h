@@ -30,6 +30,7 @@ void SetSweeperLag(absl::Duration lag);
 void SetOldestOwedWork(absl::Duration age);
 void SetOpenDiscrepancies(int64_t count);
 void SetUnreadablePayments(int64_t count);
+void SetProcessorKeyProven(bool proven);
 void SetSyncLag(absl::Duration lag);
 void SetReconciliationLag(absl::Duration lag);
 void CountPrunedEvents(int64_t events);

@@ -15,8 +15,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "telemetry/log.h"
 #include "http/trust.h"
+#include "telemetry/log.h"
 
 namespace oncepay {
 namespace {

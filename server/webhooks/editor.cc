@@ -74,7 +74,9 @@ absl::Time Now() { return absl::FromUnixMicros(absl::ToUnixMicros(absl::Now()));
 struct Edit {
   Session& session;
   const WebhookOptions& options;
+  const std::string& signing_key_id;
   const std::string& user;
+  const std::string& actor;
 
   absl::StatusOr<pb::WebhookEndpoint> operator()(const CreateRequest& request) const {
     ABSL_RETURN_IF_ERROR(CheckDestination(Url::Parse(request.url()).value(), options.allowed));
@@ -94,6 +96,8 @@ struct Edit {
     shown.set_state(pb::WEBHOOK_STATE_ACTIVE);
     *shown.mutable_create_time() = ToTimestamp(Now());
     shown.set_secret_version(1);
+    shown.set_signing_key_id(signing_key_id);
+    shown.set_actor(actor);
     ABSL_ASSIGN_OR_RETURN(const int64_t place, PlaceInFeed(session, user, CursorOf(request)));
     shown.set_delivered_sequence(place);
     return Save(endpoint);
@@ -110,6 +114,8 @@ struct Edit {
       const pb::RotateWebhookSecretRequest& request) const {
     ABSL_ASSIGN_OR_RETURN(Endpoint endpoint, Lock(request.id()));
     endpoint.shown.set_secret_version(endpoint.shown.secret_version() + 1);
+    endpoint.previous_signing_key_id =
+        std::exchange(*endpoint.shown.mutable_signing_key_id(), signing_key_id);
     *endpoint.shown.mutable_previous_secret_expire_time() = ToTimestamp(Now() + absl::Hours(24));
     return Save(endpoint);
   }
@@ -154,6 +160,9 @@ struct Edit {
             .Set("slot", endpoint.slot)
             .Set("paused", shown.state() == pb::WEBHOOK_STATE_PAUSED)
             .Set("url", shown.url())
+            .Set("actor", shown.actor())
+            .Set("signing_key_id", shown.signing_key_id())
+            .Set("previous_signing_key_id", endpoint.previous_signing_key_id)
             .Set("event_types", absl::StrJoin(shown.event_types(), " "))
             .Set("last_error", shown.last_error())));
     return shown;
@@ -161,11 +170,13 @@ struct Edit {
 };
 
 absl::StatusOr<Results> ApplyAll(Session& session, const WebhookOptions& options,
-                                 const std::vector<Call*>& batch, std::span<const size_t> winners) {
+                                 const std::string& signing_key_id, const std::vector<Call*>& batch,
+                                 std::span<const size_t> winners) {
   Results results;
   for (const size_t winner : winners) {
     const Call& call = *batch[winner];
-    const auto edited = std::visit(Edit{session, options, call.caller.user}, call.edit);
+    const auto edited = std::visit(
+        Edit{session, options, signing_key_id, call.caller.user, call.caller.actor}, call.edit);
     if (edited.ok()) {
       results.emplace_back(call.Giving(edited->id(), edited->SerializeAsString()));
     } else if (!ReasonOf(edited.status()).empty()) {
@@ -179,15 +190,16 @@ absl::StatusOr<Results> ApplyAll(Session& session, const WebhookOptions& options
 
 }  // namespace
 
-EndpointEditor::EndpointEditor(Engine& engine, WebhookOptions options,
+EndpointEditor::EndpointEditor(Engine& engine, WebhookOptions options, SigningKeys keys,
                                const std::function<void()>& on_commit)
     : options_(std::move(options)),
+      keys_(std::move(keys)),
       lane_(
           engine,
           [this, on_commit](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
             absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
                 session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
-                  return ApplyAll(session, options_, batch, winners);
+                  return ApplyAll(session, options_, keys_.first_id(), batch, winners);
                 });
             if (verdicts.ok()) on_commit();
             return verdicts;
@@ -211,10 +223,16 @@ void EndpointEditor::Submit(Caller caller, std::optional<Key> key, EndpointEdit 
       edit);
 }
 
-std::string EndpointEditor::SecretOf(std::string_view user,
-                                     const pb::WebhookEndpoint& endpoint) const {
-  return "whsec_" + absl::Base64Escape(DeriveSecret(options_.signing_key, user, endpoint.id(),
-                                                    endpoint.secret_version()));
+absl::StatusOr<std::string> EndpointEditor::SecretOf(std::string_view user,
+                                                     const pb::WebhookEndpoint& endpoint) const {
+  if (const auto secret =
+          keys_.SecretOf(endpoint.signing_key_id(), user, endpoint.id(), endpoint.secret_version()))
+    return "whsec_" + absl::Base64Escape(*secret);
+  return CallerError(
+      absl::StatusCode::kFailedPrecondition, "WEBHOOKS_NOT_CONFIGURED",
+      absl::StrCat(
+          "This call has taken effect, on ", endpoint.id(),
+          ", but this server lacks the key that its secret derives from. Rotate the secret."));
 }
 
 }  // namespace oncepay

@@ -7,6 +7,7 @@
 #include "idempotency/request.h"
 #include "webhooks/endpoint.h"
 #include "webhooks/options.h"
+#include "webhooks/signing_keys.h"
 
 namespace oncepay {
 
@@ -20,15 +21,18 @@ class EndpointEditor {
  public:
   struct Call;
 
-  EndpointEditor(Engine& engine, WebhookOptions options, const std::function<void()>& on_commit);
+  EndpointEditor(Engine& engine, WebhookOptions options, SigningKeys keys,
+                 const std::function<void()>& on_commit);
 
   void Submit(Caller caller, std::optional<Key> key, EndpointEdit edit, Reply<Answer> reply);
 
   // As its owner is shown it: `whsec_` and Base64.
-  std::string SecretOf(std::string_view user, const pb::WebhookEndpoint& endpoint) const;
+  absl::StatusOr<std::string> SecretOf(std::string_view user,
+                                       const pb::WebhookEndpoint& endpoint) const;
 
  private:
   const WebhookOptions options_;
+  const SigningKeys keys_;
   Lane<Call> lane_;
 };
 

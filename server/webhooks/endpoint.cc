@@ -1,7 +1,6 @@
 #include "webhooks/endpoint.h"
 
 #include "absl/strings/str_split.h"
-#include "base/crypto.h"
 #include "base/errors.h"
 #include "webhooks/webhooks_sql.h"
 
@@ -19,6 +18,9 @@ Endpoint ReadEndpoint(const Row& row) {
     shown.add_event_types(type);
   shown.set_state(row.Bool("paused") ? pb::WEBHOOK_STATE_PAUSED : pb::WEBHOOK_STATE_ACTIVE);
   shown.set_delivered_sequence(row.Int("delivered_sequence"));
+  shown.set_actor(row.Text("actor"));
+  shown.set_signing_key_id(row.Text("signing_key_id"));
+  endpoint.previous_signing_key_id = row.Text("previous_signing_key_id");
   shown.set_last_error(row.Text("last_error"));
   *shown.mutable_create_time() = ToTimestamp(row.Time("created_at"));
   shown.set_secret_version(static_cast<int>(row.Int("secret_version")));
@@ -47,12 +49,6 @@ absl::StatusOr<pb::ListWebhookEndpointsResponse> ListWebhookEndpoints(
   pb::ListWebhookEndpointsResponse response;
   for (const Endpoint& endpoint : endpoints) *response.add_endpoints() = endpoint.shown;
   return response;
-}
-
-std::string DeriveSecret(std::string_view signing_key, std::string_view user, std::string_view id,
-                         int version) {
-  return HmacSha256(signing_key,
-                    absl::StrCat("oncepay webhook secret\n", id, "\n", version, "\n", user));
 }
 
 }  // namespace oncepay

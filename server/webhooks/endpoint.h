@@ -1,4 +1,4 @@
-// An endpoint as a row, and its secrets.
+// An endpoint as a row.
 #pragma once
 
 #include <optional>
@@ -24,6 +24,8 @@ struct Endpoint {
   int64_t lease = 0;
   // Of the event after `delivered_sequence`.
   Failures failures;
+  // Of the secret before the last rotation.
+  std::string previous_signing_key_id;
 };
 
 // Reads a whole row of webhook_endpoints.
@@ -34,9 +36,5 @@ absl::StatusOr<pb::WebhookEndpoint> GetWebhookEndpoint(Session& session, const s
                                                        const std::string& id);
 absl::StatusOr<pb::ListWebhookEndpointsResponse> ListWebhookEndpoints(
     Session& session, const std::string& user, const pb::ListWebhookEndpointsRequest& request);
-
-// The bytes that sign an endpoint's deliveries. Receivers hold them: this can never change.
-std::string DeriveSecret(std::string_view signing_key, std::string_view user, std::string_view id,
-                         int version);
 
 }  // namespace oncepay

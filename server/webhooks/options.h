@@ -8,8 +8,8 @@
 namespace oncepay {
 
 struct WebhookOptions {
-  // Empty: there are no webhooks.
-  std::string signing_key;
+  // New secrets derive from the first. With none, there are no webhooks.
+  std::vector<std::string> signing_keys;
   std::vector<IpRange> allowed;
   // A PEM file to trust instead of the system's roots.
   std::string ca_file;

@@ -54,9 +54,9 @@ struct Sender::Turn {
   std::optional<absl::Duration> rest;
 };
 
-Sender::Sender(Pool& pool, const WebhookOptions& options)
+Sender::Sender(Pool& pool, const WebhookOptions& options, SigningKeys keys)
     : pool_(pool),
-      signing_key_(options.signing_key),
+      keys_(std::move(keys)),
       courier_(options),
       sending_([this](const std::stop_token& stop) {
         // On a busy machine, callers come first.
@@ -126,9 +126,13 @@ absl::StatusOr<std::vector<Sender::Turn>> Sender::BeginTurns(Session& session) {
     const absl::MutexLock lock(mutex_);
     for (const auto& [id, held] : held_) turns.push_back({held});
   }
-  ABSL_ASSIGN_OR_RETURN(std::vector<Endpoint> due,
-                        session.Query(webhooks_sql::kFindDue,
-                                      Params().Set("count", int64_t{kMostHeld * 4}), ReadEndpoint));
+  ABSL_ASSIGN_OR_RETURN(
+      std::vector<Endpoint> due,
+      session.Query(webhooks_sql::kFindDue,
+                    Params()
+                        .Set("count", int64_t{kMostHeld * 4})
+                        .SetTable("keys", keys_.ids(), Column("id", std::identity())),
+                    ReadEndpoint));
   absl::flat_hash_set<std::string> users;
   for (const Turn& turn : turns) users.insert(turn.held->endpoint.user);
   const size_t before = turns.size();
@@ -241,7 +245,7 @@ void Sender::Send() {
     }
   }
   for (const auto& [held, event] : taken) {
-    courier_.Start(Pack(*event, held->endpoint, signing_key_, now),
+    courier_.Start(Pack(*event, held->endpoint, keys_, now),
                    [this, held, sequence = event->sequence()](const Receipt& receipt) {
                      metrics::CountWebhookAttempt(receipt.error.empty());
                      const absl::MutexLock lock(mutex_);

@@ -9,6 +9,7 @@
 #include "base/periodic.h"
 #include "postgres/pool.h"
 #include "webhooks/courier.h"
+#include "webhooks/signing_keys.h"
 #include "webhooks/window.h"
 
 namespace oncepay {
@@ -18,7 +19,7 @@ namespace oncepay {
 // come. The other sends what the windows offer.
 class Sender {
  public:
-  Sender(Pool& pool, const WebhookOptions& options);
+  Sender(Pool& pool, const WebhookOptions& options, SigningKeys keys);
   // Gives its endpoints back, for another replica to go on at once.
   ~Sender();
 
@@ -46,7 +47,7 @@ class Sender {
   void Send();
 
   Pool& pool_;
-  const std::string signing_key_;
+  const SigningKeys keys_;
   absl::Mutex mutex_;
   std::map<std::string, std::shared_ptr<Held>> held_ ABSL_GUARDED_BY(mutex_);
   Courier courier_;

@@ -1,4 +1,4 @@
-SELECT wanted.secret_hash, user_id, id, scopes,
+SELECT secret_hash, user_id, id, scopes,
        coalesce(last_used_at > now() - interval '1 minute', false) AS use_is_noted
-FROM @wanted JOIN api_keys k ON k.secret_hash IN (wanted.secret_hash, sha256(wanted.secret_hash))
+FROM @wanted JOIN api_keys USING (secret_hash)
 WHERE revoked_at IS NULL

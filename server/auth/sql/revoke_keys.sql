@@ -1,3 +1,3 @@
 UPDATE api_keys SET revoked_at = coalesce(revoked_at, now())
-WHERE id = @id OR secret_hash IN (@secret_hash, sha256(@secret_hash)) OR user_id = @user_id
-RETURNING 1
+WHERE id = @id OR secret_hash = @secret_hash OR user_id = @user_id
+RETURNING id, user_id

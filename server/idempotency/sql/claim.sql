@@ -22,7 +22,8 @@ claimed AS (
   ORDER BY user_id COLLATE "C", key_hash
   ON CONFLICT (user_id, key_hash) DO UPDATE
   SET created_at = excluded.created_at, expires_at = excluded.expires_at,
-      resource_id = excluded.resource_id, request = excluded.request, answer = excluded.answer
+      resource_id = excluded.resource_id, request = excluded.request, answer = excluded.answer,
+      erased_fields = NULL
   WHERE k.expires_at <= excluded.created_at
   RETURNING user_id, key_hash
 ),

@@ -5,4 +5,4 @@ SELECT create_payments(
   @new_payments.reference, @new_payments.payment_method, @new_payments.customer,
   @new_payments.processor, @new_payments.return_url, @new_payments.off_session,
   @new_payments.event_type, @new_payments.resource, @new_payments.owed_id,
-  @new_payments.owed_kind, @new_payments.owed_amount) AS rows
+  @new_payments.owed_kind, @new_payments.owed_amount, @new_payments.charge_timeout) AS rows

@@ -7,5 +7,5 @@ LATERAL (
     AND (created_at, id) < (@before_time, @before_id) AND {{payments/payment_filters}}
   ORDER BY created_at DESC, id DESC LIMIT @count
 ) AS p
-WHERE @stored_status IN ('', name::text)
+WHERE @status IN ('', name::text)
 ORDER BY created_at DESC, id DESC LIMIT @count

@@ -1,9 +1,7 @@
--- An empty filter passes all. `@status` is as the API names it: see action_url in
--- migrations/0006_real_cards.sql. The coalesce hides these from the planner, which would otherwise
+-- An empty filter passes all. The coalesce hides these from the planner, which would otherwise
 -- expect almost no row to pass, and prefer a sort to an index's order.
 coalesce(
-  user_id = @user_id AND created_at >= @start_time AND @stored_status IN ('', status::text)
-  AND @status IN ('', CASE WHEN action_url IS NULL THEN status::text ELSE 'REQUIRES_ACTION' END)
+  user_id = @user_id AND created_at >= @start_time AND @status IN ('', status::text)
   AND @reference IN ('', reference) AND @customer IN ('', customer)
   AND @processor_reference IN ('', processor_reference) AND @currency IN ('', currency)
   AND (cardinality(@numbers.digits) = 0 OR ltrim(reference, '0') = ANY (@numbers.digits))

@@ -1,2 +1,2 @@
 {{payments/payment_past_action}}
-  AND action_url IS NULL
+  AND status = 'PROCESSING'

@@ -8,6 +8,5 @@ fenced AS (
 )
 UPDATE payments
 SET description = '', metadata = NULL, customer = '', payment_method = '', return_url = '',
-    failure_message = '', redacted_at = @now, updated_at = @now,
-    captured_at = CASE WHEN captured_amount > 0 THEN coalesce(captured_at, updated_at) END
+    failure_message = '', redacted_at = @now, updated_at = @now
 WHERE user_id = @user_id AND id = @id

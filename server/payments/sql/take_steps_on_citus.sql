@@ -5,4 +5,5 @@ SELECT take_steps(
   @steps.processor_reference, @steps.payment_method, @steps.customer, @steps.failure_message,
   @steps.return_url, @steps.off_session, @steps.action_url, @steps.action_expires_at,
   @steps.captured_at, @steps.capture_expires_at, @steps.event_type,
-  @steps.resource, @steps.owed_id, @steps.owed_kind, @steps.owed_amount) AS rows
+  @steps.resource, @steps.owed_id, @steps.owed_kind, @steps.owed_amount, @steps.charge_expires_at,
+  @guards.closed_kind) AS rows

@@ -9,7 +9,8 @@ updated AS (
       customer = c.customer, failure_message = c.failure_message, return_url = c.return_url,
       off_session = c.off_session, action_url = c.action_url,
       action_expires_at = c.action_expires_at, captured_at = c.captured_at,
-      capture_expires_at = c.capture_expires_at, disputed_amount = c.disputed_amount
+      capture_expires_at = c.capture_expires_at, charge_expires_at = c.charge_expires_at,
+      disputed_amount = c.disputed_amount
   FROM c
   WHERE p.user_id = c.user_id AND p.id = c.id
         /*citus AND p.user_id = ANY (@changed_payments.user_id) */
@@ -30,12 +31,13 @@ refunded AS (
 ),
 owed AS (
   INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
-                          processor)
-  SELECT now(), now(), user_id, resource_id, payment_id, owed_id, owed_kind, owed_amount, processor
+                          account, begin_by)
+  SELECT now(), now(), user_id, resource_id, payment_id, owed_id, owed_kind, owed_amount, processor,
+         charge_expires_at
   FROM @owed_work
 ),
 new_events AS (
-  SELECT now(), user_id, event_type AS type, resource, related, position FROM @step_events
+  SELECT now(), user_id, event_type AS type, resource, related_payment, position FROM @step_events
 ),
 {{events/append}}
 SELECT 1

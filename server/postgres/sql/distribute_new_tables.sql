@@ -10,11 +10,6 @@ BEGIN
   ELSIF 'payments'::regclass NOT IN (SELECT logicalrelid FROM pg_dist_partition) THEN
     RETURN;
   END IF;
-  IF to_regclass('feeds_once_all_have_rows') IS NOT NULL THEN
-    CREATE OR REPLACE VIEW feeds AS SELECT * FROM feed_heads WHERE refuse_old_release()
-    WITH CHECK OPTION;
-    DROP VIEW feeds_once_all_have_rows;
-  END IF;
   FOR name IN
     SELECT oid FROM pg_class
     WHERE relnamespace = own AND obj_description(oid, 'pg_class') = 'Oncepay: by user'

@@ -9,7 +9,7 @@ SELECT current_setting('server_encoding') AS encoding,
        string_agg(name, ', ') FILTER (WHERE is_on_path) AS on_path,
        -- Tables that this role cannot write are another deployment's.
        string_agg(name, ', ') FILTER (WHERE is_writable) AS elsewhere,
-       (SELECT source = 'client' FROM pg_settings WHERE name = 'search_path') AS path_is_given,
+       (SELECT source IN ('client', 'session') FROM pg_settings WHERE name = 'search_path') AS path_is_given,
        quote_ident(current_schema()) AS first,
        (SELECT string_agg(relname, ', ' ORDER BY relname) FROM pg_class
         WHERE relnamespace = to_regnamespace(quote_ident(current_schema()))

@@ -50,6 +50,8 @@ struct Visit {
   std::optional<bool> approves;
 
   bool IsFor(const pb::Payment& payment) const {
+    if (!payment.has_next_action())
+      return SecretsAreEqual(token.substr(token.size() / 2), SandboxSealOf(payment));
     const std::string_view url = payment.next_action().redirect_url();
     return SecretsAreEqual(url.substr(url.rfind('/') + 1), token);
   }
@@ -75,8 +77,7 @@ absl::StatusOr<RestResponse> Serve(Session& session, const Visit& visit) {
   if (found.empty()) return NoSuchPayment();
   const OwnedId& id = found.begin()->second.payment;
   ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, GetPayment(session, id.first, id.second));
-  if (payment.return_url().empty() || (payment.has_next_action() && !visit.IsFor(payment)))
-    return NoSuchPayment();
+  if (payment.return_url().empty() || !visit.IsFor(payment)) return NoSuchPayment();
   if (!visit.approves) {
     if (!AwaitsPayer(payment)) return Html(410, "This authentication is over", "");
     return Html(200, "Pay " + FormatMoney(payment.amount(), payment.currency()) + "?", kButtons);

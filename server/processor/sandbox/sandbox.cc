@@ -90,6 +90,7 @@ Observation Aftermath(const Book& book) {
     dispute.set_status(pb::DISPUTE_STATUS_OPEN);
     seen.payment->look_again = kWhile;
   }
+  dispute.set_withdrawn_amount(WithdrawnBy(dispute, {}));
   return seen;
 }
 
@@ -131,6 +132,9 @@ class Sandbox final : public Processor {
     const pb::Payment& payment = operation.payment;
     const std::string_view method = MethodOf(payment);
     if (method == "unknown") return Unknown{"the sandbox never answers for this payment method"};
+    // These two stand for a charge that has reached the processor.
+    const bool was_received = operation.attempt > 1 && (method == "slow" || method == "lost");
+    if (!operation.MayBegin() && !was_received) return ChargeTimedOut();
     if (method == "slow" && operation.attempt == 1)
       return Unknown{"the sandbox is slow", absl::Seconds(2)};
     if (method == "lost" && operation.attempt == 1) return Unknown{"the sandbox lost its answer"};
@@ -141,6 +145,8 @@ class Sandbox final : public Processor {
       case OperationKind::kCapture:
         return Capture(payment, operation.amount);
       case OperationKind::kCancel:
+        if (method == "lost" && payment.capture_method() != pb::CAPTURE_METHOD_MANUAL)
+          return Captured(payment, payment.amount());
         return Refusal(State::kCanceled, payment.id(), "", "");
       case OperationKind::kRefund:
         return Refund(method, operation.resource_id);
@@ -165,11 +171,12 @@ class Sandbox final : public Processor {
     if (public_url_.get().empty())
       return failed("authentication_required",
                     "The sandbox's page needs --http-listen or --public-url.");
-    return Outcome{.state = State::kNeedsPayer,
-                   .processor_reference = SandboxReferenceOf(payment.id()),
-                   .redirect_url = absl::StrCat(public_url_.get(), kSandboxAuthenticationPath,
-                                                payment.id(), "/", RandomHex(16)),
-                   .expire_time = absl::Now() + action_timeout_};
+    return Outcome{
+        .state = State::kNeedsPayer,
+        .processor_reference = SandboxReferenceOf(payment.id()),
+        .redirect_url = absl::StrCat(public_url_.get(), kSandboxAuthenticationPath, payment.id(),
+                                     "/", RandomHex(16), SandboxSealOf(payment)),
+        .expire_time = absl::Now() + action_timeout_};
   }
 
   Pool& pool_;
@@ -185,6 +192,11 @@ std::unique_ptr<Processor> NewSandbox(Pool& pool, std::shared_future<std::string
 }
 
 std::string SandboxReferenceOf(std::string_view id) { return absl::StrCat("sandbox_", id); }
+
+std::string SandboxSealOf(const pb::Payment& payment) {
+  return DerivedId("", absl::StrCat(payment.id(), ToRfc3339(ToTime(payment.create_time())),
+                                    payment.return_url()));
+}
 
 Outcome SandboxApproval(const pb::Payment& payment) {
   if (payment.capture_method() != pb::CAPTURE_METHOD_MANUAL)

@@ -17,6 +17,10 @@ std::unique_ptr<Processor> NewSandbox(Pool& pool, std::shared_future<std::string
                                       absl::Duration action_timeout);
 
 std::string SandboxReferenceOf(std::string_view id);
+// How the token of its authentication page ends. It shows that a visitor had the page's URL, once
+// that is no longer stored: nobody can make it who does not know the `return_url` already.
+std::string SandboxSealOf(const pb::Payment& payment);
+
 // What the sandbox says of a payment whose charge it approves.
 Outcome SandboxApproval(const pb::Payment& payment);
 

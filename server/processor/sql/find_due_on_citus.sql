@@ -5,4 +5,4 @@ SELECT user_id, resource_id FROM (
            row_number() OVER (PARTITION BY user_id, {{processor/rank}} ORDER BY due_at) AS turn
     FROM operations WHERE {{processor/is_due}}
     ORDER BY rank, turn, luck LIMIT @count) AS offered) AS ordered
-WHERE rank < 2 OR place <= @bulk_count
+WHERE (rank < 2 OR place <= @bulk_count) AND {{processor/is_proven}}

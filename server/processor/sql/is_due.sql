@@ -1,2 +1,3 @@
--- A later release's kinds are left to it.
-processor = @processor AND due_at BETWEEN @since AND now() AND kind = ANY (string_to_array(@kinds, ','))
+-- A charge that was never sent, and whose time is over, is left to ChargeExpirer.
+account = @account AND due_at BETWEEN @since AND now()
+AND (kind <> 'charge' OR may_have_charged OR begin_by > now())

@@ -23,11 +23,11 @@ offered AS (
 due AS (
   SELECT user_id, resource_id AS id
   FROM (SELECT *, row_number() OVER (ORDER BY rank, turn, random()) AS place FROM offered) AS ordered
-  WHERE place <= CASE WHEN rank < 2 THEN @count ELSE @bulk_count END
-),
+  WHERE place <= CASE WHEN rank < 2 THEN @count ELSE @bulk_count END AND {{processor/is_proven}}),
 leased AS (
   UPDATE operations o
-  SET lease = o.lease + 1, attempts = o.attempts + 1, leased = true, due_at = now() + @duration
+  SET lease = o.lease + 1, attempts = o.attempts + 1, leased = true, due_at = now() + @duration,
+      may_have_charged = o.may_have_charged OR o.processor_reference <> '' OR NOT @prepares
   FROM due
   WHERE o.user_id = due.user_id AND o.resource_id = due.id AND o.due_at <= now()
   RETURNING o.*

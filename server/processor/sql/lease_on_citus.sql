@@ -1,1 +1,1 @@
-SELECT lease_operations(@any_user, @schema, @duration, @wanted.user_id, @wanted.id) AS rows
+SELECT lease_operations(@any_user, @schema, @duration, @wanted.user_id, @wanted.id, @prepares) AS rows

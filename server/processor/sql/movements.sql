@@ -1,7 +1,7 @@
 -- With ties, so that the next part can begin after the last time.
-(SELECT coalesce(captured_at, updated_at) AS time, id AS payment_id FROM payments
+(SELECT captured_at AS time, id AS payment_id FROM payments
  WHERE user_id = @user_id AND captured_amount > 0
-   AND coalesce(captured_at, updated_at) >= @start_time AND coalesce(captured_at, updated_at) < @end_time
+   AND captured_at >= @start_time AND captured_at < @end_time
  ORDER BY 1 FETCH FIRST (@count) ROWS WITH TIES)
 UNION ALL
 (SELECT updated_at, payment_id FROM refunds

@@ -5,8 +5,8 @@ SELECT coalesce(least(
    WHERE user_id > @user_id AND coalesce(
      (SELECT true FROM payments
       WHERE user_id = h.user_id AND captured_amount > 0
-        AND coalesce(captured_at, updated_at) >= @start_time AND coalesce(captured_at, updated_at) < @end_time
-      ORDER BY coalesce(captured_at, updated_at) LIMIT 1),
+        AND captured_at >= @start_time AND captured_at < @end_time
+      ORDER BY captured_at LIMIT 1),
      (SELECT true FROM refunds
       WHERE user_id = h.user_id AND status <> 'PROCESSING' AND updated_at >= @start_time AND updated_at < @end_time
       ORDER BY updated_at LIMIT 1),

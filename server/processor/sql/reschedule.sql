@@ -1,7 +1,10 @@
 -- Materialized, because Citus allows no arithmetic on a time inside an UPDATE.
-WITH r AS MATERIALIZED (SELECT *, now() + delay AS due_at FROM @reports)
+WITH r AS MATERIALIZED (SELECT *, now(), now() + delay AS due_at FROM @reports)
 UPDATE operations o
-SET leased = false, due_at = r.due_at, last_error = r.error,
+SET leased = false, last_error = r.error,
+    -- A charge that has been turned into a cancel meanwhile does not back off.
+    due_at = CASE WHEN o.kind = r.kind THEN r.due_at ELSE r.now END,
+    begin_by = CASE WHEN r.is_paused THEN r.now ELSE o.begin_by END,
     processor_reference = coalesce(r.new_reference, o.processor_reference),
     attempts = CASE WHEN r.new_reference IS NULL THEN o.attempts ELSE 0 END
 FROM r

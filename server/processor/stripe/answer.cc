@@ -69,7 +69,8 @@ std::string CodeOf(const Json& error) {
   std::string code = Word(error, "code");
   // Its decline_code says only that we could not handle that.
   if (code == "authentication_required") return code;
-  if (code == "payment_intent_authentication_failure") return "authentication_failed";
+  if (code == "payment_intent_authentication_failure" || code == "authentication_failure")
+    return "authentication_failed";
   for (const char* name : {"decline_code", "code", "type"}) {
     if (std::string word = Word(error, name); !word.empty()) return word;
   }
@@ -128,6 +129,22 @@ StripeObject ReadObject(const Json& json) {
   if (object.amount_received == 0 && Word(charge, "status") == "succeeded")
     object.amount_received = Number(charge, "amount_captured");
   ReadEvent(json, object);
+  object.payment_method = IdIn(json, "payment_method");
+  return object;
+}
+
+StripeObject ReadWithLines(const Json& json) {
+  StripeObject object = ReadObject(json);
+  const auto add = [&](const Json& line) {
+    if (!line.is_object()) return;
+    // Its source is this object, which it names by its id alone.
+    Json whole = line;
+    whole["source"] = json;
+    object.lines.push_back(ReadObject(whole));
+  };
+  add(Member(json, "balance_transaction"));
+  add(Member(json, "failure_balance_transaction"));
+  for (const Json& line : Member(json, "balance_transactions")) add(line);
   return object;
 }
 
@@ -152,22 +169,25 @@ StripeAnswer ReadStripeAnswer(const absl::StatusOr<HttpResponse>& response) {
   const int status = response->status;
   StripeAnswer answer{.http_status = status,
                       .error = absl::StrCat("Stripe answered ", status, " ", CodeOf(error)),
+                      .code = Word(error, "code"),
                       .object = ReadObject(json)};
   absl::StripTrailingAsciiWhitespace(&answer.error);
 
+  if (answer.IsPaused()) return answer;
   if (status == 200) {
     const bool is_list = Member(json, "data").is_array() && Member(json, "has_more").is_boolean();
     if (!is_list && answer.object.id.empty()) return {.error = "Stripe's answer is unreadable"};
     answer.kind = Kind::kOk;
     if (is_list) {
-      for (const Json& item : json["data"]) answer.items.push_back(ReadObject(item));
+      for (const Json& item : json["data"]) answer.items.push_back(ReadWithLines(item));
       answer.has_more = json["has_more"].get<bool>();
     }
-  } else if (status == 500 || (status == 400 && Word(error, "type") == "idempotency_error")) {
+  } else if (status == 500 || status == 424 ||
+             (status == 400 && Word(error, "type") == "idempotency_error")) {
     answer.kind = Kind::kStuck;
   } else if (status == 400 || status == 402 || status == 404) {
     // A bare status may be a proxy's.
-    if (CodeOf(error).empty() || Word(error, "code") == "rate_limit") return answer;
+    if (CodeOf(error).empty() || answer.code == "rate_limit") return answer;
     answer.kind = Kind::kRefused;
     answer.refusal = FailureOf(error);
   }

@@ -55,6 +55,10 @@ struct StripeObject {
   // A payout's.
   std::string reconciliation_status;
   StripeLine line;
+  // A dispute's balance transactions, and those of a refund that have been expanded.
+  std::vector<StripeObject> lines;
+  // A SetupIntent's.
+  std::string payment_method;
 };
 
 struct StripeAnswer {
@@ -71,6 +75,8 @@ struct StripeAnswer {
   int http_status = 0;
   // For operators.
   std::string error;
+  // The error's, whatever its kind.
+  std::string code;
   // For callers, if it was refused.
   StripeFailure refusal;
   StripeObject object;
@@ -78,6 +84,8 @@ struct StripeAnswer {
   std::vector<StripeObject> items;
   bool has_more = false;
 
+  // It awaits a person's approval at Stripe, and can still happen.
+  bool IsPaused() const { return code == "approval_required"; }
   bool ok() const { return kind == Kind::kOk; }
   // For a read. NOT_FOUND if Stripe has no such object.
   absl::Status ToStatus() const {

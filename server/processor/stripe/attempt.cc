@@ -12,9 +12,6 @@ namespace {
 using Kind = StripeAnswer::Kind;
 using State = Outcome::State;
 
-// Their backoffs add up to between 7 and 14 minutes. The payer has long gone by then.
-constexpr int64_t kMostAttemptsAtACharge = 12;
-
 class Attempt {
  public:
   Attempt(const StripeClient& client, const Operation& operation, absl::Duration action_timeout)
@@ -22,8 +19,9 @@ class Attempt {
         operation_(operation),
         payment_(operation.payment),
         intent_{client, payment_,
-                operation.kind == OperationKind::kCharge ? operation.reference
-                                                         : payment_.processor_reference(),
+                // Until a charge is answered, only its operation has the intent's id.
+                payment_.processor_reference().empty() ? operation.reference
+                                                       : payment_.processor_reference(),
                 operation.kind, action_timeout} {}
 
   Report Run() const {
@@ -37,16 +35,27 @@ class Attempt {
     const std::string amount = absl::StrCat(*scaled);
     if (operation_.kind == OperationKind::kRefund) return Refund(amount);
     if (operation_.kind == OperationKind::kCapture) return Capture(amount);
+    if (!operation_.MayBegin() && (intent_.id.empty() || !IsRetry())) return ChargeTimedOut();
     return intent_.id.empty() ? CreateIntent(amount) : Confirm();
   }
 
  private:
   std::string KeyFor(std::string_view step) const { return absl::StrCat(operation_.id, "-", step); }
-  bool IsRetry() const { return operation_.attempt > 1; }
-  bool IsTooLate() const { return operation_.attempt > kMostAttemptsAtACharge; }
-  bool IsHopeless(const StripeAnswer& answer) const {
-    return answer.kind == Kind::kRefused || (answer.kind == Kind::kStuck && IsRetry());
+  std::string PathOf(std::string_view action) const {
+    return absl::StrCat("payment_intents/", intent_.id, "/", action);
   }
+  bool IsRetry() const { return operation_.attempt > 1; }
+
+  // Goes on under a new key if the old one is stuck on an error. That is safe for an intent, which
+  // Stripe charges once at most, and which is never confirmed unless its id is stored.
+  StripeAnswer PostForIntent(const std::string& path, const Form& form,
+                             std::string_view step) const {
+    StripeAnswer answer = client_.Post(path, form, KeyFor(step), operation_.begin_by);
+    if (answer.kind != Kind::kStuck || !IsRetry()) return answer;
+    return client_.Post(path, form, KeyFor(absl::StrCat(step, "-", operation_.attempt)),
+                        operation_.begin_by);
+  }
+
   static Outcome Failed(const StripeFailure& failure) {
     return {State::kFailed, 0, failure.code.empty() ? "processor_error" : failure.code, "",
             failure.message};
@@ -54,20 +63,21 @@ class Attempt {
 
   // Unconfirmed, so it moves no money: only an intent whose id is stored is ever confirmed.
   Report CreateIntent(const std::string& amount) const {
-    if (IsTooLate()) return Failed({});
-    Form form = {{"amount", amount},
-                 {"currency", absl::AsciiStrToLower(payment_.currency())},
-                 {"payment_method", payment_.payment_method()},
-                 {"capture_method", IsManual() ? "manual" : "automatic"},
-                 {"automatic_payment_methods[enabled]", "true"},
-                 {"automatic_payment_methods[allow_redirects]",
-                  payment_.return_url().empty() ? "never" : "always"},
-                 {"metadata[oncepay_id]", payment_.id()}};
+    // With neither, Stripe wants a promise that the method will not send the payer anywhere.
+    const bool allows_redirects = !payment_.return_url().empty() || payment_.off_session();
+    Form form = {
+        {"amount", amount},
+        {"currency", absl::AsciiStrToLower(payment_.currency())},
+        {"payment_method", payment_.payment_method()},
+        {"capture_method", IsManual() ? "manual" : "automatic"},
+        {"automatic_payment_methods[enabled]", "true"},
+        {"automatic_payment_methods[allow_redirects]", allows_redirects ? "always" : "never"},
+        {"metadata[oncepay_id]", payment_.id()}};
     if (!payment_.customer().empty()) form.emplace_back("customer", payment_.customer());
     if (!payment_.description().empty()) form.emplace_back("description", payment_.description());
-    const StripeAnswer created = client_.Post("payment_intents", std::move(form), KeyFor("create"));
+    const StripeAnswer created = PostForIntent("payment_intents", form, "create");
     if (created.ok()) return Progress{created.object.id};
-    if (IsHopeless(created)) return Failed(created.refusal);
+    if (created.kind == Kind::kRefused) return Failed(created.refusal);
     return Unknown{created.error};
   }
 
@@ -75,31 +85,33 @@ class Attempt {
 
   StripeAnswer SendConfirm() const {
     Form form;
-    if (payment_.return_url().empty())
-      form.emplace_back("error_on_requires_action", "true");
-    else
+    if (!payment_.return_url().empty())
       form.emplace_back("return_url",
                         AddToQuery(payment_.return_url(), {{"payment_id", payment_.id()}}));
     if (payment_.off_session()) form.emplace_back("off_session", "true");
     if (IsManual()) form.emplace_back("expand[0]", "latest_charge");
-    return intent_.Post("confirm", std::move(form), KeyFor("confirm"));
+    return PostForIntent(PathOf("confirm"), form, "confirm");
   }
 
   Report Confirm() const {
     if (IsRetry()) {
       const StripeAnswer read = intent_.Get();
+      const StripeFailure too_late{std::string(kChargeTimedOut), ChargeTimedOut().failure_message};
       if (StripeIntent::IsAbandoned(read.object)) {
+        if (!operation_.MayBegin())
+          return intent_.Conclude(read,
+                                  read.object.failure.code.empty() ? too_late : StripeFailure{});
         // The cancel has cleared the decline, but the key still has it.
         const StripeAnswer first = SendConfirm();
         return intent_.Conclude(read, first.http_status == 402 ? first.refusal : StripeFailure{});
       }
-      if (!IsUnconfirmed(read) || IsTooLate()) return intent_.Conclude(read);
+      if (!IsUnconfirmed(read)) return intent_.Conclude(read);
+      if (!operation_.MayBegin()) return intent_.Abandon(too_late);
     }
     const StripeAnswer confirmed = SendConfirm();
     if (confirmed.kind == Kind::kRefused && confirmed.http_status == 402)
       return intent_.Abandon(confirmed.refusal);
-    return IsHopeless(confirmed) ? intent_.Conclude(intent_.Get(), confirmed.refusal)
-                                 : intent_.Conclude(confirmed);
+    return ConcludeChange(confirmed);
   }
 
   static bool IsUnconfirmed(const StripeAnswer& intent) {
@@ -114,7 +126,7 @@ class Attempt {
       if (read.object.status != "requires_capture") return intent_.Conclude(read);
     }
     return ConcludeChange(
-        intent_.Post("capture", {{"amount_to_capture", amount}}, KeyFor("capture")));
+        client_.Post(PathOf("capture"), {{"amount_to_capture", amount}}, KeyFor("capture")));
   }
 
   Report ConcludeChange(const StripeAnswer& changed) const {
@@ -130,11 +142,14 @@ class Attempt {
       if (own != earlier->end()) return OutcomeOfRefund(*own);
       if (!operation_.reference.empty()) return Unknown{"Stripe does not list the refund"};
     }
+    constexpr const char* kPaused = "the refund awaits approval at Stripe";
+    if (!operation_.MayBegin()) return Unknown{kPaused};
     const StripeAnswer created = client_.Post("refunds",
                                               {{"payment_intent", intent_.id},
                                                {"amount", amount},
                                                {"metadata[oncepay_id]", operation_.resource_id}},
                                               KeyFor("refund"));
+    if (created.IsPaused()) return Unknown{.cause = kPaused, .is_paused = true};
     if (created.kind == Kind::kRefused) return Failed(created.refusal);
     return created.ok() ? Report(OutcomeOfRefund(created.object)) : Unknown{created.error};
   }

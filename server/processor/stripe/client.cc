@@ -1,6 +1,8 @@
 #include "processor/stripe/client.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/limits.h"
@@ -12,26 +14,40 @@ namespace {
 constexpr std::string_view kVersion = "2026-12-16.endive";
 constexpr int kMostPages = 100;
 
-// A GET if there is no key.
-StripeAnswer Send(const StripeClient& client, std::string_view path, Form form,
-                  std::string_view key) {
+// As Stripe counts its limits: the method, and the path without its id.
+std::string EndpointOf(std::string_view method, std::string_view path) {
+  std::vector<std::string_view> parts = absl::StrSplit(path, '/');
+  if (parts.size() > 1) parts[1] = "";
+  return absl::StrCat(method, " ", absl::StrJoin(parts, "/"));
+}
+
+StripeAnswer Send(const StripeClient& client, const char* method, std::string_view path, Form form,
+                  std::string_view key = "", absl::Time send_by = absl::InfiniteFuture()) {
   const Errand& errand = client.errand;
-  HttpRequest request{.url = absl::StrCat(absl::StripSuffix(client.options.url, "/"), "/v1/", path),
+  // A little at a time, so that a shutdown need not wait.
+  while (!client.throttle.Acquire(client.priority, EndpointOf(method, path),
+                                  absl::Now() + absl::Milliseconds(500))) {
+    if (errand.abandon || absl::Now() >= errand.deadline)
+      return {.error = "the request's turn under the processor's rate did not come"};
+  }
+  if (absl::Now() >= send_by) return {.error = "the request's turn came too late"};
+
+  const StripeOptions options = client.access.options();
+  HttpRequest request{.url = absl::StrCat(absl::StripSuffix(options.url, "/"), "/v1/", path),
                       .post = !key.empty(),
+                      .method = method,
                       .form = std::move(form),
-                      .headers = {"Authorization: Bearer " + client.options.api_key,
+                      .headers = {"Authorization: Bearer " + options.api_key,
                                   absl::StrCat("Stripe-Version: ", kVersion)},
                       .deadline = errand.deadline,
                       .abandon = &errand.abandon};
   if (request.post) request.headers.push_back(absl::StrCat("Idempotency-Key: ", key));
-  // A little at a time, so that a shutdown need not wait.
-  while (!client.throttle.Acquire(client.priority, absl::Now() + absl::Milliseconds(500))) {
-    if (errand.abandon || absl::Now() >= errand.deadline)
-      return {.error = "the request's turn under --processor-rate did not come"};
-  }
   const absl::StatusOr<HttpResponse> response = Fetch(request);
   StripeAnswer answer = ReadStripeAnswer(response);
-  if (answer.http_status == 429) client.throttle.NoteRefusal(absl::Now());
+  // A lock time-out concerns one object, and says nothing of the rate.
+  if (answer.http_status == 429 && answer.code != "lock_timeout")
+    client.throttle.NoteRefusal(absl::Now());
+  if (answer.http_status == 401) client.access.NoteRefusedKey();
   if (response.ok()) {
     Log(answer.ok() ? Level::kDebug : Level::kInfo, "the processor answered",
         {{"resource_id", client.resource_id},
@@ -45,12 +61,16 @@ StripeAnswer Send(const StripeClient& client, std::string_view path, Form form,
 }  // namespace
 
 StripeAnswer StripeClient::Get(std::string_view path, Form query) const {
-  return Send(*this, path, std::move(query), "");
+  return Send(*this, "GET", path, std::move(query));
 }
 
-StripeAnswer StripeClient::Post(std::string_view path, Form form,
-                                std::string_view idempotency_key) const {
-  return Send(*this, path, std::move(form), idempotency_key);
+StripeAnswer StripeClient::Post(std::string_view path, Form form, std::string_view idempotency_key,
+                                absl::Time send_by) const {
+  return Send(*this, "POST", path, std::move(form), idempotency_key, send_by);
+}
+
+StripeAnswer StripeClient::Delete(std::string_view path) const {
+  return Send(*this, "DELETE", path, {});
 }
 
 absl::StatusOr<std::vector<StripeObject>> StripeClient::List(std::string_view path,

@@ -8,7 +8,10 @@ namespace oncepay {
 // The requests of one attempt or one look. They block, and keep to the rate and the deadline.
 struct StripeClient {
   StripeAnswer Get(std::string_view path, Form query = {}) const;
-  StripeAnswer Post(std::string_view path, Form form, std::string_view idempotency_key) const;
+  // It is not sent after `send_by`.
+  StripeAnswer Post(std::string_view path, Form form, std::string_view idempotency_key,
+                    absl::Time send_by = absl::InfiniteFuture()) const;
+  StripeAnswer Delete(std::string_view path) const;
   // All of a list, up to 10,000.
   absl::StatusOr<std::vector<StripeObject>> List(std::string_view path, const Form& filters) const;
   // An intent's refunds or disputes.
@@ -17,7 +20,7 @@ struct StripeClient {
     return List(path, {{"payment_intent", intent}});
   }
 
-  const StripeOptions& options;
+  StripeAccess& access;
   Throttle& throttle;
   Priority priority;
   Errand errand;

@@ -71,12 +71,9 @@ StripeAnswer StripeIntent::Get() const {
   return client.Get("payment_intents/" + id, {{"expand[0]", "latest_charge"}});
 }
 
-StripeAnswer StripeIntent::Post(std::string_view action, Form form, std::string_view key) const {
-  return client.Post(absl::StrCat("payment_intents/", id, "/", action), std::move(form), key);
-}
-
 StripeAnswer StripeIntent::Cancel(Form form) const {
-  return Post("cancel", std::move(form), NewId("cancel_"));
+  return client.Post(absl::StrCat("payment_intents/", id, "/cancel"), std::move(form),
+                     NewId("cancel_"));
 }
 
 bool StripeIntent::IsAbandoned(const StripeObject& intent) {

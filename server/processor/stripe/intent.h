@@ -8,7 +8,6 @@ namespace oncepay {
 // secret can pay it again. So no failure is reported before the intent has been canceled.
 struct StripeIntent {
   StripeAnswer Get() const;
-  StripeAnswer Post(std::string_view action, Form form, std::string_view key) const;
   // Under a new key each time: it is harmless twice, and an old key may be stuck on an error.
   StripeAnswer Cancel(Form form = {}) const;
 

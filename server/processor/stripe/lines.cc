@@ -18,6 +18,18 @@ constexpr auto kKinds = std::to_array<Kind>({{"charge", "charge"},
                                              {"dispute_reversal", "dispute_reversal"},
                                              {"fee", kFee},
                                              {"tax", kFee},
+                                             {"network_cost", kFee},
+                                             {"contribution", kFee},
+                                             {"risk_reserved_funds", kReserve},
+                                             {"connect_reserved_funds", kReserve},
+                                             {"payout_minimum_balance_hold", kReserve},
+                                             {"payout_minimum_balance_release", kReserve},
+                                             {"topup", kTransfer},
+                                             {"topup_reversal", kTransfer},
+                                             {"transfer", kTransfer},
+                                             {"transfer_reversal", kTransfer},
+                                             {"financing_paydown", kTransfer},
+                                             {"financing_payout", kTransfer},
                                              {"payout", kPayout},
                                              {"payout_reversal", kPayoutFailure}});
 
@@ -37,6 +49,11 @@ absl::StatusOr<Line> ToLine(const StripeObject& object) {
   shown.set_id(object.id);
   const auto* kind = std::ranges::find(kKinds, theirs.category, &Kind::first);
   shown.set_kind(kind == kKinds.end() ? "other" : kind->second);
+  // Stripe keeps adding categories for the account's own affairs. An adjustment needs a person.
+  line.is_routine = kind == kKinds.end() ? theirs.intent_id.empty() && !theirs.category.empty() &&
+                                               theirs.category != "other_adjustment"
+                                         : kind->second == kFee || kind->second == kReserve ||
+                                               kind->second == kTransfer;
   shown.set_gross_amount(line.moved);
   shown.set_fee_amount(InMinorUnits(theirs.fee, theirs.currency));
   shown.set_net_amount(InMinorUnits(theirs.net, theirs.currency));
@@ -63,15 +80,27 @@ absl::StatusOr<Statement> FetchPage(const StripeClient& client, Form query,
   if (!cursor.empty()) query.emplace_back("starting_after", cursor);
   const StripeAnswer list = client.Get("balance_transactions", WithSources(std::move(query)));
   ABSL_RETURN_IF_ERROR(list.ToStatus());
-  Statement statement{.next = {.has_more = list.has_more && !list.items.empty()}};
-  for (const StripeObject& item : list.items) {
-    ABSL_ASSIGN_OR_RETURN(statement.lines.emplace_back(), ToLine(item));
-    statement.next.cursor = item.id;
-  }
-  return statement;
+  ABSL_ASSIGN_OR_RETURN(std::vector<Line> lines, ToLines(list.items));
+  if (lines.empty()) return Statement{};
+  return Statement{std::move(lines), {list.items.back().id, list.has_more}};
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<Line>> ToLines(const std::vector<StripeObject>& transactions) {
+  std::vector<Line> lines;
+  for (const StripeObject& transaction : transactions) {
+    ABSL_ASSIGN_OR_RETURN(lines.emplace_back(), ToLine(transaction));
+  }
+  return lines;
+}
+
+absl::StatusOr<std::vector<StripeObject>> ListRefundsWithLines(const StripeClient& client,
+                                                               const std::string& intent) {
+  return client.List("refunds", {{"payment_intent", intent},
+                                 {"expand[0]", "data.balance_transaction"},
+                                 {"expand[1]", "data.failure_balance_transaction"}});
+}
 
 absl::StatusOr<Statement> FetchStripeLines(const StripeClient& client, const Period& period,
                                            const std::string& cursor) {
@@ -87,19 +116,20 @@ absl::StatusOr<std::vector<Line>> FetchStripeLinesOf(const StripeClient& client,
   const StripeAnswer intent = client.Get("payment_intents/" + book.payment.processor_reference());
   ABSL_RETURN_IF_ERROR(intent.ToStatus());
   std::vector<std::string> sources = {intent.object.charge_id};
-  for (const pb::Refund& refund : book.refunds) sources.push_back(refund.processor_reference());
   for (const pb::Dispute& dispute : book.disputes) sources.push_back(dispute.processor_reference());
   std::erase(sources, "");
-  std::vector<Line> lines;
+  std::vector<StripeObject> transactions;
+  // A hundred at a time, since there may be too many to ask for each.
+  ABSL_ASSIGN_OR_RETURN(const auto refunds, ListRefundsWithLines(client, intent.object.id));
+  for (const StripeObject& refund : refunds)
+    std::ranges::copy(refund.lines, std::back_inserter(transactions));
   for (const std::string& source : sources) {
     const auto listed = client.List("balance_transactions", WithSources({{"source", source}}));
     if (absl::IsNotFound(listed.status())) continue;
     ABSL_RETURN_IF_ERROR(listed.status());
-    for (const StripeObject& item : *listed) {
-      ABSL_ASSIGN_OR_RETURN(lines.emplace_back(), ToLine(item));
-    }
+    std::ranges::copy(*listed, std::back_inserter(transactions));
   }
-  return lines;
+  return ToLines(transactions);
 }
 
 absl::StatusOr<std::optional<Statement>> FetchStripePayout(const StripeClient& client,

@@ -5,6 +5,12 @@
 
 namespace oncepay {
 
+absl::StatusOr<std::vector<Line>> ToLines(const std::vector<StripeObject>& transactions);
+
+// An intent's refunds, each with its lines.
+absl::StatusOr<std::vector<StripeObject>> ListRefundsWithLines(const StripeClient& client,
+                                                               const std::string& intent);
+
 // These are as in Processor.
 absl::StatusOr<Statement> FetchStripeLines(const StripeClient& client, const Period& period,
                                            const std::string& cursor);

@@ -2,6 +2,7 @@
 
 #include "absl/status/status_macros.h"
 #include "processor/stripe/intent.h"
+#include "processor/stripe/lines.h"
 
 namespace oncepay {
 namespace {
@@ -20,14 +21,35 @@ pb::DisputeStatus DisputeStatusOf(std::string_view status) {
                                                              : pb::DISPUTE_STATUS_OPEN;
 }
 
-absl::Status AddAftermath(const StripeClient& client, const pb::Payment& payment,
-                          Observation& seen) {
-  ABSL_ASSIGN_OR_RETURN(const auto refunds,
-                        client.ListOf("refunds", payment.processor_reference()));
+// Older clients of Stripe release what they do not capture by a refund, which returns no money.
+bool IsReleaseOfHold(const StripeObject& refund) {
+  return std::ranges::any_of(refund.lines, [](const StripeObject& transaction) {
+    return transaction.line.category == "partial_capture_reversal";
+  });
+}
+
+absl::Status AddRefunds(const StripeClient& client, const Book& book, Observation& seen) {
+  const pb::Payment& payment = book.payment;
+  const std::string& intent = payment.processor_reference();
+  ABSL_ASSIGN_OR_RETURN(const auto refunds, payment.captured_amount() < payment.amount()
+                                                ? ListRefundsWithLines(client, intent)
+                                                : client.ListOf("refunds", intent));
   for (const StripeObject& refund : std::views::reverse(refunds)) {
     ABSL_ASSIGN_OR_RETURN(const int64_t amount, AmountOf(refund, payment));
-    seen.refunds.push_back({OutcomeOfRefund(refund), refund.local_id, amount});
+    if (!IsReleaseOfHold(refund)) {
+      seen.refunds.push_back({OutcomeOfRefund(refund), refund.local_id, amount});
+    } else if (std::ranges::count(book.refunds, refund.id, &pb::Refund::processor_reference) > 0) {
+      seen.refunds.push_back({{Outcome::State::kFailed, 0, "not_a_refund", refund.id,
+                               "This only released the part of the hold that was not captured."},
+                              "",
+                              amount});
+    }
   }
+  return absl::OkStatus();
+}
+
+absl::Status AddDisputes(const StripeClient& client, const pb::Payment& payment,
+                         Observation& seen) {
   ABSL_ASSIGN_OR_RETURN(const auto disputes,
                         client.ListOf("disputes", payment.processor_reference()));
   for (const StripeObject& theirs : std::views::reverse(disputes)) {
@@ -39,16 +61,21 @@ absl::Status AddAftermath(const StripeClient& client, const pb::Payment& payment
     dispute.set_status(DisputeStatusOf(theirs.status));
     dispute.set_inquiry(theirs.status.starts_with("warning_"));
     if (theirs.due > 0) dispute.mutable_evidence_due_time()->set_seconds(theirs.due);
+    dispute.set_currency(payment.currency());
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Line> lines, ToLines(theirs.lines));
+    dispute.set_withdrawn_amount(WithdrawnBy(dispute, lines));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const pb::Payment& payment) {
+absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const Book& book) {
+  const pb::Payment& payment = book.payment;
   Observation seen;
   if (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED) {
-    ABSL_RETURN_IF_ERROR(AddAftermath(client, payment, seen));
+    ABSL_RETURN_IF_ERROR(AddRefunds(client, book, seen));
+    ABSL_RETURN_IF_ERROR(AddDisputes(client, payment, seen));
     return seen;
   }
   const StripeIntent intent{client, payment, payment.processor_reference()};

@@ -5,6 +5,6 @@
 namespace oncepay {
 
 // As Processor::Look.
-absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const pb::Payment& payment);
+absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const Book& book);
 
 }  // namespace oncepay

@@ -35,11 +35,11 @@ absl::StatusOr<RestResponse> Store(Session& session, const StripeObject& event) 
 
 }  // namespace
 
-Page StripeWebhookPage(std::vector<std::string> secrets, Readers& readers,
+Page StripeWebhookPage(const StripeAccess& access, Readers& readers,
                        const std::function<void()>& on_commit) {
-  const auto serve = [secrets = std::move(secrets), &readers, on_commit](
-                         const RestRequest& request, Reply<RestResponse> reply) {
-    absl::StatusOr<StripeObject> event = Accept(request, secrets);
+  const auto serve = [&access, &readers, on_commit](const RestRequest& request,
+                                                    Reply<RestResponse> reply) {
+    absl::StatusOr<StripeObject> event = Accept(request, access.options().webhook_secrets);
     metrics::CountProcessorWebhook(event.ok());
     if (!event.ok()) {
       Log(Level::kWarning, "refused a webhook", {{"cause", event.status().message()}});

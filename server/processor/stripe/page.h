@@ -4,11 +4,12 @@
 
 #include "http/page.h"
 #include "postgres/readers.h"
+#include "processor/stripe/access.h"
 
 namespace oncepay {
 
 // Takes Stripe's webhooks, and answers once their hints are stored. It then tells `on_commit`.
-Page StripeWebhookPage(std::vector<std::string> secrets, Readers& readers,
+Page StripeWebhookPage(const StripeAccess& access, Readers& readers,
                        const std::function<void()>& on_commit);
 
 }  // namespace oncepay

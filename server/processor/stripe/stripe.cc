@@ -13,15 +13,17 @@ constexpr int kThreads = 64;
 
 class Stripe final : public Processor {
  public:
-  Stripe(StripeOptions options, Throttle& throttle, absl::Duration action_timeout)
-      : options_(std::move(options)), throttle_(throttle), action_timeout_(action_timeout) {}
+  Stripe(StripeAccess& access, Throttle& throttle, absl::Duration action_timeout)
+      : access_(access), throttle_(throttle), action_timeout_(action_timeout) {}
   ~Stripe() override { abandon_ = true; }
 
   size_t capacity() const override { return kThreads; }
   size_t Room() const override { return throttle_.Room(absl::Now()); }
+  bool PreparesCharges() const override { return true; }
+
   void Start(const Operation& operation, absl::AnyInvocable<void(Report)> done) override {
     threads_.Submit([this, &operation, done = std::move(done)]() mutable {
-      done(AttemptAtStripe({options_,
+      done(AttemptAtStripe({access_,
                             throttle_,
                             operation.bulk ? Priority::kBulk : Priority::kSingle,
                             {operation.deadline, abandon_},
@@ -31,7 +33,7 @@ class Stripe final : public Processor {
   }
 
   absl::StatusOr<Observation> Look(const Book& book, const Errand& errand) override {
-    return LookAtStripe(ClientFor(errand, book.payment.id()), book.payment);
+    return LookAtStripe(ClientFor(errand, book.payment.id()), book);
   }
   absl::Duration ChangesKeptFor() const override { return absl::Hours(30 * 24); }
   absl::StatusOr<Changes> FetchChanges(const std::string& cursor, const Errand& errand) override {
@@ -43,6 +45,8 @@ class Stripe final : public Processor {
     return FetchStripeLines(ClientFor(errand), period, cursor);
   }
   absl::Duration LinesLateBy() const override { return absl::Minutes(2); }
+  // An account with few payments gets 10,000 a month, and the sync takes 8,900 of them.
+  bool RationsReads() const override { return true; }
   absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book, const Errand& errand) override {
     return FetchStripeLinesOf(ClientFor(errand, book.payment.id()), book);
   }
@@ -55,10 +59,10 @@ class Stripe final : public Processor {
  private:
   // Even a read that a payer waits for gives way to checkouts, since anybody can reload a page.
   StripeClient ClientFor(const Errand& errand, std::string_view resource_id = "") const {
-    return {options_, throttle_, Priority::kBackground, errand, resource_id};
+    return {access_, throttle_, Priority::kBackground, errand, resource_id};
   }
 
-  const StripeOptions options_;
+  StripeAccess& access_;
   Throttle& throttle_;
   const absl::Duration action_timeout_;
   std::atomic<bool> abandon_ = false;
@@ -67,9 +71,30 @@ class Stripe final : public Processor {
 
 }  // namespace
 
-std::unique_ptr<Processor> NewStripe(StripeOptions options, Throttle& throttle,
+std::unique_ptr<Processor> NewStripe(StripeAccess& access, Throttle& throttle,
                                      absl::Duration action_timeout) {
-  return std::make_unique<Stripe>(std::move(options), throttle, action_timeout);
+  return std::make_unique<Stripe>(access, throttle, action_timeout);
+}
+
+ProcessorCredentials StripeCredentials(const StripeOptions& options, absl::Duration timeout,
+                                       const std::atomic<bool>& abandon) {
+  const auto get = [options, timeout, &abandon](const std::string& path) {
+    StripeAccess access(options);
+    Throttle throttle(StripeRateLimits(options));
+    return StripeClient{access, throttle, Priority::kSingle, {absl::Now() + timeout, abandon}}.Get(
+        path);
+  };
+  return {std::string(kStripeName), options.IsLive(),
+          [get]() -> absl::StatusOr<std::string> {
+            const StripeAnswer account = get("account");
+            if (account.ok() || account.http_status == 403) return account.object.id;
+            return absl::UnavailableError(account.error);
+          },
+          [get](const std::string& intent) -> absl::StatusOr<bool> {
+            const absl::Status status = get("payment_intents/" + intent).ToStatus();
+            if (status.ok() || absl::IsNotFound(status)) return status.ok();
+            return status;
+          }};
 }
 
 }  // namespace oncepay

@@ -1,0 +1,188 @@
+#include "accounts/accounts.h"
+
+#include "absl/strings/str_cat.h"
+#include "accounts/accounts_sql.h"
+
+namespace oncepay {
+namespace {
+
+using Accounts = std::vector<Account>;
+
+// No index has all users' payments in order, so some questions read the whole table.
+constexpr absl::Duration kLongestScan = absl::Minutes(10);
+
+template <typename... Parts>
+absl::Status Refusal(const Parts&... parts) {
+  return absl::FailedPreconditionError(absl::StrCat(parts...));
+}
+
+absl::Status Patiently(Pool& pool, absl::FunctionRef<absl::Status(Session&)> work) {
+  // Finds out within seconds that the database is away.
+  ABSL_RETURN_IF_ERROR(pool.Run("SELECT"));
+  return pool.Insist(absl::Now() + kLongestScan, [&](Session& session) {
+    return session.Transact([&]() -> absl::Status {
+      ABSL_RETURN_IF_ERROR(session.RunScript("SET LOCAL statement_timeout = 0"));
+      return work(session);
+    });
+  });
+}
+
+Account ReadAccount(const Row& row) {
+  return {row.String("name"),
+          row.String("processor"),
+          row.TextOrNull("live") ? std::optional(row.Bool("live")) : std::nullopt,
+          row.String("id"),
+          row.String("identity"),
+          row.String("known_payment"),
+          row.TimeOrNull("adopted_at").value_or(absl::InfinitePast())};
+}
+
+absl::StatusOr<Accounts> ReadAccounts(Session& session) {
+  std::string_view statement;
+  ABSL_RETURN_IF_ERROR(session.Run(accounts_sql::kFindTables, {}, [&](const Row& row) {
+    if (row.Bool("has_payments")) statement = accounts_sql::kListBeforeMigration;
+    if (row.Bool("has_accounts")) statement = accounts_sql::kList;
+  }));
+  return statement.empty() ? Accounts() : session.Query(statement, {}, ReadAccount);
+}
+
+// Returns the credentials' account, unless it has yet to be made.
+absl::StatusOr<std::optional<Account>> CheckMode(Session& session,
+                                                 const ProcessorCredentials& credentials) {
+  ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ReadAccounts(session));
+  const auto own = std::ranges::find(accounts, credentials.processor, &Account::name);
+  const bool fits =
+      own != accounts.end() && own->live.value_or(credentials.live) == credentials.live;
+  for (const Account& account : accounts) {
+    if (!credentials.live && account.live == true) {
+      return Refusal("this database has a live ", account.processor,
+                     " account, and so takes no test or sandbox payment; give this replica that "
+                     "account's live key, or test on a database of its own");
+    }
+    if (!credentials.live && !account.live && account.name != credentials.processor) {
+      return Refusal("this database has payments at ", account.processor,
+                     " that may be live, and so takes no sandbox payment; start a replica with "
+                     "their key first, or test on a database of its own");
+    }
+    if (!credentials.live || fits) continue;
+    ABSL_ASSIGN_OR_RETURN(
+        const bool has_payments,
+        session.QueryOne(accounts_sql::kHasPayments, Params().Set("name", account.name),
+                         [](const Row& row) { return row.Bool("exists"); }));
+    if (has_payments) {
+      return Refusal("this database has test payments, at ", account.processor,
+                     ", and so takes no live key; go live on a new database");
+    }
+  }
+  return fits ? std::optional(*own) : std::nullopt;
+}
+
+absl::StatusOr<std::optional<Account>> FindOwn(Pool& pool,
+                                               const ProcessorCredentials& credentials) {
+  std::optional<Account> own;
+  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, credentials));
+    return absl::OkStatus();
+  }));
+  return own;
+}
+
+absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const ProcessorCredentials& credentials) {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Account> own, FindOwn(pool, credentials));
+  if (own) return *own;
+  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLock));
+    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, credentials));
+    if (own) return absl::OkStatus();
+    if (credentials.live) {
+      ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kForgetTestAccounts));
+    }
+    return session.Run(accounts_sql::kAdd,
+                       Params().Set("name", credentials.processor).Set("live", credentials.live),
+                       [&](const Row& row) { own = ReadAccount(row); });
+  }));
+  return own.value();
+}
+
+// Returns the account with what the credentials have shown of it.
+absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredentials& credentials) {
+  if (!credentials.read_identity) return Proven{account};
+  constexpr std::string_view kRemedy =
+      "; give this replica that account's key, or to move the database to this key's account, run "
+      "`oncepayd accounts adopt`";
+  ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
+  const std::string named = identity.empty() ? "" : absl::StrCat(", which is ", identity, "'s,");
+  if (!identity.empty() && !account.identity.empty()) {
+    if (identity == account.identity) return Proven{account};
+    return Refusal("the ", account.processor, " key", named,
+                   " does not fit this database, whose account is ", account.identity, kRemedy);
+  }
+  if (account.known_payment.empty()) {
+    ABSL_ASSIGN_OR_RETURN(account.known_payment, NewestPayment(pool, account));
+  }
+  if (!account.known_payment.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(account.known_payment));
+    if (!knows) {
+      return Refusal("the ", credentials.live ? "live " : "test ", account.processor, " key", named,
+                     " does not fit this database, whose account is ",
+                     account.identity.empty() ? "" : account.identity + ", ",
+                     "the one that has the payment ", account.known_payment, kRemedy);
+    }
+  }
+  if (!identity.empty()) account.identity = identity;
+  return Proven{account, identity.empty() && account.known_payment.empty()};
+}
+
+}  // namespace
+
+absl::StatusOr<Accounts> ListAccounts(Pool& pool) { return pool.Insist(ReadAccounts); }
+
+absl::Status CheckAccount(Pool& pool, const ProcessorCredentials& credentials) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, credentials));
+  return own ? Judge(pool, *own, credentials).status() : absl::OkStatus();
+}
+
+absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& credentials) {
+  // A second round sees what another replica has recorded meanwhile.
+  for (int round = 0; round < 3; ++round) {
+    ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
+    ABSL_ASSIGN_OR_RETURN(const Proven proven, Judge(pool, stored, credentials));
+    const Account& shown = proven.account;
+    bool is_recorded = stored.live && shown.identity == stored.identity &&
+                       shown.known_payment == stored.known_payment;
+    if (!is_recorded) {
+      ABSL_RETURN_IF_ERROR(pool.Run(accounts_sql::kRecordProof,
+                                    Params()
+                                        .Set("id", shown.id)
+                                        .Set("live", credentials.live)
+                                        .Set("identity", shown.identity)
+                                        .Set("known_payment", shown.known_payment),
+                                    [&](const Row&) { is_recorded = true; }));
+    }
+    if (is_recorded) return proven;
+  }
+  return absl::UnavailableError("the account keeps changing");
+}
+
+absl::StatusOr<std::string> NewestPayment(Pool& pool, const Account& account) {
+  std::string reference;
+  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) {
+    return session.Run(accounts_sql::kNewestPayment,
+                       Params().Set("name", account.name).Set("since", account.adopted_at),
+                       [&](const Row& row) { reference = row.Text("processor_reference"); });
+  }));
+  return reference;
+}
+
+absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials) {
+  ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
+  ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
+  return pool.Insist([&](Session& session) {
+    return session.QueryOne(
+        accounts_sql::kAdopt,
+        Params().Set("id", stored.id).Set("live", credentials.live).Set("identity", identity),
+        ReadAccount);
+  });
+}
+
+}  // namespace oncepay

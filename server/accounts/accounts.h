@@ -1,0 +1,58 @@
+// Which merchant account the database's payments belong to, and whether their money is real.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "postgres/pool.h"
+
+namespace oncepay {
+
+// A row of `accounts`.
+struct Account {
+  std::string name;
+  std::string processor;
+  // Absent until a key has shown which it is.
+  std::optional<bool> live;
+  std::string id;
+  // The processor's ids for the account, and for one of its payments. Empty until they are known.
+  std::string identity;
+  std::string known_payment;
+  absl::Time adopted_at = absl::InfinitePast();
+};
+
+// What a replica's credentials can find out. Each question blocks, and is absent for the sandbox.
+struct ProcessorCredentials {
+  // Their account is named after it.
+  std::string processor;
+  bool live = false;
+  // Empty if they may not read their account.
+  std::function<absl::StatusOr<std::string>()> read_identity;
+  std::function<absl::StatusOr<bool>(const std::string& processor_reference)> knows_payment;
+};
+
+// It also works before the migrations, so that a replica can refuse and change nothing.
+absl::StatusOr<std::vector<Account>> ListAccounts(Pool& pool);
+
+// FAILED_PRECONDITION, with the cause and the remedy, if the credentials are another account's or
+// would mix live money with test money. Any other error means that this cannot be told yet. It
+// writes nothing, and works before the migrations.
+absl::Status CheckAccount(Pool& pool, const ProcessorCredentials& credentials);
+
+struct Proven {
+  Account account;
+  // There was nothing to judge by, so its first payment may yet show otherwise.
+  bool is_presumed = false;
+};
+// The same check, after which the database remembers what it has shown.
+absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& credentials);
+
+// The processor's id for the account's newest payment. Empty if there is none.
+absl::StatusOr<std::string> NewestPayment(Pool& pool, const Account& account);
+
+// Makes the credentials' account the one that the database remembers, and returns it.
+absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials);
+
+}  // namespace oncepay

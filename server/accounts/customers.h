@@ -1,0 +1,21 @@
+// A processor lets an account charge any of its customers, so we keep users to their own.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "postgres/session.h"
+
+namespace oncepay {
+
+struct CustomerUse {
+  std::string user;
+  std::string payment_id;
+  std::string customer;
+};
+
+// Gives each customer that is new to its first user, for ever. Says of each use whether it may be.
+absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session, std::string_view account,
+                                                 const std::vector<CustomerUse>& uses);
+
+}  // namespace oncepay

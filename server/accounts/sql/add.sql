@@ -1,0 +1,1 @@
+INSERT INTO accounts (name, processor, live) VALUES (@name, @name, @live) RETURNING *

@@ -1,0 +1,1 @@
+SELECT EXISTS (SELECT FROM payments WHERE processor = @name)

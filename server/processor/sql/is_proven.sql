@@ -1,0 +1,1 @@
+EXISTS (SELECT FROM accounts WHERE id = @account_id)

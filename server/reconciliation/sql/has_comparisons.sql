@@ -1,0 +1,1 @@
+SELECT EXISTS (SELECT FROM comparisons WHERE processor = @processor)

@@ -1,0 +1,1 @@
+UPDATE accounts SET lines_through = @through WHERE name = @name
