@@ -55,6 +55,10 @@ target_link_libraries(oncepay_faults PRIVATE oncepay_test_support oncepay_cli11 
 test_headers(oncepay_faults)
 add_test(NAME faults COMMAND oncepay_faults)
 
+add_executable(oncepay_compat compat/main.cc)
+target_link_libraries(oncepay_compat PRIVATE oncepay_test_support oncepay_cli11 absl::log_initialize)
+test_headers(oncepay_compat)
+
 add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
 target_include_directories(oncepay_reference PRIVATE .)
 target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)

@@ -46,7 +46,7 @@ double CheckoutMilliseconds(const Api& api) {
 // once.
 void MeasureBesideWaiting(Rig& rig, const Server& server, StripeFake& stripe, Figures& figures) {
   const Api api = rig.AsUser(server);
-  api.Create("debit", "amount: 1 payment_method: 'pm_bank_debit'");
+  api.Create("debit", "amount: 100 payment_method: 'pm_bank_debit'");
   Await("the debit", [&] { return rig.sql().Count("looks") == 1; });
   rig.sql().Run(R"(
     INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id, currency,
@@ -139,7 +139,7 @@ void MeasureProcessor(Rig& rig, Figures& figures) {
     const absl::Time start = absl::Now();
     Import(rig, server);
     absl::SleepFor(start + absl::Seconds(kSeconds) - absl::Now());
-    const auto [accepted, refused] = stripe.traffic();
+    const auto [accepted, refused, reads] = stripe.traffic();
     // The bucket starts with a second's worth.
     figures.Add("Share of the processor's allowance used", accepted / (kAllowed * (kSeconds + 1)));
     figures.Add("Share of requests refused", static_cast<double>(refused) / (accepted + refused));

@@ -24,6 +24,8 @@ class Auditor {
   Audit Run(StripeFake& stripe, const Receiver& receiver) {
     AwaitEqualBooks(stripe);
     CheckEnds();
+    Require(stripe.book(StripeFake::kOtherAccountsKey).intents.empty(),
+            "nothing is sent under another account's key", "an intent");
     CheckEffects();
     CheckFeedOrder();
     CheckSightings();
@@ -51,7 +53,6 @@ class Auditor {
       for (size_t fewest = SIZE_MAX; fewest > 0; fewest = differences.size()) {
         Await("the books to agree", [&] {
           stripe.Edit(AnswerForTheBanks);
-          if (history_.has_old_release) stripe.Edit(CancelDeclinedIntents);
           if (!FollowFeeds() || !ReadPayments()) return false;
           differences = Differences(ours_, stripe.book());
           return differences.size() < fewest;
@@ -163,10 +164,16 @@ class Auditor {
     return sequences_[type + told.resource_id];
   }
 
+  // The cancel of a charge has another event, or none.
+  bool HasOwnEvent(const KeyHistory& told) {
+    return told.request.method != Request::Method::kCancel ||
+           sequences_.contains("payment.processing " + told.resource_id);
+  }
+
   void CheckFeedOrder() {
     std::map<int64_t, const KeyHistory*> moments;
     for (const auto& [key, told] : history_.keys) {
-      if (told.answered) moments[told.began] = moments[*told.answered] = &told;
+      if (told.answered && HasOwnEvent(told)) moments[told.began] = moments[*told.answered] = &told;
     }
     std::map<std::string, int64_t> latest_answered;
     for (const auto& [moment, told] : moments) {
@@ -178,7 +185,8 @@ class Auditor {
 
   void CheckSightings() {
     for (const auto& [key, last_sequence, last_event] : history_.sightings) {
-      Require(SequenceOf(history_.keys.at(key)) <= last_sequence, kIncluded, key);
+      const KeyHistory& told = history_.keys.at(key);
+      Require(!HasOwnEvent(told) || SequenceOf(told) <= last_sequence, kIncluded, key);
       Require(last_event.empty() || sequences_[last_event] == last_sequence, kNumbersKept,
               last_event);
     }

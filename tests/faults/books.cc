@@ -27,9 +27,9 @@ Lines LinesOf(const StripeBook& book, const OurBook& ours) {
   for (const auto& [id, intent] : book.intents) {
     const std::string payment = intent["metadata"]["oncepay_id"];
     // One whose id never reached us was never confirmed, and so cannot be paid.
-    const bool is_orphan = ours.payments.contains(payment) &&
-                           ours.payments.at(payment).processor_reference().empty() &&
-                           !book.charges.contains(id);
+    const bool is_orphan = !book.charges.contains(id) && ours.payments.contains(payment) &&
+                           (ours.payments.at(payment).processor_reference().empty() ||
+                            book.ids_behind_errors.contains(id));
     if (!is_orphan)
       lines[id] =
           absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",
@@ -55,7 +55,8 @@ Lines LinesOf(const OurBook& book) {
                                                             {"CANCELED", "canceled"}};
   for (const auto& [id, payment] : book.payments) {
     const std::string_view status = NameOf(payment.status());
-    if (payment.processor_reference().empty() && (status == "PENDING" || status == "FAILED"))
+    if (payment.processor_reference().empty() &&
+        (status == "PENDING" || status == "FAILED" || status == "CANCELED"))
       continue;
     lines[payment.processor_reference()] += absl::StrCat(
         id, " ", statuses.contains(status) ? statuses.at(status) : "unsettled", " ",

@@ -9,25 +9,15 @@
 
 namespace oncepay::test {
 
-Cluster::Cluster(uint64_t seed, const std::string& old_release)
-    : random_(seed),
-      began_as_old_release_(!old_release.empty()),
-      upgrade_steps_left_(began_as_old_release_ ? 3 : 0) {
+Cluster::Cluster(uint64_t seed) : random_(seed) {
   url_ = Postgres::UrlFor(
       {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
-  // An old release refuses a flag that it does not know, but ignores a variable.
-  Strings flags = stripe_.Flags() + Strings{"--processor-timeout=2s"};
-  std::erase_if(flags,
-                [](const std::string& flag) { return flag.starts_with("--processor-rate"); });
-  for (int i = 0; i < 3; ++i)
-    servers_.emplace_back(
-        url_, flags,
-        kWebhooksToLoopback +
-            Strings{"ONCEPAY_PROCESSOR_RATE=100000", "ONCEPAY_ACTION_TIMEOUT=1s",
-                    "ONCEPAY_PROCESSOR_SYNC_INTERVAL=15s",
-                    absl::StrCat("ONCEPAY_STRIPE_WEBHOOK_SECRET=", StripeFake::kWebhookSecret)},
-        old_release.empty() ? "oncepayd" : old_release);
-  if (!began_as_old_release_) Subscribe();
+  const Strings flags =
+      stripe_.Flags() + Strings{"--processor-timeout=2s", "--action-timeout=1s",
+                                "--processor-sync-interval=15s", "--stripe-webhook-secret",
+                                std::string(StripeFake::kWebhookSecret)};
+  for (int i = 0; i < 3; ++i) servers_.emplace_back(url_, flags, kWebhooksToLoopback);
+  Subscribe();
 }
 
 void Cluster::Subscribe() {
@@ -53,8 +43,7 @@ void Cluster::Subscribe() {
 std::vector<Api> Cluster::Connect() const {
   std::vector<Api> replicas;
   for (const Server& server : servers_) {
-    if (!began_as_old_release_)
-      replicas.push_back(Api(server.address()).OverHttp(server.http_port()));
+    replicas.push_back(Api(server.address()).OverHttp(server.http_port()));
     replicas.emplace_back(server.address());
   }
   return replicas;
@@ -85,29 +74,15 @@ std::variant<Strings, int> Cluster::Reconcile() {
   return Strings{absl::StrCat(stored, " lines are stored with their payout, of ", booked)};
 }
 
-std::string_view Cluster::TakeUpgradeStep() {
-  if (--upgrade_steps_left_ == 2) {
-    const Ran ran = RunProgram({"oncepayd", "migrate", "--database-url", url_});
-    if (ran.exit_code != 0) throw std::runtime_error(ran.err);
-    return "migration";
-  }
-  Server& server = servers_[2 - upgrade_steps_left_];
-  server.Terminate();
-  server.SetProgram("oncepayd");
-  server.Start();
-  if (upgrade_steps_left_ == 1) Subscribe();
-  return "upgrade of a replica";
-}
-
 std::string_view Cluster::Strike() {
-  if (upgrade_steps_left_ > 0) return TakeUpgradeStep();
-  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 9> kFaults = {
+  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 10> kFaults = {
       {{"kill -9 of a server", &Cluster::KillServer},
        {"immediate stop of PostgreSQL", &Cluster::CrashPrimary},
        {"cut connections", &Cluster::CutConnections},
        {"stalled connections", &Cluster::StallConnections},
        {"lost database answers", &Cluster::LoseDatabaseAnswers},
        {"lost and failed processor answers", &Cluster::UpsetProcessor},
+       {"a replica with another account's key", &Cluster::StartWronglyKeyedReplica},
        {"a standby 80 ms away", &Cluster::SlowDownStandby},
        {"failover", &Cluster::FailOver},
        {kLossyFailover, &Cluster::FailOverAfterLosingTheStandby}}};
@@ -173,6 +148,18 @@ void Cluster::UpsetProcessor() {
   for (const char* action : {"confirm", "capture", "cancel", "refund"})
     stripe_.Inject(action, Fault::kLoseAnswerAndForgetKey, 5);
   stripe_.Inject("confirm", Fault::kFailBeforeActing, 5);
+}
+
+// It runs for some seconds, since Stripe does not say at first whose key it has.
+void Cluster::StartWronglyKeyedReplica() {
+  stripe_.Inject("get_account", StripeFake::Fault::kBadGateway, 4);
+  Await("the wrong key to be refused", [&] {
+    return absl::StrContains(
+        RunProgram(Strings{"oncepayd", "serve", "--listen=127.0.0.1:0", "--database-url", url_} +
+                   stripe_.Flags(StripeFake::kOtherAccountsKey))
+            .err,
+        "oncepayd: the stripe key, which is acct_other's, does not fit");
+  });
 }
 
 void Cluster::SlowDownStandby() {

@@ -16,15 +16,11 @@ namespace oncepay::test {
 // Three replicas, a primary with a synchronous standby, Stripe's stand-in, and ways to break them.
 class Cluster {
  public:
-  // With an `old_release`, the path of its oncepayd, the cluster starts as that. The first strikes
-  // then migrate and upgrade two replicas, and the faults hit the mixture.
-  Cluster(uint64_t seed, const std::string& old_release);
+  explicit Cluster(uint64_t seed);
 
-  // Each replica over gRPC and, unless it began as an old release, over HTTP.
+  // Each replica over gRPC and over HTTP.
   std::vector<Api> Connect() const;
   std::vector<int> HttpPorts() const;
-  // Gives every user an endpoint, from the start of its feed, at `receiver`.
-  void Subscribe();
   Receiver& receiver() { return receiver_; }
   // Strikes with the next kind of fault, mends it, and returns its name. Every kind comes once
   // before any comes again.
@@ -38,7 +34,8 @@ class Cluster {
   std::variant<Strings, int> Reconcile();
 
  private:
-  std::string_view TakeUpgradeStep();
+  // Gives every user an endpoint, from the start of its feed, at the receiver.
+  void Subscribe();
   void Linger();
   void KillServer();
   void CrashPrimary();
@@ -46,6 +43,7 @@ class Cluster {
   void StallConnections();
   void LoseDatabaseAnswers();
   void UpsetProcessor();
+  void StartWronglyKeyedReplica();
   void SlowDownStandby();
   void FailOver();
   void FailOverAfterLosingTheStandby();
@@ -53,8 +51,6 @@ class Cluster {
 
   std::mt19937_64 random_;
   std::vector<size_t> deck_;
-  const bool began_as_old_release_;
-  int upgrade_steps_left_;
   Receiver receiver_;
   std::string url_;
   StripeFake stripe_;

@@ -61,7 +61,7 @@ inline Said Send(const Api& anybody, const Request& request) {
   return said(got, got.response.refund().id());
 }
 
-// A payment has one dispute at most, and release 0.1.0 shows the payment in its events.
+// A payment has one dispute at most.
 inline std::string Describe(const pb::Event& event) {
   return event.type() + " " + event.payment().id() + event.refund().id() +
          event.dispute().payment_id();
@@ -89,7 +89,6 @@ struct KeyHistory {
 };
 
 struct History {
-  bool has_old_release = false;
   absl::Mutex mutex;
   std::map<std::string, KeyHistory> keys;
   Tally outcomes;

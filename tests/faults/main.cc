@@ -18,16 +18,14 @@ void Print(std::string_view title, const Tally& tally) {
     std::cout << std::setw(10) << count << "  " << name << '\n';
 }
 
-int Run(uint64_t seed, int64_t calls, int faults, const std::string& old_release) {
+int Run(uint64_t seed, int64_t calls, int faults) {
   const absl::Time start = absl::Now();
-  Cluster cluster(seed, old_release);
-  if (!old_release.empty()) faults += 3;
+  Cluster cluster(seed);
   History history;
-  history.has_old_release = !old_release.empty();
   Tally struck;
   {
-    const Outside outside(cluster.stripe(), cluster.HttpPorts(), seed, !old_release.empty());
-    const Workload workload(cluster.Connect(), seed, !old_release.empty(), history);
+    const Outside outside(cluster.stripe(), cluster.HttpPorts(), seed);
+    const Workload workload(cluster.Connect(), seed, history);
     for (int fault = 1; fault <= faults + 1; ++fault) {
       // Some calls pass between any two faults, however many failed during the last.
       const int64_t due = std::max(calls * fault / (faults + 1), workload.calls() + 1000);
@@ -87,15 +85,12 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   uint64_t seed = 1;
   int64_t calls = 25'000;
-  int faults = 9;
+  int faults = 10;
   app.add_option("--seed", seed, "Chooses the stories and the faults; timing still varies");
   app.add_option("--calls", calls, "At least this many")->check(CLI::Range(1000, 10'000'000));
   app.add_option("--faults", faults)->check(CLI::Range(0, 2000));
-  std::string old_release;
-  app.add_option("--upgrade-from", old_release, "An older oncepayd; scripts/compat sets it")
-      ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
-  return oncepay::test::Run(seed, calls, faults, old_release);
+  return oncepay::test::Run(seed, calls, faults);
 } catch (const std::exception& error) {
   std::cerr << "The run could not finish: " << error.what() << '\n';
   return 2;

@@ -4,12 +4,8 @@
 
 namespace oncepay::test {
 
-Outside::Outside(StripeFake& stripe, std::vector<int> http_ports, uint64_t seed,
-                 bool has_old_release)
-    : stripe_(stripe),
-      http_ports_(std::move(http_ports)),
-      has_old_release_(has_old_release),
-      random_(seed) {
+Outside::Outside(StripeFake& stripe, std::vector<int> http_ports, uint64_t seed)
+    : stripe_(stripe), http_ports_(std::move(http_ports)), random_(seed) {
   threads_.emplace_back([this](const std::stop_token& stop) {
     for (; !stop.stop_requested(); absl::SleepFor(absl::Milliseconds(20)))
       stripe_.Edit([this](StripeBook& book) { Meddle(book); });
@@ -40,8 +36,7 @@ void Outside::Meddle(StripeBook& book) {
         "pi_", book.intents.size() - (random_() % std::min<size_t>(400, book.intents.size())));
     // Some are in time, some just miss the time-out, and some never come.
     if (OneIn(3)) book.Authenticate(id, !OneIn(4));
-    // Release 0.1.0 leaves a declined intent open, so there this would succeed.
-    if (!has_old_release_) book.PayAgain(id);
+    book.PayAgain(id);
     if (OneIn(3)) book.EndDebit(id, !OneIn(4));
     if (OneIn(100)) book.LapseHold(id);
     if (OneIn(100)) book.Apply("cancel", id, {});
@@ -65,12 +60,6 @@ void Outside::MeddleWithPaid(StripeBook& book, const std::string& intent) {
   if (OneIn(200))
     book.Apply("refund", "", {{"payment_intent", intent}, {"amount", OneIn(2) ? "50" : "800"}});
   if (!is_disputed && OneIn(400)) book.OpenDispute(intent, 1000, "needs_response");
-}
-
-void CancelDeclinedIntents(StripeBook& book) {
-  for (const auto& [id, intent] : book.intents) {
-    if (intent["status"] == "requires_payment_method") book.Apply("cancel", id, {});
-  }
 }
 
 void AnswerForTheBanks(StripeBook& book) {

@@ -11,7 +11,7 @@ namespace oncepay::test {
 // webhooks about that, which get lost, repeat and cross. It goes on until it is destroyed.
 class Outside {
  public:
-  Outside(StripeFake& stripe, std::vector<int> http_ports, uint64_t seed, bool has_old_release);
+  Outside(StripeFake& stripe, std::vector<int> http_ports, uint64_t seed);
 
  private:
   void Meddle(StripeBook& book);
@@ -20,8 +20,7 @@ class Outside {
 
   StripeFake& stripe_;
   const std::vector<int> http_ports_;
-  // These three are guarded by the fake's lock.
-  const bool has_old_release_;
+  // These are guarded by the fake's lock.
   std::mt19937_64 random_;
   size_t events_seen_ = 0;
   std::vector<std::string> undelivered_;
@@ -30,7 +29,5 @@ class Outside {
 
 // Gives every answer that they still owe.
 void AnswerForTheBanks(StripeBook& book);
-// Which release 0.1.0 leaves open.
-void CancelDeclinedIntents(StripeBook& book);
 
 }  // namespace oncepay::test

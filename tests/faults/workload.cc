@@ -21,9 +21,8 @@ class Workload::Caller {
     const bool manual = chance(50);
     const bool pending = chance(30);
     std::string card = chance(10) ? "pm_card_chargeDeclined'" : "pm_card_visa'";
-    // An old release would ignore a return_url.
-    if (chance(25) && !workload_.has_old_release_)
-      card = "pm_card_authenticationRequired' return_url: 'https://shop.example'";
+    if (chance(25)) card = "pm_card_authenticationRequired' return_url: 'https://shop.example'";
+    if (chance(15)) card = "pm_card_visa' off_session: true";
     if (chance(5)) card = manual ? "pm_card_pendingRefund'" : "pm_bank_debit'";
     const Request create{
         Method::kCreate,
@@ -37,6 +36,11 @@ class Workload::Caller {
     const Said created = Persist(create);
     if (!created.ok() || pending) return;
 
+    // It races the charge.
+    if (chance(10)) {
+      Persist({Method::kCancel, user, key("stop"), created.resource_id});
+      return;
+    }
     const auto wait = [&] {
       const Api api = Replica().As(user).Within(absl::Seconds(1));
       const auto payment = api.Wait(created.resource_id);
@@ -128,11 +132,8 @@ class Workload::Caller {
   std::mt19937_64 luck_;
 };
 
-Workload::Workload(std::vector<Api> replicas, uint64_t seed, bool has_old_release, History& history)
-    : replicas_(std::move(replicas)),
-      seed_(seed),
-      has_old_release_(has_old_release),
-      history_(history) {
+Workload::Workload(std::vector<Api> replicas, uint64_t seed, History& history)
+    : replicas_(std::move(replicas)), seed_(seed), history_(history) {
   for (int number = 0; number < 128; ++number) {
     threads_.emplace_back([this, number](const std::stop_token& stop) {
       Caller caller(*this, stop, number);

@@ -12,7 +12,7 @@ namespace oncepay::test {
 // against replicas picked at random, and retry whatever goes unanswered.
 class Workload {
  public:
-  Workload(std::vector<Api> replicas, uint64_t seed, bool has_old_release, History& history);
+  Workload(std::vector<Api> replicas, uint64_t seed, History& history);
   int64_t calls() const { return calls_; }
 
  private:
@@ -20,7 +20,6 @@ class Workload {
 
   const std::vector<Api> replicas_;
   const uint64_t seed_;
-  const bool has_old_release_;
   History& history_;
   std::atomic<int64_t> calls_ = 0;
   std::atomic<int64_t> turns_ = 0;

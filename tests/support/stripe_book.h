@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "support/stripe_balance.h"
 #include "support/stripe_form.h"
 
@@ -74,6 +76,8 @@ struct StripeBook {
   std::map<std::string, nlohmann::json> customers;
   std::map<std::string, nlohmann::json> setup_intents;
   std::map<std::string, Method> methods;
+  // What a request has made whose answer is a 500 for ever, so that nobody can learn its id.
+  std::set<std::string> ids_behind_errors;
   // A charge costs 30 and 3%, and a chargeback 1,500.
   StripeBalance balance;
   // Oldest first. The list lacks those before `first_kept_event`.

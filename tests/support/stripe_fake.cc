@@ -217,7 +217,11 @@ StripeReply StripeFake::Execute(Account& account, const Request& request, Fault 
     account.paused.push_back(request);
   } else if (fault != Fault::kFailBeforeActing && fault != Fault::kDependencyFails) {
     StripeReply result = Apply(account.book, request);
-    if (fault != Fault::kFailAfterActing) reply = std::move(result);
+    if (fault != Fault::kFailAfterActing) {
+      reply = std::move(result);
+    } else if (request.action == "create") {
+      account.book.ids_behind_errors.insert(result.body.value("id", ""));
+    }
   }
   if (!key.empty()) account.answers_by_key[key] = {request, reply};
   return reply;

@@ -90,12 +90,6 @@ class StripeFake {
     int refused = 0;
     // Every GET, however it was answered.
     int reads = 0;
-
-    // It unpacks as [accepted, refused].
-    template <size_t Index>
-    int get() const {
-      return Index == 0 ? accepted : refused;
-    }
   };
   Traffic traffic();
   void ClearFaults();
@@ -150,8 +144,3 @@ class StripeFake {
 };
 
 }  // namespace oncepay::test
-
-template <>
-struct std::tuple_size<oncepay::test::StripeFake::Traffic> : std::integral_constant<size_t, 2> {};
-template <size_t Index>
-struct std::tuple_element<Index, oncepay::test::StripeFake::Traffic> : std::type_identity<int> {};
