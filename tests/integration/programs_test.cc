@@ -97,6 +97,14 @@ TEST_F(Programs, BadSettingsAreRefusedWithTheirCause) {
               HasSubstr("ONCEPAY_MAX_AMOUNT"));
 }
 
+TEST_F(Programs, AConfigFileWhoseLinesEndInABareCarriageReturnIsReadWhole) {
+  const std::string config =
+      WriteFile(ScratchPath("config"), "# Limits\rmax-amount = 5 # Five\rkey-policy = optional\r");
+  const Api api = Start({"--config", config});
+  EXPECT_EQ(api.Create("", "amount: 5").outcome(), "OK");
+  EXPECT_EQ(api.Create("", "amount: 6").outcome(), kInvalidField);
+}
+
 TEST_F(Programs, FlagsBeatVariablesWhichBeatAConfigFileAsPeopleSaveIt) {
   const std::string address = absl::StrCat("127.0.0.1:", FreePort());
   const std::string config = WriteFile(

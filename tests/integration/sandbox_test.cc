@@ -45,6 +45,16 @@ TEST_F(Sandbox, ItsPageApprovesOrFailsOnAnyReplica) {
     EXPECT_EQ(Summary(*api.WaitPastAction(approved.id())), "SUCCEEDED 1000");
   }
   EXPECT_EQ(Visit(approved).status, 410);
+  // Nobody else learns the return_url, not even with the token of another payment.
+  for (const std::string& token : {std::string("any"), std::string(),
+                                   failed.next_action().redirect_url().substr(
+                                       failed.next_action().redirect_url().rfind('/') + 1)}) {
+    pb::Payment guessed;
+    guessed.mutable_next_action()->set_redirect_url(
+        absl::StrCat("/sandbox/authenticate/", approved.id(), "/", token));
+    EXPECT_EQ(Visit(guessed, "result=approve").status, 404);
+    EXPECT_EQ(Visit(guessed).status, 404);
+  }
   Visit(failed, "result=fail");
   Visit(held, "result=approve");
   EXPECT_EQ(Summary(*api.Get(failed.id())), "FAILED 0 authentication_failed");

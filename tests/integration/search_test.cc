@@ -44,7 +44,8 @@ bool Matches(const pb::Payment& payment, const pb::ListPaymentsRequest& filter) 
 
 TEST_F(Search, ANumberFindsItsReferenceWhateverLeadingZerosEitherHas) {
   for (const char* reference : {"00123", "123", "0", "1230", "0123a", "45"})
-    ASSERT_TRUE(api_.Create(reference, absl::StrCat("amount: 1 reference: '", reference, "'")).ok());
+    ASSERT_TRUE(
+        api_.Create(reference, absl::StrCat("amount: 1 reference: '", reference, "'")).ok());
   const auto found = [&](const std::string& numbers) {
     const auto page = *api_.List("include_total_size: true reference_numbers: " + numbers);
     Strings references;

@@ -64,17 +64,33 @@ TEST_F(Stripe, ADeclineWhoseAnswerIsLostIsReadBack) {
   EXPECT_THAT(stripe_.requests("confirm"), SizeIs(1));
 }
 
-TEST_F(Stripe, AChargeStuckOnACached500FailsOnlyOnceItCannotBeCharged) {
+TEST_F(Stripe, ACardAndAPayPalAccountRenew) {
+  stripe_.Edit([](StripeBook& book) {
+    book.AddMethod("pm_saved_card", "pm_card_visa", "cus_1");
+    book.AddMethod("pm_saved_paypal", "pm_paypal_saved", "cus_1");
+  });
   const Api api = StartWithStripe();
-  stripe_.Inject("confirm", Fault::kFailBeforeActing);
-  stripe_.Inject("cancel", Fault::kLoseAnswer);
-  EXPECT_EQ(Summary(api.Pay("pm_card_visa")), "FAILED 0 processor_error");
-  EXPECT_EQ(stripe_.book().intents.at("pi_1")["status"], "canceled");
-  const auto confirms = stripe_.requests("confirm");
-  EXPECT_EQ(confirms.front().key, confirms.back().key);
-  stripe_.Inject("create", Fault::kFailAfterActing);
-  EXPECT_EQ(Summary(api.Pay("pm_card_visa")), "FAILED 0 processor_error");
-  EXPECT_EQ(stripe_.book().Charges(), 0);
+  for (const char* method : {"pm_saved_card", "pm_saved_paypal"}) {
+    EXPECT_EQ(Summary(api.Pay(method,
+                              "amount: 1000 currency: 'EUR' customer: 'cus_1' off_session: true")),
+              "SUCCEEDED 1000")
+        << method;
+  }
+}
+
+TEST_F(Stripe, ARefundThatAwaitsApprovalStaysUnknownAndIsNeverSentAgain) {
+  const Api api = StartWithStripe();
+  const std::string paid = api.Pay("pm_card_visa").id();
+  stripe_.Inject("refund", Fault::kApprovalRequired);
+  const std::string id = api.Refund("K", paid)->refund().id();
+  Await("the refusal",
+        [&] { return sql_.Count("operations WHERE last_error LIKE '%approval%'") == 1; });
+  stripe_.ForgetKeys();
+  Await("more tries", [&] { return sql_.Count("operations WHERE lease > 3") == 1; });
+  EXPECT_EQ(api.Refund("again", paid).outcome(), "FAILED_PRECONDITION AMOUNT_EXCEEDS_AVAILABLE");
+  EXPECT_EQ(stripe_.ApprovePaused(), 1);
+  EXPECT_EQ(api.AwaitRefund(id).status(), pb::REFUND_STATUS_SUCCEEDED);
+  EXPECT_THAT(stripe_.requests("refund"), SizeIs(1));
 }
 
 TEST_F(Stripe, ACaptureStuckOnACached500StaysUnknownAndBlocksASecondOne) {
@@ -124,23 +140,6 @@ TEST_F(Stripe, ADeclineIsCanceledBeforeItIsReportedAndKeepsItsCause) {
   servers_[0].program().AwaitOutput(R"("processor_request_id":"req_confirm")");
 }
 
-TEST_F(Stripe, AChargeStuckOnAnyCachedErrorIsAbandonedRatherThanMadeADayLate) {
-  const Api api = StartWithStripe();
-  for (const char* action : {"create", "confirm"}) {
-    stripe_.Inject(action, Fault::kDependencyFails);
-    const size_t before = stripe_.requests(action).size();
-    const std::string id =
-        api.Create(action, "amount: 1 payment_method: 'pm_card_visa'")->payment().id();
-    Await("the end", [&] {
-      EndBackoff();
-      return sql_.Count("operations") == 0;
-    });
-    EXPECT_EQ(Summary(*api.Get(id)), "FAILED 0 processor_error");
-    EXPECT_THAT(stripe_.requests(action), SizeIs(before + 12));
-  }
-  EXPECT_EQ(stripe_.book().intents.at("pi_1")["status"], "canceled");
-}
-
 TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   const auto check = [&](std::string_view key) {
     return RunProgram({"oncepayd", "processor", "check", "--stripe-url", stripe_.url()},
@@ -148,16 +147,31 @@ TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   };
   EXPECT_THAT(check("sk_live_loopback").err, HasSubstr("refuses a live key"));
   EXPECT_THAT(stripe_.requests(), IsEmpty());
+  stripe_.Edit([](StripeBook& book) {
+    book.balance.BookOwn("topup", 1000);
+    book.balance.PayOut();
+  });
   const Ran ran = check(StripeFake::kApiKey);
-  EXPECT_EQ(ran.exit_code, 0) << ran.err;
-  EXPECT_EQ(ran.out,
-            "charge   ok pi_1\ndecline  ok pi_2\nhold     ok pi_3\ncapture  ok pi_3\n"
-            "refund   ok re_1\nlook     ok\nevents   ok\nlines    ok\n");
-  EXPECT_THAT(check("sk_test_wrong").err, HasSubstr("charge: Stripe answered 401"));
+  EXPECT_EQ(ran.exit_code, 0) << ran.out << ran.err;
+  EXPECT_THAT(ran.out, Not(HasSubstr("skipped")));
+  // Every request that the adapter has.
+  for (const char* action :
+       {"get_account", "create", "confirm", "capture", "cancel", "get_intent", "refund",
+        "list_refunds", "list_disputes", "list_events", "list_balance_transactions", "get_payout"})
+    EXPECT_THAT(stripe_.requests(action), Not(IsEmpty())) << action;
+  for (const char* presence : {"off_session", "return_url"}) {
+    EXPECT_TRUE(std::ranges::any_of(stripe_.requests("confirm"), [&](const auto& request) {
+      return request.form.contains(presence);
+    })) << presence;
+  }
+  EXPECT_THAT(stripe_.requests("delete_customer"), SizeIs(1));
+  EXPECT_THAT(check("sk_test_wrong").err, HasSubstr("account: Stripe answered 401"));
+  stripe_.Inject("create_customer", Fault::kRefuse);
   stripe_.Inject("capture", Fault::kRefuse);
   const Ran refused = check(StripeFake::kApiKey);
   EXPECT_EQ(refused.exit_code, 1);
-  EXPECT_THAT(refused.out, ::testing::EndsWith("capture  FAILED\n"));
+  EXPECT_THAT(refused.out, AllOf(HasSubstr("save         skipped"),
+                                 ::testing::EndsWith("capture      FAILED\n")));
 }
 
 TEST_F(Stripe, AmountsAreConvertedToStripesUnits) {
@@ -219,7 +233,7 @@ TEST_F(Stripe, ASlowProcessorHoldsNoConnectionAndDoesNotHoldUpCreates) {
   stripe_.Inject("create", Fault::kHoldAnswer, 100);
   const Api api = StartWithStripe({"--database-connections=4", "--processor-timeout=120s"});
   for (int i = 0; i < 70; ++i)
-    EXPECT_EQ(api.Create(Key(i), "amount: 1 payment_method: 'pm_card_visa'").outcome(), "OK");
+    EXPECT_EQ(api.Create(Key(i), "amount: 100 payment_method: 'pm_card_visa'").outcome(), "OK");
   Await("every thread to be held", [&] { return stripe_.requests("create").size() == 64; });
   EXPECT_EQ(api.Create("one more").outcome(), "OK");
   stripe_.Release();

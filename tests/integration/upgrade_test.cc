@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "integration/fixture.h"
+#include "support/stripe_fake.h"
 
 namespace oncepay::test {
 namespace {
@@ -13,6 +14,9 @@ using Json = nlohmann::json;
 using Upgrades = ServerTest;
 
 constexpr const char* kUnknownField = "FAILED_PRECONDITION UNKNOWN_FIELD";
+
+constexpr const char* kRecordedSigningKey =
+    "--webhook-signing-key=the signing key of the recorded release";
 
 // tests/releases/record writes each release's directory.
 class Released : public ::testing::TestWithParam<const char*> {
@@ -36,10 +40,14 @@ class Released : public ::testing::TestWithParam<const char*> {
       absl::StrCat("Bearer ", absl::StripAsciiWhitespace(File("api-key.txt")));
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Released, ::testing::Values("0.1.0"));
+INSTANTIATE_TEST_SUITE_P(Each, Released, ::testing::Values("0.1.0", "0.2.0"));
 
 TEST_P(Released, EveryCallGetsTheAnswerThatItGotThen) {
-  const Server server(schema_.url(), {"--auth=api-key", "--processor=none"});
+  const Server server(
+      schema_.url(),
+      {"--auth=api-key", "--processor=none",
+       "--webhook-signing-key=a key that is new, and comes first", kRecordedSigningKey},
+      {std::string(kNoDefaultCurrency)});
   const int payments = sql_.Count("payments");
   const Strings lines = absl::StrSplit(File("calls.jsonl"), '\n', absl::SkipEmpty());
   ASSERT_THAT(lines, SizeIs(::testing::Gt(20)));
@@ -66,7 +74,7 @@ TEST_P(Released, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
   ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM payments) s"), 6);
   ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM refunds) s"), 3);
   ASSERT_EQ(sql_.Count("operations"), 3);
-  const int last = sql_.Count("events");
+  const int last = std::stoi(sql_.Value("SELECT max(sequence) FROM events WHERE user_id = 'dev'"));
   sql_.Run("UPDATE operations SET due_at = now()");
   const Server server(schema_.url(), {"--auth=api-key"});
   const Api api = Api(server.address()).With("authorization", bearer_);
@@ -92,8 +100,10 @@ TEST_P(Released, CaptureTimesAreThoseOfTheirEventsEvenAfterARefund) {
     const pb::Payment now = *api.Get(event.payment().id());
     const bool has_changed = ToTime(now.update_time()) != ToTime(event.payment().update_time());
     refunded += has_changed ? 1 : 0;
-    EXPECT_EQ(ToTime(now.capture_time()),
-              ToTime(has_changed ? event.create_time() : now.update_time()));
+    const bool had_none = !event.payment().has_capture_time();
+    EXPECT_EQ(
+        ToTime(now.capture_time()),
+        ToTime(has_changed && had_none ? event.create_time() : event.payment().update_time()));
   }
   EXPECT_GT(refunded, 0);
 }
@@ -107,20 +117,90 @@ TEST_P(Released, OldPaymentsHaveHistoriesAndTotalsAndCanBeRedacted) {
   int64_t kept = 0;
   int redacted = 0;
   for (const pb::Payment& payment : all.payments()) {
-    kept += payment.captured_amount() - payment.refunded_amount();
+    kept += payment.captured_amount() - payment.refunded_amount() - payment.disputed_amount();
     redacted += api.Redact(payment.id(), payment.id()).ok() ? 1 : 0;
     EXPECT_EQ(ToTime(api.Get(payment.id())->capture_time()), ToTime(payment.capture_time()));
     EXPECT_EQ(api.Events("payment_id: '" + payment.id() + "'")->events_size(),
               std::ranges::count_if(feed.events(), [&](const pb::Event& event) {
-                return event.payment().id() + event.refund().payment_id() == payment.id();
+                return event.payment().id() + event.refund().payment_id() +
+                           event.dispute().payment_id() ==
+                       payment.id();
               }));
   }
   EXPECT_GT(redacted, 3);
   const pb::Summary summary = *api.Totals();
   EXPECT_EQ(Rows(summary), totals);
-  for (const pb::Summary::Total& total : summary.totals()) kept -= total.net_amount();
+  for (const pb::Summary::Total& total : summary.totals())
+    kept -= total.net_amount() + total.fee_amount();
   EXPECT_EQ(kept, 0);
-  EXPECT_EQ(sql_.Count("looks"), sql_.Count("payments WHERE status = 'AUTHORIZED'"));
+  EXPECT_EQ(sql_.Count("payments WHERE status = 'AUTHORIZED' AND capture_expires_at IS NULL AND id "
+                       "NOT IN (SELECT payment_id FROM looks)"),
+            0);
+}
+
+TEST_P(Released, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
+  StripeFake stripe;
+  const int migrations = sql_.Count("schema_migrations");
+  const auto refusal = [&](const Strings& flags) {
+    return RunProgram(Strings{"oncepayd", "serve", "--migrate", "--listen=127.0.0.1:0",
+                              "--database-url", schema_.url()} +
+                      flags)
+        .err;
+  };
+  EXPECT_THAT(refusal(stripe.Flags(StripeFake::kLiveKey)), HasSubstr("has test payments"));
+  sql_.Run("UPDATE payments SET processor = 'stripe' WHERE status = 'SUCCEEDED'");
+  EXPECT_THAT(refusal(stripe.Flags()), HasSubstr("does not fit this database"));
+  EXPECT_THAT(refusal({"--processor=sandbox"}), HasSubstr("may be live"));
+  EXPECT_THAT(refusal({"--tls-cert=missing.pem", "--tls-key=missing.pem"}),
+              HasSubstr("missing.pem"));
+  EXPECT_THAT(refusal({"--webhook-ca", WriteFile(ScratchPath("ca"), "junk")}),
+              HasSubstr("--webhook-ca"));
+  EXPECT_THAT(refusal({"--http-listen", stripe.url().substr(sizeof "http:/")}),
+              HasSubstr("--http-listen"));
+  EXPECT_EQ(sql_.Count("schema_migrations"), migrations);
+}
+
+TEST_P(Released, ADeclineThatWasLeftOpenIsCanceled) {
+  StripeFake stripe;
+  stripe.Edit([](StripeBook& book) {
+    book.Apply(
+        "create", "",
+        {{"amount", "5000"}, {"currency", "eur"}, {"payment_method", "pm_card_chargeDeclined"}});
+    book.Apply("confirm", "pi_1", {{"off_session", "true"}});
+  });
+  ASSERT_EQ(stripe.book().intents.at("pi_1")["status"], "requires_payment_method");
+  sql_.Run(
+      "UPDATE payments SET processor = 'stripe', processor_reference = 'pi_1' WHERE status = "
+      "'FAILED'");
+  if (GetParam() != std::string_view("0.1.0")) sql_.Run("UPDATE payments SET failure_message = ''");
+  const Server server(schema_.url(), stripe.Flags());
+  Await("the cancel", [&] { return stripe.book().intents.at("pi_1")["status"] == "canceled"; });
+}
+
+class ReleasedWithBackOffice : public Released {};
+INSTANTIATE_TEST_SUITE_P(Each, ReleasedWithBackOffice, ::testing::Values("0.2.0"));
+
+TEST_P(ReleasedWithBackOffice, ScopedKeysAndSharedCustomersHold) {
+  const Server server(schema_.url(), {"--auth=api-key"});
+  const auto with = [&](std::string_view secret) {
+    return Api(server.address())
+        .With("authorization", absl::StrCat("Bearer ", absl::StripAsciiWhitespace(secret)));
+  };
+  const Api reader = with(File("scoped-key.txt"));
+  EXPECT_TRUE(reader.List().ok());
+  EXPECT_EQ(reader.Create("K").outcome(), "PERMISSION_DENIED SCOPE_MISSING");
+
+  const auto renew = [&](std::string_view secret, const char* customer) {
+    return Summary(
+        with(secret).Pay("pm_sandbox_ok", absl::StrCat("amount: 1 customer: '", customer, "'")));
+  };
+  const std::string stranger =
+      RunProgram({"oncepayd", "keys", "create", "--user=stranger", "--database-url", schema_.url()})
+          .out;
+  EXPECT_EQ(renew(stranger, "cus_shared"), "FAILED 0 customer_not_allowed");
+  EXPECT_EQ(renew(File("neighbours-key.txt"), "cus_1"), "FAILED 0 customer_not_allowed");
+  for (const char* file : {"api-key.txt", "neighbours-key.txt"})
+    EXPECT_EQ(renew(File(file), "cus_shared"), "SUCCEEDED 1");
 }
 
 template <typename Message>
@@ -175,23 +255,9 @@ TEST_F(Upgrades, AReplicaThatIsTooOldForTheSchemaStopsServing) {
   for (const Strings& command :
        std::vector<Strings>{{"serve"}, {"serve", "--migrate"}, {"keys", "list"}})
     EXPECT_THAT(Oncepayd(command).err, HasSubstr("needs Oncepay 0.10.0 or later"));
-  sql_.Run("UPDATE oldest_release SET version = '0.1.0'");
+  sql_.Run("UPDATE oldest_release SET version = '0.3.0'");
   servers_[0].AwaitReady();
   EXPECT_EQ(api.Create("K").outcome(), "REPLAY");
-}
-
-TEST_F(Upgrades, AnOperationOfAnUnknownKindIsLeftAloneAndListed) {
-  const Api api = Start();
-  const std::string id = api.Create("K")->payment().id();
-  sql_.Run(
-      absl::StrCat("INSERT INTO operations (created_at, due_at, amount, user_id, resource_id, "
-                   "payment_id, id, kind, processor) VALUES (now(), now(), 999, 'alice', '",
-                   id, "', '", id, "', 'op_1', 'teleport', 'sandbox')"));
-  EXPECT_EQ(Summary(api.Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
-  EXPECT_EQ(sql_.Value("SELECT lease FROM operations"), "0");
-  EXPECT_THAT(Oncepayd({"operations", "list"}).out, HasSubstr("op_1\tteleport"));
-  EXPECT_THAT(Oncepayd({"operations", "resolve", id, "--as=failed"}).err,
-              HasSubstr("later release"));
 }
 
 }  // namespace

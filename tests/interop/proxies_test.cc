@@ -15,7 +15,8 @@ class Proxies : public DebianTest {
         ScratchPath("pgbouncer.ini"),
         absl::StrCat("[databases]\npostgres = host=127.0.0.1 user=oncepay port=", postgres.port(),
                      "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ", port,
-                     "\nunix_socket_dir =\nauth_type = any\npool_mode = "
+                     "\nignore_startup_parameters = options\nunix_socket_dir =\nauth_type = "
+                     "any\npool_mode = "
                      "transaction\ndefault_pool_size = 3\nserver_login_retry = 1\n"));
     poolers_.emplace_back(Strings{Debian("pgbouncer"), config}, Strings{}, /*unprivileged=*/true);
     Await("PgBouncer", [&] { return IsListening(port); });
@@ -112,6 +113,49 @@ TEST_F(Proxies, EverythingWorksThroughPgBouncerInTransactionMode) {
   sql.Run("COMMIT; UPDATE idempotency_keys SET expires_at = now()");
   EXPECT_EQ(RunProgram({"psql", "-Atc", "SHOW lock_timeout", url}).out, "0\n");
   Await("the sweep", [&] { return sql.Count("idempotency_keys") == 0; });
+}
+
+TEST_F(Proxies, TheSchemaFlagWorksThroughAPoolerAndIgnoredOptionsAreRefused) {
+  const Postgres postgres;
+  Sql sql(postgres.url());
+  sql.Run(R"(CREATE SCHEMA shop; CREATE SCHEMA "Other ""Shop""")");
+  const std::string url = Postgres::UrlFor({StartPgBouncer(postgres)});
+  const auto migrate = [&](const Strings& flags) {
+    return RunProgram(Strings{"oncepayd", "migrate"} + flags).err;
+  };
+  EXPECT_THAT(migrate({"--database-url", url + " options=-csearch_path=shop"}),
+              AllOf(HasSubstr("has not reached PostgreSQL"), HasSubstr("--database-schema")));
+  EXPECT_THAT(migrate({"--database-url", url, "--database-schema=shops"}),
+              HasSubstr("shops, which does not exist"));
+
+  const Server shop(url, {"--database-schema=shop"});
+  const Server other(url, {R"(--database-schema=Other "Shop")"});
+  for (const Server* server : {&shop, &other}) {
+    EXPECT_EQ(Api(server->address()).Create("K").outcome(), "OK");
+    EXPECT_EQ(Summary(Api(server->address()).Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  }
+  EXPECT_EQ(sql.Count("shop.payments"), 2);
+  EXPECT_EQ(sql.Count("pg_tables WHERE schemaname = 'public'"), 0);
+}
+
+TEST_F(Proxies, AMigrationThatARolesTimeOutCutsShortKeepsItsIndexes) {
+  const Postgres postgres;
+  Sql sql(postgres.url());
+  sql.Run(ReadFile(ONCEPAY_SOURCE_DIR "/tests/releases/0.2.0/dump.sql"));
+  Sql writer(postgres.url());
+  // An index waits for the writers of its table, so the two on payments get through.
+  writer.Run("BEGIN; LOCK events IN ROW EXCLUSIVE MODE");
+  sql.Run("ALTER ROLE oncepay SET statement_timeout = '2s'");
+  const Strings migrate = {"oncepayd", "migrate", "--database-url",
+                           Postgres::UrlFor({StartPgBouncer(postgres)})};
+  EXPECT_THAT(RunProgram(migrate).err,
+              AllOf(HasSubstr("statement timeout"), HasSubstr("the URL of PostgreSQL itself")));
+  const char* finished = "SELECT 'captures_by_time'::regclass::oid";
+  const std::string index = sql.Value(finished);
+  writer.Run("COMMIT");
+  EXPECT_EQ(RunProgram(migrate).exit_code, 0);
+  EXPECT_EQ(sql.Value(finished), index);
+  EXPECT_EQ(sql.Count("pg_index WHERE NOT indisvalid"), 0);
 }
 
 TEST_F(Proxies, APromotionIsFoundBehindPoolersThatStillReportAStandby) {

@@ -59,6 +59,8 @@ TEST_F(StripeSdk, ReconciliationAsksAsStripesOwnSdkDoes) {
 
 TEST_F(StripeSdk, TheAdapterSendsWhatStripesOwnSdkSendsAndAcceptsItsSignature) {
   const std::string description = "Tea & 100% café = +1";
+  const auto add_customer = [](StripeBook& book) { book.AddCustomer("cus_1"); };
+  stripe_.Edit(add_customer);
   const Api api = StartWithStripe({"--action-timeout=100ms"});
   const auto authorize = [&](const std::string& card, const std::string& more) {
     return api
@@ -92,6 +94,7 @@ TEST_F(StripeSdk, TheAdapterSendsWhatStripesOwnSdkSendsAndAcceptsItsSignature) {
   for (int i = 1; listed.contains(absl::StrCat("types[", i, "]")); ++i)
     types += " " + listed[absl::StrCat("types[", i, "]")];
   StripeFake theirs;
+  theirs.Edit(add_customer);
   RunSdk("reference.js", {theirs.url(), std::string(StripeFake::kApiKey), description,
                           "https://shop.example/?a=b%20c&payment_id=" + late, types});
   EXPECT_THAT(Transcript(theirs), SizeIs(16));

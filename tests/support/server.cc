@@ -21,6 +21,8 @@ Server::Server(std::string database_url, const Strings& flags, Strings environme
                          "--migrate", "--auth=trusted-header", "--processor=sandbox"} +
                  flags),
       environment_(std::move(environment)) {
+  if (std::erase(environment_, kNoDefaultCurrency) == 0)
+    environment_.emplace_back("ONCEPAY_DEFAULT_CURRENCY=JPY");
   environment_.push_back(absl::StrCat("ONCEPAY_HTTP_LISTEN=127.0.0.1:", http_port_));
   Start();
 }

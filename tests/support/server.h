@@ -11,13 +11,14 @@ namespace oncepay::test {
 // Sanitizers multiply a process's memory.
 inline const bool kMemoryIsMeasurable = std::getenv("ONCEPAY_TEST_SANITIZED") == nullptr;
 
-// Variables, which a release that has no webhooks ignores.
+// For a Server's environment.
+inline constexpr std::string_view kNoDefaultCurrency = "no default currency";
 inline const Strings kWebhooksToLoopback = {
     "ONCEPAY_WEBHOOK_SIGNING_KEY=a signing key that is long enough",
     "ONCEPAY_WEBHOOK_ALLOW=127.0.0.1/32"};
 
 // An `oncepayd serve` process. Unless `flags` say otherwise it migrates, believes x-user-id, uses
-// the sandbox and serves HTTP too.
+// the sandbox, serves HTTP too, and has JPY as its default currency.
 class Server {
  public:
   explicit Server(std::string database_url, const Strings& flags = {}, Strings environment = {},

@@ -98,6 +98,7 @@ class Story {
     for (const auto& stage : stages) {
       dispute.set_inquiry(stage.first);
       dispute.set_status(stage.second);
+      dispute.set_withdrawn_amount(HoldsMoney(dispute) ? dispute.amount() : 0);
       Send({end, {}, {dispute}}, stage == stages.back());
     }
     if (!dispute.inquiry() && dispute.status() != pb::DISPUTE_STATUS_WON)

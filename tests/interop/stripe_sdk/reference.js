@@ -21,7 +21,7 @@ async function authorize(payment_method, presence) {
     capture_method: "manual",
     automatic_payment_methods: {
       enabled: true,
-      allow_redirects: presence.return_url ? "always" : "never",
+      allow_redirects: presence.return_url || presence.off_session ? "always" : "never",
     },
     metadata,
   });
@@ -30,15 +30,15 @@ async function authorize(payment_method, presence) {
 }
 
 await stripe.events.list({ limit: 100, created: { gte: 0 }, types: types.split(" ") });
-const absent = { error_on_requires_action: true, off_session: true };
-await stripe.paymentIntents.cancel(await authorize("pm_card_visa", absent));
-const id = await authorize("pm_card_visa", { error_on_requires_action: true });
+await stripe.paymentIntents.cancel(await authorize("pm_card_visa", { off_session: true }));
+const id = await authorize("pm_card_visa", {});
 await stripe.paymentIntents.capture(id, { amount_to_capture: 800 });
 await stripe.paymentIntents.retrieve(id, { expand });
 await stripe.refunds.create({ payment_intent: id, amount: 300, metadata });
 await stripe.refunds.list({ payment_intent: id, limit: 100 });
 
-await stripe.refunds.list({ payment_intent: id, limit: 100 });
+const lines = ["data.balance_transaction", "data.failure_balance_transaction"];
+await stripe.refunds.list({ payment_intent: id, limit: 100, expand: lines });
 await stripe.disputes.list({ payment_intent: id, limit: 100 });
 
 const late = await authorize("pm_card_authenticationRequired", { return_url: returnUrl });
