@@ -1,5 +1,6 @@
 WITH account AS MATERIALIZED (SELECT processor AS name, cursor FROM payouts WHERE id = @payout)
-SELECT EXISTS (SELECT FROM payments WHERE user_id = @user_id AND processor IN (SELECT name FROM account))
+SELECT EXISTS (SELECT FROM account)
+       AND EXISTS (SELECT FROM payments WHERE user_id = @user_id AND processor IN (SELECT name FROM account))
        AND NOT EXISTS (SELECT FROM payments WHERE user_id < @user_id AND processor IN (SELECT name FROM account))
        AND NOT EXISTS (SELECT FROM payments WHERE user_id > @user_id AND processor IN (SELECT name FROM account))
          AS is_only_user,
