@@ -1,5 +1,25 @@
 # Three replicas in an Istio mesh, where a caller's SPIFFE identity is its user id.
-# It expects a secret named oncepay, with the entries database-url and stripe-api-key.
+# It expects a secret named oncepay, with the entries database-url, direct-database-url and
+# stripe-api-key. For each release, let the job finish before you apply the rest.
+apiVersion: batch/v1
+kind: Job
+metadata: { name: oncepay-migrate }
+spec:
+  # No deadline: an index can take hours, and a run that is interrupted keeps what it has finished.
+  ttlSecondsAfterFinished: 600
+  template:
+    # A sidecar would keep the job from ending.
+    metadata: { labels: { sidecar.istio.io/inject: "false" } }
+    spec:
+      restartPolicy: OnFailure
+      containers:
+        - name: migrate
+          image: oncepay
+          # Of PostgreSQL itself, not of a pooler.
+          args: [migrate, --database-url-file=/secrets/direct-database-url]
+          volumeMounts: [{ name: secrets, mountPath: /secrets, readOnly: true }]
+      volumes: [{ name: secrets, secret: { secretName: oncepay } }]
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: oncepay }
@@ -19,7 +39,6 @@ spec:
           image: oncepay
           args:
             - serve
-            - --migrate
             - --auth=xfcc
             - --behind-proxy
             # Never an ingress gateway: all who come through one would be a single user.
@@ -31,8 +50,7 @@ spec:
           ports: [{ containerPort: 50051 }, { containerPort: 9090 }]
           readinessProbe: { grpc: { port: 50051 }, periodSeconds: 2 }
           livenessProbe: { grpc: { port: 50051, service: liveness } }
-          # The port opens only after the migrations.
-          startupProbe: { grpc: { port: 50051, service: liveness }, failureThreshold: 60 }
+          startupProbe: { grpc: { port: 50051, service: liveness }, failureThreshold: 12 }
           resources: { requests: { cpu: 500m, memory: 256Mi }, limits: { memory: 512Mi } }
           volumeMounts: [{ name: secrets, mountPath: /secrets, readOnly: true }]
       volumes: [{ name: secrets, secret: { secretName: oncepay } }]
