@@ -12,6 +12,8 @@ namespace {
 
 // Fewer than admission allows, so that tokens with made-up key ids cannot fill the server.
 constexpr size_t kMostWaiting = 1024;
+constexpr std::string_view kNoKey =
+    "the set has no signing key of P-256, P-384, or RSA with 2,048 bits or more";
 
 class JwtAuthenticator final : public Authenticator {
  public:
@@ -58,6 +60,8 @@ class JwtAuthenticator final : public Authenticator {
       }
       return;
     }
+    // An issuer that withdraws all its keys means it.
+    if ((*keys)->empty()) Log(Level::kWarning, "refusing every JWT", {{"cause", kNoKey}});
     {
       const absl::MutexLock lock(mutex_);
       keys_ = *keys;
@@ -82,6 +86,7 @@ class JwtAuthenticator final : public Authenticator {
 
 absl::StatusOr<std::unique_ptr<Authenticator>> NewJwtAuthenticator(JwtOptions options) {
   auto keys = JwtKeys::Load(options);
+  if (keys.ok() && (*keys)->empty()) keys = absl::InvalidArgumentError(kNoKey);
   if (!keys.ok())
     return absl::InvalidArgumentError(
         absl::StrCat("cannot use --jwt-jwks: ", keys.status().message()));

@@ -17,6 +17,9 @@ namespace {
 
 using Verifier = decltype(jwt::verify());
 
+constexpr int kLeastRsaBits = 2048;
+constexpr double kClockSkewSeconds = 30;
+
 absl::StatusOr<std::string> ReadDocument(const JwtOptions& options) {
   if (!absl::StrContains(options.jwks, "://")) return ReadTextFile(options.jwks);
   ABSL_ASSIGN_OR_RETURN(HttpResponse response, Fetch({.url = options.jwks,
@@ -43,6 +46,8 @@ bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) try {
   if (field("kty") == "RSA") {
     const std::string pem =
         jwt::helper::create_public_key_from_rsa_components(field("n"), field("e"));
+    if (EVP_PKEY_get_bits(jwt::helper::load_public_key_from_string(pem).get()) < kLeastRsaBits)
+      return false;
     allow(algorithm::rs256(pem));
     allow(algorithm::rs384(pem));
     allow(algorithm::rs512(pem));
@@ -58,6 +63,16 @@ bool AllowAlgorithms(const nlohmann::json& key, Verifier& verifier) try {
   return false;
 }
 
+// The library counts in nanoseconds, which wrap around after the year 2262.
+void CheckDate(const jwt::verify_ops::verify_context<jwt::traits::nlohmann_json>& context,
+               std::error_code& error) {
+  if (!context.jwt.has_payload_claim(context.claim_key)) return;
+  const double ahead = context.jwt.get_payload_claim(context.claim_key).to_json().get<double>() -
+                       absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch());
+  if ((context.claim_key == "exp" ? -ahead : ahead) > kClockSkewSeconds)
+    error = jwt::error::token_verification_error::token_expired;
+}
+
 // Issuers write them as one string or as a list. A token that names none may do nothing.
 Scopes ScopesIn(const nlohmann::json& claim) {
   if (claim.is_string()) return Scopes::Named(claim.get<std::string>());
@@ -69,14 +84,15 @@ class KeySet final : public JwtKeys {
   KeySet(const nlohmann::json& document, const JwtOptions& options)
       : user_claim_(options.user_claim), scope_claim_(options.scope_claim) {
     for (const nlohmann::json& key : document.at("keys")) {
-      Verifier verifier =
-          jwt::verify().with_issuer(options.issuer).with_audience(options.audience).leeway(30);
+      Verifier verifier = jwt::verify().with_issuer(options.issuer).with_audience(options.audience);
+      for (const char* date : {"exp", "nbf", "iat"})
+        verifier.with_claim(date, Verifier::verify_check_fn_t(CheckDate));
       if (AllowAlgorithms(key, verifier))
         verifiers_.emplace(key.value("kid", ""), std::move(verifier));
     }
   }
 
-  bool empty() const { return verifiers_.empty(); }
+  bool empty() const override { return verifiers_.empty(); }
 
   absl::StatusOr<Identity> Verify(const std::string& token) const override try {
     const auto decoded = jwt::decode(token);
@@ -119,9 +135,7 @@ class KeySet final : public JwtKeys {
 
 absl::StatusOr<std::shared_ptr<const JwtKeys>> JwtKeys::Load(const JwtOptions& options) try {
   ABSL_ASSIGN_OR_RETURN(const std::string document, ReadDocument(options));
-  auto keys = std::make_shared<const KeySet>(nlohmann::json::parse(document), options);
-  if (keys->empty()) return absl::InvalidArgumentError("it has no RSA, P-256 or P-384 signing key");
-  return keys;
+  return std::make_shared<const KeySet>(nlohmann::json::parse(document), options);
 } catch (const std::exception&) {
   return absl::InvalidArgumentError("it is not a JSON Web Key Set");
 }

@@ -23,10 +23,11 @@ struct JwtOptions {
 // The signing keys of one JWKS document. Immutable.
 class JwtKeys {
  public:
-  // Blocks for up to 2 s. Takes RSA, P-256 and P-384 keys, and skips the rest.
+  // Blocks for up to 2 s. Takes P-256, P-384 and strong RSA keys, and skips the rest.
   static absl::StatusOr<std::shared_ptr<const JwtKeys>> Load(const JwtOptions& options);
   virtual ~JwtKeys() = default;
 
+  virtual bool empty() const = 0;
   // The token's user. NOT_FOUND if it names a key that is not here.
   virtual absl::StatusOr<Identity> Verify(const std::string& token) const = 0;
 };

@@ -13,9 +13,10 @@ using Json = nlohmann::json;
 
 class SigningKey {
  public:
-  SigningKey(std::string id, bool rsa) : id_(std::move(id)), rsa_(rsa) {
+  SigningKey(std::string id, bool rsa, size_t bits = 2048)
+      : id_(std::move(id)), rsa_(rsa), bits_(bits) {
     RunProgram({"openssl", "genpkey", "-out", path_, "-algorithm", rsa ? "RSA" : "EC", "-pkeyopt",
-                rsa ? "rsa_keygen_bits:2048" : "ec_paramgen_curve:P-256"});
+                rsa ? absl::StrCat("rsa_keygen_bits:", bits) : "ec_paramgen_curve:P-256"});
   }
 
   Json Jwk() const {
@@ -25,7 +26,9 @@ class SigningKey {
     const auto part = [&](size_t from_end, size_t size) {
       return absl::WebSafeBase64Escape(der.substr(der.size() - from_end, size));
     };
-    if (rsa_) return {{"kty", "RSA"}, {"kid", id_}, {"n", part(261, 256)}, {"e", part(3, 3)}};
+    if (rsa_)
+      return {
+          {"kty", "RSA"}, {"kid", id_}, {"n", part((bits_ / 8) + 5, bits_ / 8)}, {"e", part(3, 3)}};
     return {
         {"kty", "EC"}, {"kid", id_}, {"crv", "P-256"}, {"x", part(64, 32)}, {"y", part(32, 32)}};
   }
@@ -55,6 +58,7 @@ class SigningKey {
  private:
   std::string id_;
   bool rsa_;
+  size_t bits_;
   std::string path_ = ScratchPath("signing-key");
 };
 
@@ -89,6 +93,11 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
                                               {{"exp", nullptr}},
                                               {{"exp", "never"}},
                                               {{"nbf", now + 600}},
+                                              {{"nbf", 9999999999}},
+                                              {{"iat", 9999999999}},
+                                              {{"nbf", 1e300}},
+                                              {{"nbf", UINT64_MAX}},
+                                              {{"exp", -9999999999}},
                                               {{"iss", "other"}},
                                               {{"iss", nullptr}},
                                               {{"aud", "other"}},
@@ -99,6 +108,8 @@ TEST_F(Jwt, OnlyAValidTokenIsLetIn) {
                                               {{"sub", std::string("a\0b", 3)}}}) {
     EXPECT_EQ(As(rsa_.Sign(change)).Create("K").outcome(), kInvalid) << change;
   }
+  for (const Json& far : {Json(9999999999), Json(253402300799), Json(1e300)})
+    EXPECT_EQ(As(rsa_.Sign({{"exp", far}, {"nbf", now + 20}})).List().outcome(), "OK") << far;
   const std::string unsigned_token = rsa_.Sign(Json::object(), "none");
   for (const std::string& token :
        Strings{"x", "a.b.c", unsigned_token.substr(0, unsigned_token.rfind('.') + 1),
@@ -160,6 +171,28 @@ TEST_F(Jwt, KeysFromAUrlRotateAndOutlastItsFailure) {
   EXPECT_EQ(As(rsa_.Sign(tenant)).Create("K").outcome(), "UNAVAILABLE SIGNING_KEYS_UNAVAILABLE");
   EXPECT_EQ(As(ec_.Sign(tenant)).Create("K").outcome(), "REPLAY");
   EXPECT_EQ(sql_.Count("payments WHERE user_id = 'shop'"), 1);
+}
+
+TEST_F(Jwt, AWeakKeyIsSkippedAndAnEmptiedSetLetsNobodyIn) {
+  const SigningKey weak("weak", /*rsa=*/true, 1024);
+  const SigningKey weakest("weakest", /*rsa=*/true, 512);
+  Json only_rs256 = weakest.Jwk();
+  only_rs256["alg"] = "RS256";
+  Publish({weak.Jwk(), only_rs256});
+  EXPECT_THROW(StartWith(jwks_), std::runtime_error);
+  Publish({weak.Jwk(), only_rs256, rsa_.Jwk()});
+  StartWith(jwks_);
+  for (const SigningKey* key : {&weak, &weakest})
+    EXPECT_EQ(As(key->Sign()).List().outcome(), kInvalid);
+  EXPECT_EQ(As(rsa_.Sign()).List().outcome(), "OK");
+
+  Publish(Json::array());
+  // An unknown key has the set read again at once.
+  EXPECT_EQ(As(ec_.Sign()).List().outcome(), kInvalid);
+  EXPECT_EQ(As(rsa_.Sign()).List().outcome(), kInvalid);
+  servers_[0].program().AwaitOutput("refusing every JWT");
+  Publish(Json::array({rsa_.Jwk()}));
+  EXPECT_EQ(As(rsa_.Sign()).List().outcome(), "OK");
 }
 
 TEST_F(Jwt, AScopeClaimIsAStringOrAListAndATokenWithNoneMayDoNothing) {
