@@ -48,7 +48,7 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   if (request.post) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form.c_str());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
-  const absl::Status trust = Trust(curl, request.ca_file);
+  Trust(curl, request.ca_file);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "oncepay");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -59,7 +59,7 @@ absl::StatusOr<HttpResponse> Fetch(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, IsAbandoned);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request.abandon);
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK)
-    return trust.ok() ? absl::UnavailableError(curl_easy_strerror(code)) : trust;
+    return absl::UnavailableError(curl_easy_strerror(code));
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   response.status = static_cast<int>(status);

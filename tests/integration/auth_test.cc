@@ -132,6 +132,30 @@ TEST_F(Auth, MutualTlsNamesTheUserByTheUriSan) {
   EXPECT_EQ(sql_.Value("SELECT string_agg(user_id, ' ') FROM payments"), "spiffe://shop/web");
 }
 
+TEST_F(Auth, AnIntermediateClientCaMeansTheSameOnBothPorts) {
+  const Certificate root = NewAuthority();
+  const auto intermediate = [&](const std::string& name) {
+    return NewCertificate({"-subj", "/CN=" + name, "-CA", root.cert, "-CAkey", root.key});
+  };
+  const Certificate trusted = intermediate("trusted");
+  const Certificate own = Issue(root, "IP:127.0.0.1");
+  Start({"--auth=mtls", "--tls-cert", own.cert, "--tls-key", own.key, "--tls-client-ca",
+         trusted.cert});
+  const auto is_let_in = [&](const Certificate& issuer, bool sends_chain) {
+    const Certificate client = Issue(issuer, "URI:spiffe://shop/web");
+    if (sends_chain) WriteFile(client.cert, ReadFile(client.cert) + ReadFile(issuer.cert));
+    const Ran http = RunProgram(
+        {"curl", "-f", "--noproxy", "*", "--cacert", root.cert, "--cert", client.cert, "--key",
+         client.key, absl::StrCat("https://127.0.0.1:", servers_[0].http_port(), "/v1/payments")});
+    return std::pair(OverTls(servers_[0], root, client).List().ok(), http.exit_code == 0);
+  };
+  for (const bool sends_chain : {false, true}) {
+    EXPECT_EQ(is_let_in(trusted, sends_chain), std::pair(true, true));
+    EXPECT_EQ(is_let_in(intermediate("sibling"), sends_chain), std::pair(false, false));
+    EXPECT_EQ(is_let_in(root, sends_chain), std::pair(false, false));
+  }
+}
+
 TEST_F(Auth, ANewCertificateIsServedWithoutARestartOnceItsKeyMatches) {
   const Certificate old_authority = NewAuthority();
   const Certificate served = Issue(old_authority, "IP:127.0.0.1");
@@ -155,7 +179,7 @@ TEST_F(Auth, TheStripeAdapterRefusesAnUntrustedCertificate) {
   Start({"--tls-cert", untrusted.cert, "--tls-key", untrusted.key});
   const Api api = Start({"--processor=stripe", "--stripe-api-key=sk_secret", "--stripe-url",
                          "https://" + servers_[0].address()});
-  ASSERT_TRUE(api.Create("K", "amount: 1 payment_method: 'pm_card_visa'").ok());
+  ASSERT_TRUE(api.Create("K", "amount: 1 currency: 'JPY' payment_method: 'pm_card_visa'").ok());
   Await("an attempt", [&] { return sql_.Count("operations WHERE last_error <> ''") == 1; });
   EXPECT_THAT(sql_.Value("SELECT last_error FROM operations"), HasSubstr("certificate"));
   EXPECT_THAT(servers_[1].program().output(), Not(HasSubstr("sk_secret")));
