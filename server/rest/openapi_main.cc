@@ -77,6 +77,11 @@ Json WithComment(Json object, const Described& described) {
   return object;
 }
 
+bool IsRequired(const Field& field) {
+  const std::string comment = CommentOn(field);
+  return comment.starts_with("Required.") || comment.starts_with("Required,");
+}
+
 Json Reference(std::string_view section, std::string_view name) {
   return {{"$ref", absl::StrCat("#/components/", section, "/", name)}};
 }
@@ -102,27 +107,33 @@ class Document {
     const std::string name =
         absl::StrReplaceAll(type.full_name(), {{"payments.v1.", ""}, {".", ""}});
     if (!json_["components"]["schemas"].contains(name)) {
-      Json schema = WithComment(SchemaOf(type), type);
+      Json schema = SchemaOf(type);
       json_["components"]["schemas"][name] = std::move(schema);
     }
     return Reference("schemas", name);
   }
 
+  // Not an `enum`, with which a generated client would fail on a value of a later release.
   static Json SchemaOf(const google::protobuf::EnumDescriptor& type) {
     Json schema = {{"type", "string"}};
+    std::string description = CommentOn(type) + "\n";
     for (int i = 0; i < type.value_count(); ++i) {
-      schema["enum"].push_back(type.value(i)->name());
-      schema["x-enum-descriptions"].push_back(CommentOn(*type.value(i)));
+      schema["examples"].push_back(type.value(i)->name());
+      absl::StrAppend(&description, "\n- `", type.value(i)->name(), "` ",
+                      CommentOn(*type.value(i)));
     }
+    schema["description"] = description;
     return schema;
   }
 
   Json SchemaOf(const Descriptor& type) {
     Json schema = {{"type", "object"}, {"properties", Json::object()}};
-    for (int i = 0; i < type.field_count(); ++i)
-      schema["properties"][type.field(i)->name()] =
-          WithComment(SchemaOf(*type.field(i)), *type.field(i));
-    return schema;
+    for (int i = 0; i < type.field_count(); ++i) {
+      const Field& field = *type.field(i);
+      schema["properties"][field.name()] = WithComment(SchemaOf(field), field);
+      if (IsRequired(field)) schema["required"].push_back(field.name());
+    }
+    return WithComment(schema, type);
   }
 
   Json SchemaOf(const Field& field) {
@@ -165,7 +176,7 @@ class Document {
       if (!in_path && route.has_body()) continue;
       parameters.push_back(WithComment({{"name", field.name()},
                                         {"in", in_path ? "path" : "query"},
-                                        {"required", in_path},
+                                        {"required", in_path || IsRequired(field)},
                                         {"schema", SchemaOf(field)}},
                                        field));
       if (field.is_map()) parameters.back().update({{"style", "deepObject"}, {"explode", true}});
@@ -187,9 +198,11 @@ class Document {
                       {"description", comment},
                       {"tags", Json::array({method.service()->name()})},
                       {"parameters", Parameters(method, route, is_keyed)}};
-    if (route.has_body())
-      operation["requestBody"]["content"]["application/json"]["schema"] =
-          Define(*method.input_type());
+    if (route.has_body()) {
+      Json& body = operation["requestBody"];
+      body["content"]["application/json"]["schema"] = Define(*method.input_type());
+      body["required"] = SchemaOf(*method.input_type()).contains("required");
+    }
     Json success = {{"description", method.server_streaming()
                                         ? "Server-sent events, each with this as its data."
                                         : CommentOn(*method.output_type())}};

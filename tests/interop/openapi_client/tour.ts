@@ -1,14 +1,23 @@
 // Drives a server through a client that is generated from its OpenAPI document.
 import assert from "node:assert/strict";
 import createClient from "openapi-fetch";
-import type { paths } from "./generated/api.js";
+import type { components, paths } from "./generated/api.js";
+
+// @ts-expect-error A payment needs its amount.
+const incomplete: components["schemas"]["CreatePaymentRequest"] = { currency: "USD" };
+const later: components["schemas"]["Payment"] = { status: "PAYMENT_STATUS_OF_A_LATER_RELEASE" };
 
 const api = createClient<paths>({ baseUrl: process.argv[2], headers: { "X-User-Id": "alice" } });
 const header = { "Idempotency-Key": "K" };
 const create = (amount: string) =>
   api.POST("/v1/payments", {
     params: { header },
-    body: { amount, payment_method: "pm_sandbox_ok", capture_method: "CAPTURE_METHOD_MANUAL" },
+    body: {
+      amount,
+      currency: "USD",
+      payment_method: "pm_sandbox_ok",
+      capture_method: "CAPTURE_METHOD_MANUAL",
+    },
   });
 
 const created = await create("1000");
