@@ -211,9 +211,17 @@ class Checker final : public Json::json_sax_t {
   absl::Status fault_;
 };
 
+// Protobuf would take it for no filter, so an empty form field would select everything.
+absl::Status CheckNotBlank(const Field& field, std::string_view value) {
+  return absl::StripAsciiWhitespace(value).empty() && field.name() != "page_token"
+             ? InvalidField(field.name(), "must not be blank")
+             : absl::OkStatus();
+}
+
 // A parameter as a JSON object of one member.
 absl::StatusOr<std::string> ToMember(const Field& field, const std::string& given) {
   if (!utf8_range::IsStructurallyValid(given)) return InvalidField(field.name(), "must be UTF-8");
+  ABSL_RETURN_IF_ERROR(CheckNotBlank(field, given));
   const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(given));
   Json value = field.cpp_type() == Field::CPPTYPE_STRING ? given : absl::AsciiStrToUpper(word);
   if (field.cpp_type() == Field::CPPTYPE_BOOL && (word == "true" || word == "false"))
@@ -235,6 +243,7 @@ absl::StatusOr<bool> ReadMapEntry(std::string_view name, const std::string& valu
                         absl::StrCat("must be given as ", field->name(), "[NAME]=VALUE"));
   if (!utf8_range::IsStructurallyValid(entry) || !utf8_range::IsStructurallyValid(value))
     return InvalidField(field->name(), "must be UTF-8");
+  ABSL_RETURN_IF_ERROR(CheckNotBlank(*field, value));
   const auto& reflection = *request.GetReflection();
   const Descriptor& pair = *field->message_type();
   for (const Message& earlier : reflection.GetRepeatedFieldRef<Message>(request, field)) {

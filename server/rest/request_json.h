@@ -13,7 +13,8 @@ namespace oncepay {
 // unknown, a number with a point or an exponent, and a null where absence has a meaning.
 absl::Status ReadJson(std::string_view json, google::protobuf::Message& request);
 
-// Adds fields from a path or a query, by the same rules. One that is set already must be equal.
+// Adds fields from a path or a query, by the same rules. One that is set already must be equal,
+// and only a page token may be blank.
 absl::Status ReadParameters(const Form& parameters, google::protobuf::Message& request);
 
 }  // namespace oncepay
