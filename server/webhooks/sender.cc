@@ -23,6 +23,10 @@ constexpr absl::Duration kTurn = absl::Seconds(2);
 // Shared evenly by users, beside the one that each endpoint may always have. While shares shrink,
 // there may be twice as many.
 constexpr size_t kInFlight = 512;
+// Of events, whose JSON can be six times as large. Past the first, only small ones are sent.
+constexpr size_t kBytesInFlight = 3 << 20;
+constexpr size_t kSmallEventBytes = 2 << 10;
+constexpr int kEventsInARound = 4096;
 
 bool IsWanted(const pb::Event& event, const pb::WebhookEndpoint& endpoint) {
   return endpoint.event_types().empty() ||
@@ -101,13 +105,15 @@ absl::Status Sender::Round(Session& session) {
       absl::IsUnavailable(numbered))
     return numbered;
   const absl::Time stop_reading = absl::Now() + absl::Seconds(1);
+  int events = 0;
   for (Turn& turn : turns) {
-    if (turn.wanted.count > 0 && absl::Now() < stop_reading) {
+    if (turn.wanted.count > 0 && absl::Now() < stop_reading && events < kEventsInARound) {
       absl::StatusOr<pb::ListEventsResponse> page =
           ReadNumbered(session, turn.held->endpoint.user, turn.wanted);
       if (absl::IsUnavailable(page.status())) return page.status();
       if (page.ok()) {
         turn.read = *std::move(page);
+        events += turn.read.events_size();
       } else if (absl::IsOutOfRange(page.status())) {
         const absl::MutexLock lock(mutex_);
         turn.held->window.GiveUp("The next event is no longer kept. Resume from a later one.");
@@ -215,10 +221,9 @@ absl::Status Sender::Record(Session& session, std::span<Turn> turns) {
     held.lease += turn.is_new ? 1 : 0;
     if (!turn.is_over) held.may_send_until = start + kLease;
     held_[held.endpoint.shown.id()] = turn.held;
-    for (pb::Event& event : *turn.read.mutable_events()) {
-      const bool is_wanted = IsWanted(event, held.endpoint.shown);
-      held.window.Add(std::move(event), is_wanted);
-    }
+    for (const pb::Event& event : turn.read.events())
+      held.window.Add(event, IsWanted(event, held.endpoint.shown));
+    turn.read.mutable_events()->DeleteSubrange(0, turn.read.events_size());
     if (held.window.last_added() < turn.read.last_sequence()) Wake();
   }
   courier_.Wake();
@@ -231,15 +236,21 @@ void Sender::Send() {
   {
     const absl::MutexLock lock(mutex_);
     absl::flat_hash_map<std::string_view, size_t> in_flight;
-    for (const auto& [id, held] : held_) in_flight[held->endpoint.user] += held->window.in_flight();
+    size_t bytes = 0;
+    for (const auto& [id, held] : held_) {
+      in_flight[held->endpoint.user] += held->window.in_flight();
+      bytes += held->window.bytes_in_flight();
+    }
     for (const auto& [id, held] : held_) {
       for (size_t& of_user = in_flight[held->endpoint.user];
            now < held->may_send_until &&
            (held->window.in_flight() == 0 || (of_user < kInFlight / in_flight.size() &&
                                               courier_.in_flight() + taken.size() < kInFlight * 2));
            ++of_user) {
-        const pb::Event* event = held->window.Take(now);
+        const pb::Event* event =
+            held->window.Take(now, bytes < kBytesInFlight ? SIZE_MAX : kSmallEventBytes);
         if (event == nullptr) break;
+        bytes += event->ByteSizeLong();
         taken.emplace_back(held, event);
       }
     }

@@ -1,7 +1,6 @@
 #include "webhooks/window.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "absl/log/absl_check.h"
 #include "absl/random/random.h"
@@ -38,28 +37,29 @@ Window::Room Window::room() const {
   return {static_cast<int>(kEvents - entries_.size()), kBytes - bytes_};
 }
 
-void Window::Add(pb::Event event, bool is_wanted) {
+void Window::Add(const pb::Event& event, bool is_wanted) {
   ABSL_CHECK(event.sequence() == last_added() + 1);
   Entry entry{.state = is_wanted ? State::kWaiting : State::kDone,
               .failures = std::exchange(inherited_, {})};
   if (is_wanted) {
-    for (const Entry& earlier : std::views::reverse(entries_)) {
-      if (PaymentOf(earlier.event) != PaymentOf(event)) continue;
-      entry.follows = earlier.event.sequence();
-      break;
+    entry.payment_id = PaymentOf(event);
+    for (size_t i = entries_.size(); i > 0 && entry.follows == 0; --i) {
+      if (entries_[i - 1].payment_id == entry.payment_id)
+        entry.follows = delivered_ + static_cast<int64_t>(i);
     }
-    bytes_ += entry.bytes = event.ByteSizeLong();
-    entry.event = std::move(event);
+    entry.event = event.SerializeAsString();
+    bytes_ += entry.event.size();
   }
   entries_.push_back(std::move(entry));
   Advance();
 }
 
-std::optional<size_t> Window::FindReady(absl::Time now) const {
+std::optional<size_t> Window::FindReady(absl::Time now, size_t most_bytes) const {
   if (has_given_up_ || now < quiet_until_) return std::nullopt;
   const auto is_ready = [&](size_t i) {
     const Entry& entry = entries_[i];
     return entry.state == State::kWaiting && entry.retry_at <= now &&
+           entry.event.size() <= most_bytes &&
            (entry.follows <= delivered_ ||
             entries_[entry.follows - delivered_ - 1].state == State::kDone);
   };
@@ -72,19 +72,25 @@ std::optional<size_t> Window::FindReady(absl::Time now) const {
   return std::nullopt;
 }
 
-const pb::Event* Window::Take(absl::Time now) {
-  const std::optional<size_t> ready = FindReady(now);
+const pb::Event* Window::Take(absl::Time now, size_t most_bytes) {
+  const std::optional<size_t> ready = FindReady(now, most_bytes);
   may_probe_ = seems_down_ && ready == 0;
   if (!ready) return nullptr;
   ++in_flight_;
-  entries_[*ready].state = State::kInFlight;
-  return &entries_[*ready].event;
+  Entry& entry = entries_[*ready];
+  bytes_in_flight_ += entry.event.size();
+  entry.state = State::kInFlight;
+  entry.in_flight = std::make_shared<pb::Event>();
+  ABSL_CHECK(entry.in_flight->ParseFromString(entry.event));
+  return entry.in_flight.get();
 }
 
 void Window::Report(int64_t sequence, const Receipt& receipt, absl::Time now) {
   Entry& entry = entries_.at(sequence - delivered_ - 1);
   ABSL_CHECK(entry.state == State::kInFlight);
   --in_flight_;
+  bytes_in_flight_ -= entry.event.size();
+  entry.in_flight.reset();
   if (receipt.error.empty()) {
     entry.state = State::kDone;
     width_ = std::min(width_ + 1, kMostInFlight);
@@ -112,7 +118,7 @@ void Window::GiveUp(std::string cause) {
 
 void Window::Advance() {
   for (; !entries_.empty() && entries_.front().state == State::kDone; entries_.pop_front()) {
-    bytes_ -= entries_.front().bytes;
+    bytes_ -= entries_.front().event.size();
     ++delivered_;
   }
 }
@@ -120,8 +126,9 @@ void Window::Advance() {
 std::optional<absl::Time> Window::RestUntil(absl::Time now) const {
   if (in_flight_ > 0 || FindReady(now)) return std::nullopt;
   if (entries_.empty() || has_given_up_) return now;
-  const bool would_repeat = std::ranges::any_of(
-      entries_, [](const Entry& entry) { return entry.state == State::kDone && entry.bytes > 0; });
+  const bool would_repeat = std::ranges::any_of(entries_, [](const Entry& entry) {
+    return entry.state == State::kDone && !entry.event.empty();
+  });
   if (would_repeat || (!seems_down_ && now >= quiet_until_)) return std::nullopt;
   return std::max({now, quiet_until_, entries_.front().retry_at});
 }

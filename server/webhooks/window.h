@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,7 +19,7 @@ namespace oncepay {
 class Window {
  public:
   static constexpr size_t kEvents = 256;
-  static constexpr size_t kBytes = 128 << 10;
+  static constexpr size_t kBytes = 64 << 10;
   static constexpr int kMostInFlight = 32;
   static constexpr absl::Duration kGiveUpAfter = absl::Hours(72);
 
@@ -32,15 +33,16 @@ class Window {
   Room room() const;
   int64_t last_added() const { return delivered_ + std::ssize(entries_); }
   // Takes the event after `last_added`.
-  void Add(pb::Event event, bool is_wanted);
+  void Add(const pb::Event& event, bool is_wanted);
 
-  // An event to send now, which stays valid until its Report; or null.
-  const pb::Event* Take(absl::Time now);
+  // An event of at most `most_bytes` to send now, which stays valid until its Report; or null.
+  const pb::Event* Take(absl::Time now, size_t most_bytes = SIZE_MAX);
   void Report(int64_t sequence, const Receipt& receipt, absl::Time now);
   void GiveUp(std::string cause);
 
   int64_t delivered() const { return delivered_; }
   int in_flight() const { return in_flight_; }
+  size_t bytes_in_flight() const { return bytes_in_flight_; }
   // Of the event after `delivered`.
   Failures failures() const { return entries_.empty() ? inherited_ : entries_.front().failures; }
   const std::string& last_error() const { return last_error_; }
@@ -54,8 +56,10 @@ class Window {
  private:
   enum class State : uint8_t { kWaiting, kInFlight, kDone };
   struct Entry {
-    pb::Event event;
-    size_t bytes = 0;
+    // Serialized, since the message can take twenty times as much. Empty if it is not wanted.
+    std::string event;
+    std::string payment_id;
+    std::shared_ptr<pb::Event> in_flight;
     State state = State::kWaiting;
     // The sequence of the last event before it that has its payment.
     int64_t follows = 0;
@@ -64,7 +68,7 @@ class Window {
   };
 
   // The index of an entry that may be sent now.
-  std::optional<size_t> FindReady(absl::Time now) const;
+  std::optional<size_t> FindReady(absl::Time now, size_t most_bytes = SIZE_MAX) const;
   void Advance();
 
   int64_t delivered_;
@@ -73,6 +77,7 @@ class Window {
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
   int in_flight_ = 0;
+  size_t bytes_in_flight_ = 0;
   int width_ = 4;
   int failures_in_a_row_ = 0;
   bool seems_down_;
