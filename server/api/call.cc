@@ -17,6 +17,13 @@ Level LevelFor(const absl::Status& shown) {
   return shown.ok() || absl::IsResourceExhausted(shown) ? Level::kDebug : Level::kInfo;
 }
 
+// A usual head, with a JWT, is part of what a call costs.
+size_t UnusualBytesOf(const Headers& headers) {
+  size_t bytes = 0;
+  for (const auto& [name, value] : headers) bytes += name.size() + value.size() + kHeaderOverhead;
+  return bytes - std::min<size_t>(bytes, 6 << 10);
+}
+
 absl::Status ScopeMissing(Scope scope) {
   return CallerError(
       absl::StatusCode::kPermissionDenied, "SCOPE_MISSING",
@@ -49,11 +56,11 @@ Call::Call(const Backend& backend, Transport& transport, std::string_view method
       method_(method),
       scope_(scope),
       headers_(transport.ReadHeaders()),
-      span_(transport.name(), method, headers_) {}
+      span_(method, transport.DescribeHttp(), headers_) {}
 
 void Call::Begin(Admission::Load load, absl::AnyInvocable<void(const absl::Status&)> reply) {
   if (!user_.empty()) return reply(absl::OkStatus());
-  load.bytes += transport_.HeldBytes();
+  load.bytes += transport_.HeldBytes() + UnusualBytesOf(headers_);
   if (const absl::Status room = backend_.admission.Enter(load); !room.ok()) return reply(room);
   admitted_ = load;
   Authenticate([this, load, reply = std::move(reply)](absl::StatusOr<Identity> who) mutable {
@@ -83,7 +90,7 @@ void Call::End(const absl::Status& status) {
   const absl::Duration latency = absl::Now() - arrival_;
   const std::string_view name = method_.substr(method_.rfind('/') + 1);
   metrics::CountCall(name, shown.code(), latency);
-  span_.End(shown.code(), replayed_);
+  span_.End(shown.code(), transport_.HttpStatusOf(shown), replayed_);
   std::string request_id;
   if (const Level level = LevelFor(shown); IsLogged(level)) {
     request_id = NewId("req_");

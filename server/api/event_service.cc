@@ -17,7 +17,7 @@ Violations NormalizeCursor(Request& request) {
 }
 
 // Reads a page, writes it, and reads again; at the end of the feed it waits at the lookout. Only
-// one of these is under way at a time, so it needs no lock, and holds one page at most.
+// one of these is under way at a time, so it needs no lock.
 class Watcher {
  public:
   static void Start(OwnedCall arrived, const pb::WatchEventsRequest& given, pb::Event* /*unused*/) {
@@ -40,10 +40,6 @@ class Watcher {
     delete this;
   }
 
-  Transport::OnSent ThenWriteNext() {
-    return [this](bool ok) { ok ? WriteNext() : End(Cancelled()); };
-  }
-
   // The same instant for all watchers, so that they come back to the lookout together.
   static absl::Time NextCheck() {
     return absl::UnixEpoch() + absl::Ceil(absl::Now() - absl::UnixEpoch(), kAuthenticateEvery);
@@ -51,6 +47,10 @@ class Watcher {
 
   void IfStillAllowed(void (Watcher::*next)()) {
     if (absl::Now() < check_at_) return (this->*next)();
+    if (call_->transport().IsTooOld()) {
+      return End(CallerError(absl::StatusCode::kUnavailable, "CONNECTION_TOO_OLD",
+                             "The connection has reached its greatest age. Send the call again."));
+    }
     check_at_ = NextCheck();
     // So that a connection with a watch does not count as idle.
     call_->transport().NoteAuthenticated(call_->caller().user);
@@ -66,20 +66,14 @@ class Watcher {
         call_->CallerFrom(absl::Now()), {cursor_, page_size_, limits::kWatchBufferBytes},
         [this](absl::StatusOr<pb::ListEventsResponse> page) {
           if (!page.ok()) return End(page.status());
-          page_ = *std::move(page);
-          written_ = 0;
-          // Only now, so that an error in starting is trailers-only and can be retried.
-          std::exchange(started_, true) ? WriteNext()
-                                        : call_->transport().BeginStream(ThenWriteNext());
+          if (!page->events().empty()) cursor_ = page->events().rbegin()->sequence();
+          const auto next = cursor_ == page->last_sequence() ? &Watcher::Wait : &Watcher::Read;
+          // The stream begins only now, so that an error in starting can be retried.
+          if (std::exchange(started_, true) && page->events().empty()) return IfStillAllowed(next);
+          call_->transport().Write(*std::move(page), [this, next](bool ok) {
+            ok ? IfStillAllowed(next) : End(Cancelled());
+          });
         });
-  }
-
-  void WriteNext() {
-    if (written_ == page_.events_size())
-      return IfStillAllowed(cursor_ == page_.last_sequence() ? &Watcher::Wait : &Watcher::Read);
-    const pb::Event& event = page_.events(written_++);
-    cursor_ = event.sequence();
-    call_->transport().Write(event, ThenWriteNext());
   }
 
   void Wait() {
@@ -97,8 +91,6 @@ class Watcher {
   const int page_size_;
   absl::Time check_at_ = NextCheck();
   bool started_ = false;
-  pb::ListEventsResponse page_;
-  int written_ = 0;
 };
 
 void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,

@@ -19,8 +19,8 @@ inline constexpr size_t kFailureMessage = 500;
 
 inline constexpr int kDefaultPageSize = 50;
 inline constexpr int kMaxPageSize = 1000;
-// Leaves room under a stock client's 4 MiB for one more resource of the largest size.
-inline constexpr size_t kPageBytes = size_t{3} << 20;
+// As JSON, a page can be six times as large.
+inline constexpr size_t kPageBytes = size_t{1} << 20;
 // Pages are fetched in parts, so that large resources never fill memory.
 inline constexpr int64_t kRowsAtOnce = 64;
 inline constexpr size_t kWatchBufferBytes = size_t{16} << 10;
@@ -43,6 +43,8 @@ inline constexpr size_t kModestCallBytes = size_t{128} << 10;
 inline constexpr size_t kUnprovenCalls = 1024;
 // gRPC's buffers, and its state for each call. Past this it resets streams by itself.
 inline constexpr size_t kTransportBytes = size_t{100} << 20;
+// Requests that are being read and answers that are being written, on both ports.
+inline constexpr size_t kTransferBytes = size_t{32} << 20;
 inline constexpr size_t kConnections = 1024;
 // Calls whose headers have come, but not yet all of their request; and for how long.
 inline constexpr size_t kArrivingCalls = 2304;
@@ -55,8 +57,6 @@ inline constexpr int kStreamsOnAConnection = 2304;
 // An HTTP connection carries one call at a time, so there are more of them.
 inline constexpr size_t kHttpConnections = 4096;
 inline constexpr absl::Duration kLongestHttpIdle = absl::Minutes(11);
-// Requests that are being read, and answers that are being written.
-inline constexpr size_t kHttpBytes = size_t{32} << 20;
 // In one JSON object or array; and in a whole body, where a full batch must fit.
 inline constexpr size_t kJsonEntries = 2000;
 inline constexpr size_t kJsonValues = 70'000;

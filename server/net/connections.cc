@@ -8,12 +8,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/limits.h"
+#include "net/memory.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
@@ -23,6 +26,10 @@ namespace {
 // A new connection is spared for this long, unless there are more like it than this.
 constexpr absl::Duration kTimeToAuthenticate = absl::Seconds(2);
 constexpr size_t kNewcomers = 256;
+
+// Strangers who stay even while memory is short.
+constexpr size_t kAlwaysSpared = 64;
+constexpr size_t kShedAtOnce = 32;
 
 void Switch(int socket, int level, int option, int value) {
   setsockopt(socket, level, option, &value, sizeof value);
@@ -105,8 +112,13 @@ void Connections::Start(Serve serve) {
     std::vector<pollfd> waits;
     waits.reserve(listeners_.size());
     for (const int listener : listeners_) waits.push_back({listener, POLLIN});
-    for (absl::Time swept; !stop.stop_requested();) {
-      poll(waits.data(), waits.size(), 100);
+    bool is_crowded = false;
+    for (absl::Time swept, weighed; !stop.stop_requested();) {
+      poll(waits.data(), waits.size(), is_crowded ? 10 : 100);
+      if (absl::AbsDuration(absl::Now() - weighed) > absl::Milliseconds(2)) {
+        is_crowded = ShedIfMemoryIsShort();
+        weighed = absl::Now();
+      }
       if (absl::AbsDuration(absl::Now() - swept) > absl::Milliseconds(100)) {
         swept = absl::Now();
         const absl::MutexLock lock(mutex_);
@@ -134,10 +146,12 @@ void Connections::Accept(int listener, const Serve& serve) {
   // Out of descriptors, the listener would stay readable.
   if (socket < 0) return absl::SleepFor(absl::Milliseconds(1));
   Switch(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  // The kernel would otherwise keep megabytes for each caller who does not read.
+  Switch(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 32 << 10);
   const std::string peer = PeerOf(address, size);
   {
     const absl::MutexLock lock(mutex_);
-    if (open_.size() >= most_) Evict();
+    if (open_.size() >= most_) Evict("too many connections; closing one");
     const Open open{fcntl(socket, F_DUPFD_CLOEXEC, 0), std::nullopt, absl::Now()};
     const auto [entry, is_new] = open_.try_emplace(peer, open);
     if (!is_new) close(std::exchange(entry->second, open).socket);
@@ -161,7 +175,7 @@ void Connections::ForgetClosed() {
   metrics::AddConnections(std::ssize(open_) - std::exchange(counted_, std::ssize(open_)));
 }
 
-void Connections::Evict() {
+void Connections::Evict(std::string_view why) {
   absl::flat_hash_map<std::optional<size_t>, size_t> counts;
   for (const auto& [peer, open] : open_) ++counts[open.user];
   const size_t strangers = counts[std::nullopt];
@@ -177,11 +191,40 @@ void Connections::Evict() {
   const bool spare_strangers =
       strangers == 0 || (idlest != open_.end() && strangers <= kNewcomers &&
                          absl::Now() - stranger->second.last_used < kTimeToAuthenticate);
-  const auto victim = spare_strangers ? idlest : stranger;
-  const char* what = spare_strangers ? "idle_connection" : "unauthenticated_connection";
+  Close(spare_strangers ? idlest : stranger, why);
+}
+
+bool Connections::ShedIfMemoryIsShort() {
+  constexpr std::string_view kWhy = "memory is short; closing a connection";
+  bool has_many_strangers = false;
+  {
+    const absl::MutexLock lock(mutex_);
+    const auto is_stranger = [](const auto& entry) { return !entry.second.user; };
+    has_many_strangers = std::cmp_greater(std::ranges::count_if(open_, is_stranger), kAlwaysSpared);
+    if (!has_many_strangers && open_.size() <= kNewcomers) return false;
+  }
+  if (!UsesMoreMemoryThan(has_many_strangers ? kMemoryForStrangers : kMemoryForIdleConnections))
+    return true;
+  const absl::MutexLock lock(mutex_);
+  for (size_t i = 0; !has_many_strangers && i < kShedAtOnce && open_.size() > kNewcomers; ++i)
+    Evict(kWhy);
+  std::vector<Entry> strangers;
+  for (auto entry = open_.begin(); entry != open_.end(); ++entry) {
+    if (!entry->second.user) strangers.push_back(entry);
+  }
+  // Newest first.
+  std::ranges::sort(strangers, std::greater(), [](Entry entry) { return entry->second.last_used; });
+  for (size_t i = kAlwaysSpared; i < strangers.size(); ++i) Close(strangers[i], kWhy);
+  return true;
+}
+
+void Connections::Close(Entry victim, std::string_view why) {
+  const char* what = victim->second.user ? "idle_connection" : "unauthenticated_connection";
   metrics::CountEviction(what);
-  Log(Level::kWarning, "too many connections; closing one",
-      {{"reason", what}, {"peer", victim->first}});
+  Log(Level::kWarning, why, {{"reason", what}, {"peer", victim->first}});
+  // A reset. After only a shutdown, the transport would still read all that has come.
+  const sockaddr nowhere{AF_UNSPEC};
+  std::ignore = connect(victim->second.socket, &nowhere, sizeof nowhere);
   shutdown(victim->second.socket, SHUT_RDWR);
   close(victim->second.socket);
   open_.erase(victim);

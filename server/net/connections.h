@@ -14,9 +14,9 @@
 
 namespace oncepay {
 
-// Accepts connections on a transport's behalf, and keeps their number within a bound by closing
-// those that have never authenticated, and then the idlest of the user who has most. Left to
-// itself, gRPC would close healthy ones at random once its memory ran short. Thread-safe.
+// Accepts connections on a transport's behalf, and keeps their number and memory in bounds by
+// closing those that have never authenticated, and then the idlest of the user who has most. Left
+// to itself, gRPC would close healthy ones at random once its memory ran short. Thread-safe.
 class Connections {
  public:
   // Takes over a socket, and shuts it down before closing it. `peer` is as gRPC names it.
@@ -42,9 +42,14 @@ class Connections {
     absl::Time last_used;
   };
 
+  using Entry = absl::flat_hash_map<std::string, Open>::iterator;
+
   void Accept(int listener, const Serve& serve);
   void ForgetClosed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Evict() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Evict(std::string_view why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // False if there are too few connections to matter.
+  bool ShedIfMemoryIsShort();
+  void Close(Entry victim, std::string_view why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::vector<int> listeners_;
   const size_t most_;

@@ -19,6 +19,9 @@ class Exchange {
 
   virtual std::vector<std::string> PeerUris() const = 0;
   virtual bool HasCallerGone() const = 0;
+  // Whether the connection is past --max-connection-age.
+  virtual bool IsTooOld() const = 0;
+  virtual std::string_view scheme() const = 0;
   virtual void NoteAuthenticated(std::string_view user) = 0;
 
   virtual void Respond(RestResponse response) = 0;

@@ -18,6 +18,10 @@ using google::protobuf::Message;
 
 // A larger body is parsed only once its call is let in, and on a thread that serves no connection.
 constexpr size_t kSmallBodyBytes = 32 << 10;
+// As JSON, an answer can be six times as large, and takes thrice that while it is made. So larger
+// ones are made one at a time.
+constexpr size_t kSmallAnswerBytes = 512 << 10;
+absl::Mutex large_answer(absl::kConstInit);
 
 // A page in a browser can send a form, or no type at all, with the browser's client certificate or
 // its proxy's cookie; but not these headers.
@@ -79,11 +83,17 @@ std::string CreatedId(const Message& response) {
                                              resource.GetDescriptor()->FindFieldByName("id"));
 }
 
+// Such as "/pay" for https://shop.example/pay.
+std::string_view PathOf(std::string_view url) {
+  return url.substr(std::min(url.find('/', sizeof "https:/"), url.size()));
+}
+
 RestResponse NoRoute(const std::vector<std::string_view>& allowed) {
   if (allowed.empty())
     return ToProblem(
         HttpError("PATH_NOT_FOUND", "There is no such path. /openapi.json lists them."));
-  const std::string methods = absl::StrJoin(allowed, ", ");
+  const std::string methods =
+      absl::StrReplaceAll(absl::StrJoin(allowed, ", "), {{"GET", "GET, HEAD"}});
   RestResponse response =
       ToProblem(HttpError("METHOD_NOT_ALLOWED", "This path takes " + methods + "."));
   response.headers.emplace_back("Allow", methods);
@@ -94,15 +104,16 @@ RestResponse NoRoute(const std::vector<std::string_view>& allowed) {
 
 class Gateway::RestCall final : public Transport {
  public:
-  RestCall(const Backend& backend, const Entry& entry, RestRequest request, Exchange& exchange)
-      : entry_(entry),
+  RestCall(const Gateway& gateway, const Entry& entry, RestRequest request, Exchange& exchange)
+      : gateway_(gateway),
+        entry_(entry),
         exchange_(exchange),
         sent_(std::move(request)),
         deadline_(entry.route.waits() ? PreferredDeadline(sent_.Header("prefer"))
                                       : absl::InfiniteFuture()),
         request_(entry.handler->request_prototype->New()),
         response_(entry.handler->response_prototype->New()),
-        call_(backend, *this, entry.handler->name, entry.handler->scope) {}
+        call_(gateway.backend_, *this, entry.handler->name, entry.handler->scope) {}
 
   void Start(Form in_path, std::string_view query, ThreadPool& large_bodies) {
     if (sent_.body.size() <= kSmallBodyBytes || !entry_.route.has_body())
@@ -124,34 +135,35 @@ class Gateway::RestCall final : public Transport {
     if (!status.ok()) return call_.End(status);
     entry_.handler->serve(OwnedCall(call_), *request_, response_.get());
   }
-  std::string_view name() const override { return "http"; }
+
+  std::optional<Span::Http> DescribeHttp() const override {
+    return Span::Http{sent_.method, exchange_.scheme(), entry_.route.pattern(),
+                      sent_.target.substr(0, sent_.target.find('?'))};
+  }
+  int HttpStatusOf(const absl::Status& shown) const override {
+    if (is_streaming_) return 200;
+    if (!shown.ok()) return StatusFor(shown);
+    return entry_.route.creates_one() ? 201 : 200;
+  }
+  bool IsTooOld() const override { return exchange_.IsTooOld(); }
   Headers ReadHeaders() const override { return sent_.headers; }
   absl::Time Deadline() const override { return deadline_; }
   std::vector<std::string> PeerUris() const override { return exchange_.PeerUris(); }
   bool IsCancelled() const override { return exchange_.HasCallerGone(); }
   void NoteAuthenticated(std::string_view user) override { exchange_.NoteAuthenticated(user); }
+  size_t HeldBytes() const override { return sent_.target.size() + sent_.body.size(); }
 
-  size_t HeldBytes() const override {
-    size_t bytes = sent_.target.size();
-    for (const auto& [header, value] : sent_.headers) bytes += header.size() + value.size() + 32;
-    // A usual head, with a JWT, is part of what a connection costs.
-    return sent_.body.size() + bytes - std::min<size_t>(bytes, 4096);
-  }
-
-  void BeginStream(OnSent then) override {
-    is_streaming_ = true;
-    exchange_.Stream(":\n\n", std::move(then));
-  }
-
-  void Write(const Message& message, OnSent then) override {
-    const auto* sequence = message.GetDescriptor()->FindFieldByName("sequence");
-    exchange_.Stream(absl::StrCat("id: ", message.GetReflection()->GetInt64(message, sequence),
-                                  "\ndata: ", ToJson(message), "\n\n"),
-                     std::move(then));
+  void Write(payments::v1::ListEventsResponse page, OnSent then) override {
+    std::string text = std::exchange(is_streaming_, true) ? "" : ":\n\n";
+    for (const auto& event : page.events())
+      absl::StrAppend(&text, "id: ", event.sequence(), "\ndata: ", ToJson(event), "\n\n");
+    exchange_.Stream(std::move(text), std::move(then));
   }
 
   void Finish(const Ending& ending) override {
     const std::unique_ptr<RestCall> self(this);
+    const absl::MutexLockMaybe lock(response_->ByteSizeLong() > kSmallAnswerBytes ? &large_answer
+                                                                                  : nullptr);
     RestResponse response = ending.status.ok() ? Success() : ToProblem(ending.status);
     if (is_streaming_)
       return exchange_.EndStream(absl::StrCat("event: problem\ndata: ", response.body, "\n\n"));
@@ -162,15 +174,16 @@ class Gateway::RestCall final : public Transport {
   }
 
   RestResponse Success() const {
-    RestResponse response{.body = ToJson(*response_)};
+    RestResponse response{.status = HttpStatusOf(absl::OkStatus()), .body = ToJson(*response_)};
     if (entry_.route.creates_one()) {
-      response.status = 201;
       response.headers.emplace_back(
-          "Location", absl::StrCat(entry_.route.pattern(), "/", CreatedId(*response_)));
+          "Location",
+          absl::StrCat(gateway_.public_path_, entry_.route.pattern(), "/", CreatedId(*response_)));
     }
     return response;
   }
 
+  const Gateway& gateway_;
   const Entry& entry_;
   Exchange& exchange_;
   const RestRequest sent_;
@@ -183,7 +196,7 @@ class Gateway::RestCall final : public Transport {
 
 Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url,
                  std::vector<Page> pages)
-    : backend_(backend), pages_(std::move(pages)) {
+    : backend_(backend), public_path_(PathOf(public_url)), pages_(std::move(pages)) {
   for (const Handler& handler : handlers.all())
     entries_.push_back({&handler, Route(*handler.method)});
   std::string openapi(OpenApiDocument());
@@ -196,32 +209,39 @@ Gateway::Gateway(const Handlers& handlers, const Backend& backend, std::string_v
        }});
 }
 
-void Gateway::Serve(RestRequest request, Exchange& exchange) {
+bool Gateway::Serve(RestRequest request, Exchange& exchange) {
   // A request may name the whole URL.
-  if (request.target.starts_with("http"))
-    request.target.remove_prefix(
-        std::min(request.target.find('/', sizeof "https:/"), request.target.size()));
+  if (request.target.starts_with("http")) request.target = PathOf(request.target);
   const auto [path, query] = std::pair<std::string_view, std::string_view>(
       absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
+  // The connection leaves the body out.
+  const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
+  std::vector<std::string_view> allowed;
   for (const Page& page : pages_) {
     if (page.path.ends_with('/') ? !path.starts_with(page.path) : path != page.path) continue;
-    if (std::ranges::count(page.methods, request.method) == 0)
-      return exchange.Respond(NoRoute(page.methods));
-    return page.serve(request, [&exchange](absl::StatusOr<RestResponse> response) {
+    if (std::ranges::count(page.methods, method) == 0) {
+      allowed = page.methods;
+      break;
+    }
+    request.method = method;
+    page.serve(request, [&exchange](absl::StatusOr<RestResponse> response) {
       exchange.Respond(response.ok() ? *std::move(response)
                                      : ToProblem(ForCaller(response.status())));
     });
+    return false;
   }
-  std::vector<std::string_view> allowed;
   for (const Entry& entry : entries_) {
     const std::optional<Form> in_path = entry.route.Match(path);
     if (!in_path) continue;
-    if (entry.route.http_method() == request.method)
-      return (new RestCall(backend_, entry, std::move(request), exchange))
+    if (entry.route.http_method() == method) {
+      (new RestCall(*this, entry, std::move(request), exchange))
           ->Start(*in_path, query, large_bodies_);
+      return true;
+    }
     allowed.push_back(entry.route.http_method());
   }
   exchange.Respond(NoRoute(allowed));
+  return false;
 }
 
 }  // namespace oncepay

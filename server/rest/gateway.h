@@ -20,8 +20,8 @@ class Gateway {
   Gateway(const Handlers& handlers, const Backend& backend, std::string_view public_url,
           std::vector<Page> pages);
 
-  // Sees that the exchange is ended.
-  void Serve(RestRequest request, Exchange& exchange);
+  // Sees that the exchange is ended. Returns whether the request's views are needed until then.
+  bool Serve(RestRequest request, Exchange& exchange);
 
  private:
   class RestCall;
@@ -31,6 +31,8 @@ class Gateway {
   };
 
   const Backend& backend_;
+  // What a proxy takes off the front of each path.
+  const std::string public_path_;
   std::vector<Entry> entries_;
   std::vector<Page> pages_;
   ThreadPool large_bodies_{1};

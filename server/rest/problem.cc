@@ -9,15 +9,15 @@
 #include "google/rpc/error_details.pb.h"
 
 namespace oncepay {
-namespace {
 
-int StatusFor(absl::StatusCode code, std::string_view reason) {
+int StatusFor(const absl::Status& error) {
   static const std::map<std::string_view, int> by_reason = {
       {"PATH_NOT_FOUND", 404},         {"METHOD_NOT_ALLOWED", 405},     {"REQUEST_TIMEOUT", 408},
       {"BODY_TOO_LARGE", 413},         {"UNSUPPORTED_MEDIA_TYPE", 415}, {"INVALID_FIELD", 422},
       {"IDEMPOTENCY_KEY_REUSED", 422}, {"HEADERS_TOO_LARGE", 431}};
-  if (const auto found = by_reason.find(reason); found != by_reason.end()) return found->second;
-  switch (code) {
+  if (const auto found = by_reason.find(ReasonOf(error)); found != by_reason.end())
+    return found->second;
+  switch (error.code()) {
     using enum absl::StatusCode;
     case kInvalidArgument:
     case kFailedPrecondition:
@@ -47,8 +47,6 @@ int StatusFor(absl::StatusCode code, std::string_view reason) {
   }
 }
 
-}  // namespace
-
 absl::Status HttpError(std::string_view reason, std::string_view message) {
   return CallerError(absl::StatusCode::kInvalidArgument, reason, message);
 }
@@ -57,7 +55,7 @@ RestResponse ToProblem(const absl::Status& error) {
   using Json = nlohmann::ordered_json;
   const auto info = DetailOf<google::rpc::ErrorInfo>(error);
   const auto violations = DetailOf<google::rpc::BadRequest>(error);
-  RestResponse response{StatusFor(error.code(), info.reason()), "application/problem+json"};
+  RestResponse response{StatusFor(error), "application/problem+json"};
   Json fields = Json::array();
   for (const auto& violation : violations.field_violations())
     fields.push_back({{"field", violation.field()}, {"description", violation.description()}});

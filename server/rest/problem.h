@@ -14,7 +14,8 @@ inline absl::Status Malformed(std::string_view message) {
   return HttpError("MALFORMED_REQUEST", message);
 }
 
-// For a CallerError.
+// Both for a CallerError.
+int StatusFor(const absl::Status& error);
 RestResponse ToProblem(const absl::Status& error);
 
 // Such as "Not Found".

@@ -48,6 +48,8 @@ absl::StatusOr<SslContext> NewSslContext(const TlsFiles& pem) {
     return absl::InvalidArgumentError("OpenSSL refuses the certificate or its key");
   if (pem.client_ca.empty()) return owner;
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  // As in gRPC, the CA may be an intermediate.
+  X509_STORE_set_flags(SSL_CTX_get_cert_store(context), X509_V_FLAG_PARTIAL_CHAIN);
   const auto trust = [&](X509* authority, bool /*is_first*/) {
     return X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) == 1;
   };

@@ -68,6 +68,8 @@ class Socket {
     shutdown(descriptor_, SHUT_WR);
   }
 
+  bool has_tls() const { return ssl_ != nullptr; }
+
   // Safe from any thread.
   bool HasPeerGone() const {
     pollfd state{descriptor_, POLLRDHUP};

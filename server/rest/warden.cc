@@ -2,17 +2,12 @@
 
 #include <sys/socket.h>
 
-#include <algorithm>
-
 #include "base/limits.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
 namespace {
-
-// Up to this, a transfer is part of what a connection costs.
-constexpr size_t kSmallBytes = 8 << 10;
 
 absl::Duration TimeFor(Warden::Phase phase) {
   switch (phase) {
@@ -30,11 +25,6 @@ absl::Duration TimeFor(Warden::Phase phase) {
   std::abort();
 }
 
-void NoteEviction(const char* what) {
-  metrics::CountEviction(what);
-  Log(Level::kWarning, "closing an HTTP connection that is too slow", {{"reason", what}});
-}
-
 }  // namespace
 
 Warden::Ward::Ward(Warden& warden, int socket) : warden_(warden), socket_(socket) {
@@ -44,31 +34,15 @@ Warden::Ward::Ward(Warden& warden, int socket) : warden_(warden), socket_(socket
 
 Warden::Ward::~Ward() {
   const absl::MutexLock lock(warden_.mutex_);
-  warden_.bytes_ -= bytes_;
   warden_.wards_.erase(place_);
 }
 
 void Warden::Ward::Enter(Phase phase) {
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(warden_.mutex_);
-  warden_.bytes_ -= std::exchange(bytes_, 0);
   phase_ = phase;
   since_ = now;
   if (phase == Phase::kIdle && warden_.draining_) shutdown(socket_, SHUT_RD);
-}
-
-void Warden::Ward::Hold(size_t bytes) {
-  if (bytes <= kSmallBytes) return;
-  const absl::MutexLock lock(warden_.mutex_);
-  warden_.bytes_ += bytes - std::exchange(bytes_, bytes);
-  while (warden_.bytes_ > limits::kHttpBytes) {
-    Ward& oldest = *std::ranges::min(warden_.wards_, {}, [](const Ward* ward) {
-      return ward->bytes_ > 0 ? ward->since_ : absl::InfiniteFuture();
-    });
-    warden_.bytes_ -= std::exchange(oldest.bytes_, 0);
-    shutdown(oldest.socket_, SHUT_RDWR);
-    NoteEviction("large_call");
-  }
 }
 
 bool Warden::Ward::HasTimedOut() const {
@@ -103,8 +77,10 @@ void Warden::EndOverdue() {
     // A slow sender can still be told why.
     const bool is_first_time = !std::exchange(ward->timed_out_, true);
     shutdown(ward->socket_, ward->phase_ == Phase::kReading && is_first_time ? SHUT_RD : SHUT_RDWR);
-    if (is_first_time && (ward->phase_ == Phase::kReading || ward->phase_ == Phase::kWriting))
-      NoteEviction("stalled_call");
+    if (is_first_time && (ward->phase_ == Phase::kReading || ward->phase_ == Phase::kWriting)) {
+      metrics::CountEviction("stalled_call");
+      Log(Level::kWarning, "cutting off a caller who is too slow", {{"reason", "stalled_call"}});
+    }
   }
 }
 

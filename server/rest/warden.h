@@ -7,8 +7,7 @@
 
 namespace oncepay {
 
-// Holds each HTTP connection to its time, and all of them to limits::kHttpBytes, by shutting their
-// sockets. Thread-safe.
+// Holds each HTTP connection to its time, by shutting its socket. Thread-safe.
 class Warden {
  public:
   enum class Phase : uint8_t { kIdle, kReading, kWorking, kWriting, kClosing };
@@ -19,10 +18,8 @@ class Warden {
     Ward(Warden& warden, int socket);
     ~Ward();
 
-    // Starts that phase's time, with no bytes held.
+    // Starts that phase's time.
     void Enter(Phase phase);
-    // May end the oldest transfers, this one among them.
-    void Hold(size_t bytes);
     bool HasTimedOut() const;
 
    private:
@@ -32,7 +29,6 @@ class Warden {
     std::list<Ward*>::iterator place_;
     Phase phase_ = Phase::kIdle;
     absl::Time since_ = absl::Now();
-    size_t bytes_ = 0;
     bool timed_out_ = false;
   };
 
@@ -47,7 +43,6 @@ class Warden {
 
   mutable absl::Mutex mutex_;
   std::list<Ward*> wards_ ABSL_GUARDED_BY(mutex_);
-  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
   Periodic thread_;
 };

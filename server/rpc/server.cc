@@ -9,11 +9,33 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "net/memory.h"
 #include "rpc/service.h"
 #include "telemetry/log.h"
 
 namespace oncepay {
 namespace {
+
+// gRPC's own bound, which gives way when the rest of the process needs the room.
+class Quota {
+ public:
+  Quota() {
+    quota_.Resize(bytes_).SetMaxThreads(limits::kReflectionThreads);
+    thread_.emplace(absl::Milliseconds(20), [this] { Adjust(); });
+  }
+  const grpc::ResourceQuota& get() const { return quota_; }
+
+ private:
+  void Adjust() {
+    const size_t next = UsesMoreMemoryThan(kMemoryForGrpcBuffers) ? bytes_ / 2 : bytes_ + (1 << 18);
+    const size_t bytes = std::clamp(next, limits::kTransportBytes / 4, limits::kTransportBytes);
+    if (std::exchange(bytes_, bytes) != bytes) quota_.Resize(bytes);
+  }
+
+  size_t bytes_ = limits::kTransportBytes;
+  grpc::ResourceQuota quota_;
+  std::optional<Periodic> thread_;
+};
 
 void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   const auto set_time = [&](const char* name, absl::Duration time) {
@@ -31,9 +53,6 @@ void Tune(const TransportOptions& options, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, limits::kHeaderBytes);
   // Admission sees a call only once gRPC has read all of it, so gRPC needs bounds of its own.
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kStreamsOnAConnection);
-  builder.SetResourceQuota(grpc::ResourceQuota()
-                               .Resize(limits::kTransportBytes)
-                               .SetMaxThreads(limits::kReflectionThreads));
   builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
 }
 
@@ -69,6 +88,7 @@ class GrpcServer final : public RpcServer {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     Tune(options, builder);
+    builder.SetResourceQuota(quota_.get());
     ABSL_ASSIGN_OR_RETURN(address_, connections_.Listen(options.listen, "--listen"));
     builder.experimental().AddPassiveListener(credentials, listener_);
     for (const Handler& handler : handlers.all()) {
@@ -117,6 +137,7 @@ class GrpcServer final : public RpcServer {
   }
 
   Connections connections_{limits::kConnections};
+  Quota quota_;
   Arrivals arrivals_;
   Address address_;
   std::unique_ptr<Tls> tls_;

@@ -5,8 +5,11 @@
 #include <grpcpp/impl/server_callback_handlers.h>
 #include <grpcpp/server_context.h>
 
+#include <ranges>
+
 #include "absl/log/absl_check.h"
 #include "base/errors.h"
+#include "net/transfer.h"
 
 namespace oncepay {
 namespace {
@@ -36,17 +39,22 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
       : shared_(shared), handler_(handler), context_(context), answer_(answer) {}
 
   Reactor* Begin() {
+    size_t bytes = 0;
+    for (const auto& [header, value] : context_.client_metadata())
+      bytes += header.size() + value.size() + kHeaderOverhead;
+    transfer_.Hold(Transfer::kRequest, bytes);
     this->StartRead(&bytes_);
     shared_.arrivals.Add(*this);
     return this;
   }
 
  protected:
-  ByteBuffer& bytes() { return bytes_; }
+  Transfer& transfer() { return transfer_; }
 
  private:
   void OnReadDone(bool ok) final {
     if (!shared_.arrivals.Remove(*this)) return;
+    transfer_.Release();
     request_.reset(handler_.request_prototype->New());
     if (!ok || !Wire::Deserialize(&bytes_, request_.get()).ok()) {
       return Reactor::Finish(
@@ -64,7 +72,6 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
                                    handler_.scope));
   }
 
-  std::string_view name() const final { return "grpc"; }
   absl::Time Deadline() const final { return absl::FromChrono(context_.deadline()); }
   bool IsCancelled() const final { return context_.IsCancelled(); }
   void NoteAuthenticated(std::string_view user) final {
@@ -89,12 +96,14 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
     return uris;
   }
 
-  void BeginStream(OnSent then) override { then(false); }
-  void Write(const Message& /*message*/, OnSent then) override { then(false); }
+  void Write(payments::v1::ListEventsResponse /*page*/, OnSent then) override { then(false); }
 
   void Finish(const Ending& ending) final {
     const absl::Status& status = ending.status;
-    if (status.ok() && answer_ != nullptr) Serialize(*response_, *answer_);
+    if (status.ok() && answer_ != nullptr) {
+      Serialize(*response_, *answer_);
+      transfer_.Hold(Transfer::kAnswer, answer_->Length());
+    }
     // Under a flood, OnDone may be long in coming.
     request_.reset();
     response_.reset();
@@ -118,6 +127,8 @@ class RpcCall : public Reactor, protected Transport, private Arrivals::Entry {
   std::unique_ptr<Message> request_;
   std::unique_ptr<Message> response_;
   std::optional<Call> call_;
+  // gRPC's quota counts neither metadata nor answers.
+  Transfer transfer_{[this] { context_.TryCancel(); }};
 };
 
 class RpcStream final : public RpcCall<StreamReactor> {
@@ -125,18 +136,28 @@ class RpcStream final : public RpcCall<StreamReactor> {
   using RpcCall::RpcCall;
 
  private:
-  void BeginStream(OnSent then) override {
+  void Write(payments::v1::ListEventsResponse page, OnSent then) override {
     then_ = std::move(then);
-    StartSendInitialMetadata();
+    if (page.events().empty()) return StartSendInitialMetadata();
+    size_t bytes = 0;
+    for (const auto& event : std::views::reverse(page.events())) {
+      Serialize(event, unsent_.emplace_back());
+      bytes += unsent_.back().Length();
+    }
+    transfer().Hold(Transfer::kAnswer, bytes);
+    StartWrite(&unsent_.back());
   }
-  void Write(const Message& message, OnSent then) override {
-    then_ = std::move(then);
-    Serialize(message, bytes());
-    StartWrite(&bytes());
+  void OnSendInitialMetadataDone(bool ok) override { std::exchange(then_, nullptr)(ok); }
+  void OnWriteDone(bool ok) override {
+    unsent_.pop_back();
+    if (ok && !unsent_.empty()) return StartWrite(&unsent_.back());
+    unsent_.clear();
+    transfer().Release();
+    std::exchange(then_, nullptr)(ok);
   }
-  void OnSendInitialMetadataDone(bool ok) override { OnWriteDone(ok); }
-  void OnWriteDone(bool ok) override { std::exchange(then_, nullptr)(ok); }
 
+  // The next is last.
+  std::vector<ByteBuffer> unsent_;
   OnSent then_;
 };
 

@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include "absl/strings/str_cat.h"
+#include "http/date.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
@@ -21,6 +22,9 @@ class HttpAdminServer final : public AdminServer {
     http_.set_socket_options([](socket_t socket) {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    });
+    http_.set_post_routing_handler([](const httplib::Request&, httplib::Response& response) {
+      response.set_header("Date", HttpDate());
     });
     http_.Get("/metrics", [](const httplib::Request&, httplib::Response& response) {
       response.set_content(metrics::Render(), "text/plain; version=0.0.4");

@@ -15,6 +15,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "http/trust.h"
 #include "telemetry/log.h"
 
@@ -103,7 +105,7 @@ struct Span::State {
   otel::nostd::shared_ptr<otel::trace::Span> span;
 };
 
-Span::Span(std::string_view transport, std::string_view method, const Headers& headers) {
+Span::Span(std::string_view method, const std::optional<Http>& http, const Headers& headers) {
   const HeaderCarrier carrier(headers);
   if (!tracer && carrier.Get("traceparent").empty()) return;
   otel::context::Context empty;
@@ -113,27 +115,43 @@ Span::Span(std::string_view transport, std::string_view method, const Headers& h
   otel::trace::StartSpanOptions options;
   options.parent = state_->span->GetContext();
   options.kind = otel::trace::SpanKind::kServer;
-  // rpc.system and rpc.grpc.status_code are the conventions' older names, which dashboards use.
   const auto name = View(method.substr(1));
-  state_->span = tracer->StartSpan(
-      name,
-      {{"rpc.system.name", View(transport)}, {"rpc.system", View(transport)}, {"rpc.method", name}},
-      options);
+  if (!http) {
+    // rpc.system and rpc.grpc.status_code are the conventions' older names, which dashboards use.
+    state_->span = tracer->StartSpan(
+        name, {{"rpc.system.name", "grpc"}, {"rpc.system", "grpc"}, {"rpc.method", name}}, options);
+    return;
+  }
+  // Anybody can choose the path, and text that is not UTF-8 would spoil a whole export.
+  const std::string_view path = http->path.substr(0, limits::kName);
+  state_->span = tracer->StartSpan(absl::StrCat(http->method, " ", http->route),
+                                   {{"http.request.method", View(http->method)},
+                                    {"http.route", View(http->route)},
+                                    {"url.scheme", View(http->scheme)},
+                                    {"url.path", View(IsPrintableAscii(path) ? path : http->route)},
+                                    {"oncepay.method", name}},
+                                   options);
 }
 
 Span::~Span() = default;
 
-void Span::End(absl::StatusCode code, bool replayed) {
+void Span::End(absl::StatusCode code, int http_status, bool replayed) {
   if (state_ == nullptr) return;
-  state_->span->SetAttribute("rpc.grpc.status_code", static_cast<int>(code));
-  state_->span->SetAttribute("oncepay.replayed", replayed);
-  const std::string code_name = absl::StatusCodeToString(code);
-  state_->span->SetAttribute("rpc.response.status_code", code_name);
-  if (IsServerError(code)) {
-    state_->span->SetAttribute("error.type", code_name);
-    state_->span->SetStatus(otel::trace::StatusCode::kError);
+  otel::trace::Span& span = *state_->span;
+  const bool is_http = http_status != 0;
+  const std::string outcome = is_http ? absl::StrCat(http_status) : absl::StatusCodeToString(code);
+  if (is_http) {
+    span.SetAttribute("http.response.status_code", http_status);
+  } else {
+    span.SetAttribute("rpc.grpc.status_code", static_cast<int>(code));
+    span.SetAttribute("rpc.response.status_code", outcome);
   }
-  state_->span->End();
+  span.SetAttribute("oncepay.replayed", replayed);
+  if (is_http ? http_status >= 500 : IsServerError(code)) {
+    span.SetAttribute("error.type", outcome);
+    span.SetStatus(otel::trace::StatusCode::kError);
+  }
+  span.End();
 }
 
 std::string Span::TraceId() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,10 +22,19 @@ class TraceExporter {
 // nor an exporter.
 class Span {
  public:
-  Span(std::string_view transport, std::string_view method, const Headers& headers);
+  struct Http {
+    std::string_view method;
+    std::string_view scheme;
+    std::string_view route;
+    std::string_view path;
+  };
+
+  // Without `http`, it is a gRPC call's.
+  Span(std::string_view method, const std::optional<Http>& http, const Headers& headers);
   ~Span();
 
-  void End(absl::StatusCode code, bool replayed);
+  // `http_status` is 0 for gRPC.
+  void End(absl::StatusCode code, int http_status, bool replayed);
   // Empty if the call is part of no trace.
   std::string TraceId() const;
 

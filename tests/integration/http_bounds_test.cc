@@ -4,13 +4,15 @@
 #include "integration/fixture.h"
 #include "support/certificates.h"
 #include "support/floods.h"
+#include "support/tls_peers.h"
 
 namespace oncepay::test {
 namespace {
 
 const Metadata kAlice = {{"X-User-Id", "alice"}};
 const std::string kHead =
-    "POST /v1/payments HTTP/1.1\r\nX-User-Id: alice\r\nIdempotency-Key: K\r\nContent-Type: "
+    "POST /v1/payments HTTP/1.1\r\nHost: oncepay\r\nX-User-Id: alice\r\nIdempotency-Key: "
+    "K\r\nContent-Type: "
     "application/json\r\n";
 
 class HttpBounds : public ServerTest {
@@ -74,12 +76,87 @@ TEST_F(HttpBounds, WhatIsTooLargeOrAmbiguousIsRefusedWithItsCause) {
   EXPECT_EQ(Outcome(RenderRequest("GET http://oncepay/v1/payments", kAlice)), "200");
   EXPECT_EQ(Outcome("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"), "400 MALFORMED_REQUEST");
   // A proxy that sets the user's header does not look among the trailers.
-  EXPECT_EQ(Outcome("GET /v1/payments HTTP/1.1\r\nTrailer: X-User-Id\r\nTransfer-Encoding: "
-                    "chunked\r\n\r\n0\r\nX-User-Id: bob\r\n\r\n"),
-            "401 CREDENTIAL_MISSING");
+  EXPECT_EQ(
+      Outcome(
+          "GET /v1/payments HTTP/1.1\r\nHost: oncepay\r\nTrailer: X-User-Id\r\nTransfer-Encoding: "
+          "chunked\r\n\r\n0\r\nX-User-Id: bob\r\n\r\n"),
+      "401 CREDENTIAL_MISSING");
   EXPECT_EQ(Outcome(kHead + "Content-Length: 4194304\r\n\r\n{\"amount\":5}" +
                     std::string((4 << 20) - 12, ' ')),
             "201");
+}
+
+TEST_F(HttpBounds, ARequestHasOneHostAndAtMostTwoHundredHeaders) {
+  Start();
+  const auto get = [&](std::string_view version, std::string_view headers) {
+    return Outcome(absl::StrCat("GET /openapi.json HTTP/", version, "\r\n", headers, "\r\n"));
+  };
+  for (const char* hosts : {"", "Host: a\r\nHost: b\r\n", "Host: a b\r\n", "Host: a/b\r\n"})
+    EXPECT_EQ(get("1.1", hosts), "400 MALFORMED_REQUEST") << hosts;
+  EXPECT_EQ(get("1.1", "Host: [::1]:80\r\n"), "200");
+  EXPECT_EQ(get("1.0", ""), "200");
+  EXPECT_EQ(get("1.0", "Transfer-Encoding: chunked\r\n"), "400 MALFORMED_REQUEST");
+  std::string headers = "Host: a\r\n";
+  for (int i = 1; i < 200; ++i) headers += "a:b\r\n";
+  EXPECT_EQ(get("1.1", headers), "200");
+  EXPECT_EQ(get("1.1", headers + "a:b\r\n"), "431 HEADERS_TOO_LARGE");
+}
+
+TEST_F(HttpBounds, EmptyLinesBeforeARequestArePassedOver) {
+  Start();
+  const std::string request = RenderRequest("GET /v1/payments", kAlice);
+  RestConnection connection(port());
+  EXPECT_EQ(connection.Send("\r\n" + request + "\r\n\r").Receive().outcome(), "200");
+  EXPECT_EQ(connection.Send("\n" + request).Receive().outcome(), "200");
+}
+
+TEST_F(HttpBounds, HeadGivesTheHeadOfGetAndNoBody) {
+  const std::string id = Start().Create("K")->payment().id();
+  for (const std::string& target : Strings{"/openapi.json", "/v1/payments/" + id, "/v1/payments/x",
+                                           "/v1/events:watch", "/v1/payments/x:cancel"}) {
+    RestAnswer get = RestConnection(port()).Send(RenderRequest("GET " + target, kAlice)).Receive();
+    const std::string head =
+        RawCaller(port())
+            .Send(RenderRequest("HEAD " + target, {*kAlice.begin(), {"Connection", "close"}}))
+            .ReadToEnd();
+    EXPECT_THAT(head, AllOf(StartsWith(absl::StrCat("HTTP/1.1 ", get.status)),
+                            HasSubstr(get.headers["content-type"]),
+                            HasSubstr(get.headers["content-length"] + "\r\n")));
+    EXPECT_EQ(head.find("\r\n\r\n") + 4, head.size()) << target;
+  }
+}
+
+TEST_F(HttpBounds, EveryAnswerHasTheDate) {
+  Start();
+  const absl::Time start = absl::Now() - absl::Seconds(1);
+  for (const auto& [to, request] : std::vector<std::pair<int, std::string>>{
+           {port(), RenderRequest("GET /v1/payments", kAlice)},
+           {port(), RenderRequest("GET /v1/events:watch", kAlice)},
+           {port(), "junk\r\n\r\n"},
+           {servers_[0].admin_port(), RenderRequest("GET /livez", {})}}) {
+    absl::Time date;
+    EXPECT_TRUE(absl::ParseTime("%a, %d %b %Y %H:%M:%S GMT",
+                                RestConnection(to).Send(request).Receive().headers["date"], &date,
+                                nullptr));
+    EXPECT_TRUE(start <= date && date <= absl::Now()) << request;
+  }
+}
+
+TEST_F(HttpBounds, ALocationLiesBelowThePublicUrl) {
+  Start({"--public-url=https://shop.example/pay/"});
+  const RestAnswer created =
+      RestConnection(port()).Send(kHead + "Content-Length: 12\r\n\r\n{\"amount\":5}").Receive();
+  EXPECT_EQ(created.headers.at("location"),
+            "/pay/v1/payments/" + created.json()["payment"]["id"].get<std::string>());
+}
+
+TEST_F(HttpBounds, AStreamEndsOnceItsConnectionIsTooOld) {
+  Start({"--max-connection-age=1s"});
+  RestConnection watch(port());
+  ASSERT_EQ(watch.Send(RenderRequest("GET /v1/events:watch", kAlice)).Receive().status, 200);
+  ASSERT_THAT(watch.NextEvent(),
+              AllOf(StartsWith("event: problem\n"), HasSubstr("CONNECTION_TOO_OLD")));
+  EXPECT_EQ(watch.NextEvent(), "");
 }
 
 TEST_F(HttpBounds, ASlowSenderIsToldSoAndOthersAreServedMeanwhile) {
@@ -124,7 +201,9 @@ TEST_F(HttpBounds, TwoThousandWaitsTakeNoThreadsAndLittleMemory) {
     return RenderRequest("GET /v1/events:watch", {{"X-User-Id", user}});
   };
   const std::string id =
-      api.Create("K", "amount: 1 payment_method: 'pm_sandbox_unknown'")->payment().id();
+      api.Create("K", "amount: 1 currency: 'JPY' payment_method: 'pm_sandbox_unknown'")
+          ->payment()
+          .id();
   const auto before = threads();
   std::deque<RestConnection> waits;
   std::deque<RestConnection> watches;
@@ -138,7 +217,9 @@ TEST_F(HttpBounds, TwoThousandWaitsTakeNoThreadsAndLittleMemory) {
   EXPECT_EQ(refused.outcome(), "429 TOO_MANY_CALLS");
   EXPECT_TRUE(refused.headers.contains("retry-after"));
   EXPECT_EQ(api.As("bob").WatchFrom(0)->End().outcome(), "RESOURCE_EXHAUSTED TOO_MANY_CALLS");
-  EXPECT_EQ(Summary(api.As("carol").OverHttp(port()).Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  EXPECT_EQ(Summary(api.As("carol").OverHttp(port()).Pay("pm_sandbox_ok",
+                                                         "amount: 1000 currency: 'JPY'")),
+            "SUCCEEDED 1000");
   EXPECT_LT(threads(), before + 10);
   watches.clear();
   Await("the room of callers who have gone", [&] { return Outcome(watch("bob")) == "200"; });

@@ -80,7 +80,7 @@ TEST_F(Http, RacesOverBothTransportsAndTwoReplicasHaveOneEffect) {
     EXPECT_EQ(TallyOf(AtOnce(32, [&](int i) { return ways.at(i % 4).Create(Key(round)); })),
               (Tally{{"OK", 1}, {"REPLAY", 31}}));
   }
-  const std::string id = http_.Pay("pm_sandbox_ok").id();
+  const std::string id = http_.Pay("pm_sandbox_ok", "amount: 1000 currency: 'JPY'").id();
   EXPECT_EQ(TallyOf(AtOnce(32, [&](int i) { return ways.at(i % 4).Refund(Key(i), id, 100); })),
             (Tally{{"OK", 10}, {"FAILED_PRECONDITION AMOUNT_EXCEEDS_AVAILABLE", 22}}));
   EXPECT_EQ(sql_.Count("payments"), 11);
@@ -122,7 +122,7 @@ TEST_F(Http, AnAmountIsNeverRoundedOverwrittenOrDropped) {
   EXPECT_EQ(sql_.Count("payments"), 0);
 
   // Each of these would otherwise refund everything.
-  const std::string id = grpc_.Pay("pm_sandbox_ok").id();
+  const std::string id = grpc_.Pay("pm_sandbox_ok", "amount: 1000 currency: 'JPY'").id();
   const std::string start = R"({"payment_id": ")" + id + "\"";
   EXPECT_EQ(Post("/v1/refunds", start + R"(, "amount": null})").outcome(),
             "422 INVALID_FIELD amount");
@@ -171,6 +171,46 @@ TEST_F(Http, BadJsonAndBadQueriesNameTheirCause) {
   for (const auto& [target, outcome] : targets) EXPECT_EQ(Get(target).outcome(), outcome) << target;
 }
 
+TEST_F(Http, EveryBlankFilterIsRefused) {
+  const nlohmann::json paths = Get("/openapi.json").json()["paths"];
+  int filters = 0;
+  for (const auto& [path, methods] : paths.items()) {
+    if (!methods.contains("get")) continue;
+    for (const nlohmann::json& parameter : methods["get"]["parameters"]) {
+      if (parameter.value("in", "") != "query") continue;
+      const std::string name = parameter["name"];
+      const std::string start =
+          absl::StrCat(path, "?", name, parameter.contains("style") ? "[a]" : "");
+      // A loop over pages starts with an empty token.
+      if (name == "page_token") {
+        EXPECT_EQ(Get(start + "=").outcome(), "200") << start;
+        continue;
+      }
+      ++filters;
+      for (const char* blank : {"", "=", "=+", "=%09"})
+        EXPECT_EQ(Get(start + blank).outcome(), "422 INVALID_FIELD " + name) << start << blank;
+    }
+  }
+  EXPECT_GT(filters, 30);
+}
+
+TEST_F(Http, TheOpenApiDocumentRequiresWhatTheServerDoesAndClosesNoEnum) {
+  const RestAnswer served = Get("/openapi.json");
+  EXPECT_THAT(served.body, Not(HasSubstr(R"("enum":)")));
+  const nlohmann::json document = served.json();
+  const nlohmann::json& schemas = document["components"]["schemas"];
+  EXPECT_THAT(schemas["PaymentStatus"]["description"], HasSubstr("PAYMENT_STATUS_SUCCEEDED"));
+  for (const char* path : {"/v1/payments", "/v1/refunds", "/v1/orders", "/v1/payments:batchCreate",
+                           "/v1/payments/{id}:confirm"}) {
+    const nlohmann::json& operation = document["paths"][path]["post"];
+    EXPECT_EQ(operation["requestBody"].value("required", false), true) << path;
+    const std::string type = operation["operationId"].get<std::string>() + "Request";
+    EXPECT_EQ(
+        Post(path, "{}").outcome(),
+        "422 INVALID_FIELD " + absl::StrJoin(schemas[type].value("required", Strings{}), " "));
+  }
+}
+
 TEST_F(Http, ErrorsAreProblemsWithTheStatusOfTheirCode) {
   const std::string id = grpc_.Create("K", "amount: 5 reference: 'R'")->payment().id();
   const RestAnswer reused = Post("/v1/payments", R"({"amount": 6})");
@@ -190,7 +230,7 @@ TEST_F(Http, ErrorsAreProblemsWithTheStatusOfTheirCode) {
   EXPECT_EQ(Post("/v1/payments/" + id + ":capture", "{}").outcome(), "400 WRONG_PAYMENT_STATUS");
   EXPECT_EQ(Get("/v1/events?after_sequence=9").outcome(), "400 CURSOR_AHEAD_OF_FEED");
   EXPECT_EQ(Send("GET /v1/payments", {}).outcome(), "401 CREDENTIAL_MISSING");
-  EXPECT_EQ(Send("PUT /v1/payments", {}).headers.at("allow"), "POST, GET");
+  EXPECT_EQ(Send("PUT /v1/payments", {}).headers.at("allow"), "POST, GET, HEAD");
 
   const Sql holder = Holding("LOCK payments IN SHARE MODE");
   const RestAnswer busy = Post("/v1/payments", R"({"amount": 5})", "L");
@@ -232,7 +272,9 @@ TEST_F(Http, AWatchIsAStreamOfEventsThatLastEventIdResumes) {
 
 TEST_F(Http, AWaitLastsAsLongAsTheCallerPrefers) {
   const std::string id =
-      grpc_.Create("K", "amount: 1 payment_method: 'pm_sandbox_unknown'")->payment().id();
+      grpc_.Create("K", "amount: 1 currency: 'JPY' payment_method: 'pm_sandbox_unknown'")
+          ->payment()
+          .id();
   EXPECT_EQ(Summary(*http_.With("Prefer", "wait=1").Within(absl::Seconds(30)).Wait(id)),
             "PROCESSING 0");
 }

@@ -70,7 +70,8 @@ TEST_F(Overload, AllTheWaitsThatItAdmitsFitBesideAllTheCalls) {
   // Those two do not shut out a user who asks for little.
   for (int i = 0; i < 16; ++i) watches.emplace_back(api_.WatchFrom(0))->AwaitStart();
   EXPECT_EQ(api_.WatchFrom(0)->End().outcome(), "RESOURCE_EXHAUSTED OVERLOADED");
-  EXPECT_EQ(Summary(api_.As("c").Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
+  EXPECT_EQ(Summary(api_.As("c").Pay("pm_sandbox_ok", "amount: 1000 currency: 'JPY'")),
+            "SUCCEEDED 1000");
   load_.in_flight = 2048;
   EXPECT_THAT(Flood(1), IsEmpty());
 }

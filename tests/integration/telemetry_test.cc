@@ -59,31 +59,55 @@ TEST_F(Telemetry, LogsAreJsonWithRequestAndTraceIds) {
   EXPECT_EQ(call["reason"], "INVALID_FIELD");
 }
 
-TEST_F(Telemetry, SpansContinueTheCallersTrace) {
-  const std::string exported = ScratchPath("spans");
-  const HttpServer collector([&](const HttpServer::Request& request) {
-    WriteFile(exported, request.path + request.body);
+class Spans : public ServerTest {
+ protected:
+  std::string AwaitExport() const {
+    Await("the export", [&] { return std::filesystem::exists(exported_); });
+    return ReadFile(exported_);
+  }
+  void ExpectAttributes(const std::map<std::string, std::string>& attributes) const {
+    const std::string spans = AwaitExport();
+    // An attribute's name, four bytes of framing, and its value.
+    for (const auto& [name, value] : attributes)
+      EXPECT_THAT(spans.substr(spans.find(name) + name.size() + 4), StartsWith(value)) << name;
+  }
+
+  const std::string exported_ = ScratchPath("spans");
+  const HttpServer collector_{[this](const HttpServer::Request& request) {
+    WriteFile(exported_, request.path + request.body);
     return HttpServer::Response();
-  });
-  servers_.emplace_back(schema_.url(), Strings{"--otlp-endpoint", collector.url()},
-                        Strings{"OTEL_SERVICE_NAME=till"});
-  ASSERT_TRUE(Traced(Api(servers_[0].address())).Create("a-raw-key").ok());
-  Await("the export", [&] { return std::filesystem::exists(exported); });
-  EXPECT_THAT(absl::BytesToHexString(ReadFile(exported)),
+  }};
+  const Api api_ =
+      Traced(Api(servers_
+                     .emplace_back(schema_.url(), Strings{"--otlp-endpoint", collector_.url()},
+                                   Strings{"OTEL_SERVICE_NAME=till"})
+                     .address()));
+};
+
+TEST_F(Spans, ContinueTheCallersTrace) {
+  ASSERT_TRUE(api_.Create("a-raw-key").ok());
+  EXPECT_THAT(absl::BytesToHexString(AwaitExport()),
               AllOf(HasSubstr(kTraceId), HasSubstr(kParentId)));
-  EXPECT_THAT(ReadFile(exported),
+  EXPECT_THAT(AwaitExport(),
               AllOf(StartsWith("/v1/traces"), HasSubstr("payments.v1.PaymentService/CreatePayment"),
                     Not(HasSubstr("a-raw-key"))));
-  // An attribute's name, four bytes of framing, and its value.
-  for (const auto& [name, value] : std::map<std::string, std::string>{
-           {"service.name", "till"},
-           {"rpc.system.name", "grpc"},
-           {"rpc.response.status_code", "OK"},
-           {"rpc.method", "payments.v1.PaymentService/CreatePayment"}}) {
-    const std::string spans = ReadFile(exported);
-    EXPECT_THAT(spans.substr(spans.find(name) + name.size() + 4), StartsWith(value));
-  }
+  ExpectAttributes({{"service.name", "till"},
+                    {"rpc.system.name", "grpc"},
+                    {"rpc.response.status_code", "OK"},
+                    {"rpc.method", "payments.v1.PaymentService/CreatePayment"}});
   EXPECT_EQ(servers_[0].Terminate(), 0);
+}
+
+TEST_F(Spans, OverHttpHaveHttpsAttributesAndNoQuery) {
+  ASSERT_FALSE(api_.OverHttp(servers_[0].http_port()).WaitPastAction("pay_1").ok());
+  EXPECT_THAT(AwaitExport(), AllOf(HasSubstr("GET /v1/payments/{id}:wait"), Not(HasSubstr("rpc.")),
+                                   Not(HasSubstr("past_action")), Not(HasSubstr("error.type"))));
+  ExpectAttributes({{"http.request.method", "GET"},
+                    {"http.route", "/v1/payments/{id}:wait"},
+                    {"url.path", "/v1/payments/pay_1:wait"},
+                    {"url.scheme", "http"}});
+  // The number 404, in Protobuf's encoding.
+  EXPECT_THAT(AwaitExport(), HasSubstr("http.response.status_code\x12\x03\x18\x94\x03"));
 }
 
 }  // namespace
