@@ -83,14 +83,6 @@ class Crowds : public ServerTest, public ::testing::WithParamInterface<bool> {
              UseOfPort(server_.http_port()).with_unread_bytes == 0;
     });
     std::cerr << "Peak " << server_.PeakMemoryBytes() / 1'000'000 << " MB with " << crowd << "\n";
-    std::cerr << "DBG " << absl::Now()
-              << RunProgram({"sh", "-c",
-                             absl::StrCat(
-                                 "grep VmRSS /proc/",
-                                 const_cast<Server&>(server_).program().process().pid(),
-                                 "/status; curl -s --noproxy '*' 127.0.0.1:", server_.admin_port(),
-                                 "/metrics | grep -E '^oncepay_(evic|conn)' | xargs")})
-                     .out;
   }
 
   // Half of the users have text that JSON makes six times as large, and half the most bytes.
