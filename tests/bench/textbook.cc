@@ -94,7 +94,7 @@ struct Steps {
     const std::string answer = step.payment.SerializeAsString();
     if (step.owed) {
       ABSL_RETURN_IF_ERROR(session.Run(R"(
-          INSERT INTO operations (created_at, due_at, amount, user_id, resource_id, payment_id, id, kind, processor)
+          INSERT INTO operations (created_at, due_at, amount, user_id, resource_id, payment_id, id, kind, account)
           VALUES (now(), now(), @amount, @user, @id, @id, @id, @kind, 'textbook'))",
                                        Of(step.payment.id())
                                            .Set("amount", step.owed->amount)
