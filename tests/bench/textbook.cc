@@ -164,7 +164,7 @@ class Textbook final : public pb::PaymentService::CallbackService {
                          pb::CreatePaymentResponse* response) override {
     return Serve(context, "create", [=](const Steps& steps) {
       return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Step> {
-        Step step = Create(NewId("pay_"), *request, "textbook");
+        Step step = Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
         ABSL_RETURN_IF_ERROR(steps.Insert(step.payment));
         return step;
       });

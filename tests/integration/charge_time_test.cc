@@ -188,7 +188,7 @@ TEST_F(ChargeTime, TheSandboxsUnknownStaysUnknown) {
   const auto begin = [&](const char* key) {
     return api.Create(key, "amount: 1 payment_method: 'pm_sandbox_unknown'")->payment();
   };
-  const pb::Payment late = begin("late");
+  begin("late");
   const pb::Payment canceled = begin("canceled");
   Await("both to be sent", [&] { return sql_.Count("operations WHERE lease > 0") == 2; });
   EXPECT_EQ(Summary(api.Cancel("K", canceled.id())->payment()), "PROCESSING 0");

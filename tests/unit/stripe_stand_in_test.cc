@@ -271,10 +271,10 @@ TEST_F(StripeStandIn, TheDocumentedLimitsRefuseAFloodOfOneEndpoint) {
   for (; sent < 5000 && answer.status != 429; ++sent) answer = Send("GET /v1/events");
   EXPECT_EQ(answer.headers["stripe-rate-limited-reason"], "endpoint-rate");
   EXPECT_GT(sent, 25);
-  const auto [accepted, refused] = stripe_.traffic();
+  const auto [accepted, refused, reads] = stripe_.traffic();
   EXPECT_EQ(accepted, sent - 1);
   EXPECT_EQ(refused, 1);
-  EXPECT_EQ(stripe_.traffic().reads, sent);
+  EXPECT_EQ(reads, sent);
   EXPECT_EQ(Try("GET /v1/refunds"), "ok");
 }
 
