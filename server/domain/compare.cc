@@ -73,6 +73,14 @@ int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines) 
       0, TakenBy(dispute, lines).value_or(HoldsMoney(dispute) ? dispute.amount() : 0));
 }
 
+bool NamesUnknownDispute(const Book& book, const std::vector<Line>& lines) {
+  return std::ranges::any_of(lines, [&](const Line& line) {
+    return line.shown.kind() == "dispute" &&
+           std::ranges::count(book.disputes, line.shown.processor_reference(),
+                              &pb::Dispute::processor_reference) == 0;
+  });
+}
+
 std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines) {
   const pb::Payment& payment = book.payment;
   const bool has_ended = payment.status() == pb::PAYMENT_STATUS_FAILED ||

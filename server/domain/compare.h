@@ -33,6 +33,9 @@ inline constexpr std::string_view kUnknownMoney = "unknown_money";
 // What a dispute has taken and not given back: by its lines, or by its status until it has some.
 int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines);
 
+// Such lines can add up to nothing, so that Compare finds no fault with them.
+bool NamesUnknownDispute(const Book& book, const std::vector<Line>& lines);
+
 // `lines` are all of the payment's. What is still processing may or may not be booked.
 std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines);
 

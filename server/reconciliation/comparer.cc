@@ -95,7 +95,8 @@ absl::StatusOr<Continuation> Comparer::Step(const std::string& cursor, const Err
   std::vector<NewDiscrepancy> found;
   for (bool has_verified = false; const Comparison& comparison : next) {
     const auto& [id, wanted_at, book, lines] = comparison;
-    const bool differs = book.payment.processor() == name_ && !Compare(book, lines).empty();
+    const bool differs = book.payment.processor() == name_ &&
+                         (!Compare(book, lines).empty() || NamesUnknownDispute(book, lines));
     // Each that differs gets most of a step's time.
     if (differs && has_verified && absl::Now() - start > (errand.deadline - start) / 10) break;
     rest.cursor = absl::StrCat(id.second, " ", id.first);
