@@ -179,9 +179,10 @@ TEST_F(Auth, TheStripeAdapterRefusesAnUntrustedCertificate) {
   Start({"--tls-cert", untrusted.cert, "--tls-key", untrusted.key});
   const Api api = Start({"--processor=stripe", "--stripe-api-key=sk_secret", "--stripe-url",
                          "https://" + servers_[0].address()});
-  ASSERT_TRUE(api.Create("K", "amount: 1 currency: 'JPY' payment_method: 'pm_card_visa'").ok());
-  Await("an attempt", [&] { return sql_.Count("operations WHERE last_error <> ''") == 1; });
-  EXPECT_THAT(sql_.Value("SELECT last_error FROM operations"), HasSubstr("certificate"));
+  ASSERT_TRUE(api.Create("K", "amount: 100 currency: 'JPY' payment_method: 'pm_card_visa'").ok());
+  servers_[1].program().AwaitOutput("is not used");
+  EXPECT_THAT(servers_[1].program().output(), ::testing::ContainsRegex("is not used.*certificate"));
+  EXPECT_EQ(sql_.Count("operations WHERE lease = 0"), 1);
   EXPECT_THAT(servers_[1].program().output(), Not(HasSubstr("sk_secret")));
 }
 

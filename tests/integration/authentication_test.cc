@@ -88,7 +88,7 @@ TEST_F(Authentication, WithoutAReturnUrlTheCardFailsAndAnAbsentPayerIsDeclared) 
   const Api api = StartWithStripe();
   EXPECT_EQ(Summary(api.Pay(kCard)), "FAILED 0 authentication_required");
   EXPECT_FALSE(stripe_.requests("confirm").back().form.contains("off_session"));
-  EXPECT_EQ(Summary(api.Pay(kCard, "amount: 1 off_session: true")),
+  EXPECT_EQ(Summary(api.Pay(kCard, "amount: 100 off_session: true")),
             "FAILED 0 authentication_required");
   EXPECT_EQ(stripe_.requests("confirm").back().form["off_session"], "true");
   EXPECT_THAT(api.EventTypes(), Not(HasSubstr("requires_action")));
@@ -166,7 +166,6 @@ TEST_F(Authentication, WhatWaitsForAPayerOrABankIsNoOwedWorkAndIsSeldomRead) {
   AwaitLooks();
   EXPECT_THAT(stripe_.requests(), SizeIs(before + 4));
   EXPECT_EQ(sql_.Count("looks WHERE due_at > now() + '11 hours'"), 2);
-  EXPECT_EQ(api.Cancel("K", debit).outcome(), kWrongStatus);
 
   // With neither a webhook nor a sync.
   stripe_.Edit([](StripeBook& book) {

@@ -93,7 +93,7 @@ TEST_F(ChargeTime, NoOutageOfAnyLengthOrKindFailsAChargeWithinItsTime) {
 
 TEST_F(ChargeTime, AConfirmThatMayHaveArrivedIsNeitherGuessedNorSentAgainOnceItsTimeIsOver) {
   const Api api = StartWithStripe();
-  stripe_.Inject("get_intent", Fault::kBadGateway, 1000);
+  stripe_.Inject("get", Fault::kBadGateway, 1000);
   stripe_.Inject("confirm", Fault::kLoseAnswer);
   const std::string charged = Begin(api, "charged");
   AwaitRequests("confirm", 1);
@@ -101,7 +101,7 @@ TEST_F(ChargeTime, AConfirmThatMayHaveArrivedIsNeitherGuessedNorSentAgainOnceIts
   const std::string uncharged = Begin(api, "uncharged");
   AwaitRequests("confirm", 2);
   RunOutOfTime();
-  AwaitRequests("get_intent", stripe_.requests("get_intent").size() + 4);
+  AwaitRequests("get", stripe_.requests("get").size() + 4);
   EXPECT_EQ(sql_.Count("payments WHERE status = 'PROCESSING'"), 2);
 
   ASSERT_EQ(servers_[0].Terminate(), 0);

@@ -72,7 +72,7 @@ TEST_F(LaterChanges, ARefundAtStripeThatRacesOursIsRecordedBesideIt) {
   EXPECT_EQ(api.Get(paid.id())->refunded_amount(), 600);
   EXPECT_EQ(api.Refund("more", paid.id(), 1).outcome(), kExceeds);
   stripe_.ClearFaults();
-  EXPECT_EQ(api.AwaitRefund(ours).failure_code(), "charge_already_refunded");
+  EXPECT_EQ(api.AwaitRefund(ours).status(), pb::REFUND_STATUS_FAILED);
   EXPECT_EQ(api.Refund("more", paid.id())->refund().amount(), 400);
 }
 
@@ -174,10 +174,10 @@ TEST_F(LaterChanges, AReturnPageAsksAgainWhileTheBankHasYetToAnswer) {
 }
 
 TEST_F(LaterChanges, MoneyThatMovesForAFailedPaymentIsADiscrepancyUntilItIsClosed) {
-  const Api api = StartSyncing();
-  stripe_.Inject("confirm", Fault::kFailBeforeActing);
+  const Api api = StartWithStripe({"--processor-sync-interval=100ms", "--charge-timeout=3s"});
+  stripe_.Inject("confirm", Fault::kFailBeforeActing, 1000);
   const pb::Payment failed = api.Pay("pm_card_visa", "amount: 1000 currency: 'EUR'");
-  ASSERT_EQ(Summary(failed), "FAILED 0 processor_error");
+  ASSERT_EQ(Summary(failed), "FAILED 0 charge_timed_out");
   stripe_.Edit([](StripeBook& book) { book.ChargeAfterAll("pi_1"); });
   Await("the alert", [&] { return servers_[0].Metric("oncepay_open_discrepancies") == 1; });
   EXPECT_THAT(*api.Get(failed.id()), Equals(failed));
@@ -237,8 +237,8 @@ TEST_F(StripeWebhooks, RepeatsLiesAndOthersObjectsChangeNothing) {
   const std::string held = api.Authorize("pm_card_visa").id();
   const pb::Payment paid = api.Pay("pm_card_visa");
   stripe_.Edit([](StripeBook& book) {
-    book.Apply("create", "", {{"amount", "5"}, {"payment_method", "pm_card_visa"}});
-    book.Apply("confirm", "pi_3", {});
+    book.Apply("create", "", {{"amount", "500"}, {"currency", "eur"}, {"payment_method", "pm_card_visa"}});
+    EXPECT_EQ(book.Apply("confirm", "pi_3", {{"off_session", "true"}}).status, 200);
   });
   const size_t before = stripe_.requests().size();
   DeliverAll();

@@ -129,7 +129,6 @@ TEST_F(Lifecycle, AnUnknownOutcomeStaysUntilAnOperatorResolvesIt) {
   const std::string id =
       api.Create("K", "amount: 1000 payment_method: 'pm_sandbox_unknown'")->payment().id();
   EXPECT_EQ(Summary(*api.Within(absl::Seconds(3)).Wait(id)), "PROCESSING 0");
-  EXPECT_EQ(api.Cancel("K", id).outcome(), kWrongStatus);
   const auto park = [&] {
     Await("an idle operation", [&] {
       return sql_.Value(

@@ -14,7 +14,7 @@
 namespace oncepay::test {
 namespace {
 
-constexpr const char* kCharge = "amount: 1 payment_method: 'pm_card_visa'";
+constexpr const char* kCharge = "amount: 100 payment_method: 'pm_card_visa'";
 
 class Neighbours : public ServerTest {
  protected:
@@ -52,7 +52,7 @@ TEST_F(Neighbours, ACheckoutGoesAheadOfTheReadsThatPayersWaitFor) {
   const Api first = Start(stripe_.Flags() + Strings{"--processor-rate=1000"});
   ASSERT_TRUE(first
                   .Batch(Items(500,
-                               "amount: 1 payment_method: 'pm_card_authenticationRequired' "
+                               "amount: 100 payment_method: 'pm_card_authenticationRequired' "
                                "return_url: 'https://shop.example'"))
                   .ok());
   Await("all to wait", [&] { return sql_.Count("looks") == 500; });

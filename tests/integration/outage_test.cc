@@ -79,13 +79,13 @@ TEST_F(Outage, TheProcessorIsNotCalledWhileTheDatabaseIsReadOnly) {
   StripeFake stripe;
   const Server server(postgres_.url(), stripe.Flags());
   const Api api(server.address());
-  const char* request = "amount: 1 payment_method: 'pm_card_visa'";
+  const char* request = "amount: 100 payment_method: 'pm_card_visa'";
   postgres_.Set("default_transaction_read_only", "on");
   for (int i = 0; i < 3; ++i) EXPECT_EQ(api.Create("K", request).outcome(), kDatabaseAway);
   postgres_.Set("default_transaction_read_only", "off");
   EXPECT_THAT(stripe.requests(), IsEmpty());
   Await("recovery", [&] { return api.Create("K", request).ok(); });
-  EXPECT_EQ(Summary(*api.Wait(api.Create("K", request)->payment().id())), "SUCCEEDED 1");
+  EXPECT_EQ(Summary(*api.Wait(api.Create("K", request)->payment().id())), "SUCCEEDED 100");
   EXPECT_EQ(stripe.book().Charges(), 1);
 }
 
@@ -97,7 +97,7 @@ TEST_F(Outage, NothingIsConfirmedThatAFailoverCouldLose) {
   const pb::Payment confirmed = api.Create("confirmed")->payment();
   standby->Stop();
 
-  const char* request = "amount: 1 payment_method: 'pm_card_visa'";
+  const char* request = "amount: 100 payment_method: 'pm_card_visa'";
   Sql sql(postgres_.url());
   const auto send_and_cancel_its_commit = [&] {
     auto call = std::async([&] { return api.Create("doubtful", request); });

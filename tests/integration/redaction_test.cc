@@ -30,7 +30,7 @@ TEST_F(Redaction, NothingOfThePayerIsLeftInADumpAndEveryCallStillReplays) {
   stripe_.Edit([](StripeBook& book) { book.OpenDispute("pi_1", 100, "needs_response"); });
   Await("the dispute", [&] { return api.Get(id)->disputed_amount() == 100; });
   const pb::Payment other =
-      api.Pay("pm_card_visa", "amount: 1 description: 'Max' customer: 'cus_Max'");
+      api.Pay("pm_card_visa", "amount: 100 description: 'Max' customer: 'cus_Max'");
   const pb::ListEventsResponse before = *api.Events("page_size: 1000");
   const auto dump_has = [&](const std::string& text) {
     const std::string dump = RunProgram({"pg_dump", postgres.url()}).out;
