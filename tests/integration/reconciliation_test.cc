@@ -58,6 +58,7 @@ TEST_F(Reconciliation, EachKindOfDiscrepancyIsFoundOnceShownToItsUserAndClosed) 
     book.balance.lines[0].is_hidden = true;
     book.balance.lines[1].amount = 999;
     book.balance.lines[3].is_hidden = true;
+    book.refunds.at("re_1")["balance_transaction"] = nullptr;
     book.ChargeAfterAll(declined.processor_reference());
     book.balance.Book("charge", {{"id", "ch_x"}, {"payment_intent", "pi_x"}, {"currency", "usd"}},
                       555, 10);

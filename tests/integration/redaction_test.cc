@@ -9,6 +9,10 @@ using Redaction = StripeTest;
 constexpr const char* kOpenWork = "FAILED_PRECONDITION PAYMENT_HAS_OPEN_WORK";
 
 TEST_F(Redaction, NothingOfThePayerIsLeftInADumpAndEveryCallStillReplays) {
+  stripe_.Edit([](StripeBook& book) {
+    book.AddMethod("pm_card_Erika5", "pm_card_visa", "cus_Erika6");
+    book.AddCustomer("cus_Max");
+  });
   const Postgres postgres;
   const Server server(postgres.url(), stripe_.Flags() + Strings{"--processor-sync-interval=100ms"});
   const Api api(server.address());
@@ -75,10 +79,10 @@ TEST_F(Redaction, NothingOfThePayerIsLeftInADumpAndEveryCallStillReplays) {
 TEST_F(Redaction, OpenWorkIsWaitedForAndAHoldCanStillBeCaptured) {
   const Api api = StartWithStripe();
   const std::string debit =
-      api.Create("K", "amount: 1 payment_method: 'pm_bank_debit'")->payment().id();
+      api.Create("K", "amount: 100 payment_method: 'pm_bank_debit'")->payment().id();
   EXPECT_EQ(api.Redact("K", debit).outcome(), kOpenWork);
   EXPECT_EQ(api.Redact("K", api.Pay("pm_card_authenticationRequired",
-                                    "amount: 1 return_url: 'https://a.example'")
+                                    "amount: 100 return_url: 'https://a.example'")
                                 .id())
                 .outcome(),
             kOpenWork);

@@ -178,10 +178,15 @@ TEST_F(Requests, PagingSeesEveryEarlierPaymentOnceWhileOthersInsert) {
 TEST_F(Requests, PagesOfLargeResourcesEndEarlyAndFitAStockClient) {
   const Api api = Start();
   for (int i = 0; i < 45; ++i) ASSERT_TRUE(api.Create(Key(i), Largest()).ok());
-  const pb::ListPaymentsResponse page = *api.List();
-  EXPECT_EQ(page.payments_size() +
-                api.List("page_token: '" + page.next_page_token() + "'")->payments_size(),
-            45);
+  int listed = 0;
+  std::string token;
+  do {
+    const pb::ListPaymentsResponse page = *api.List("page_token: '" + token + "'");
+    EXPECT_LT(page.payments_size(), 45);
+    listed += page.payments_size();
+    token = page.next_page_token();
+  } while (!token.empty());
+  EXPECT_EQ(listed, 45);
   EXPECT_LT(api.Events()->events_size(), 45);
 }
 

@@ -100,7 +100,7 @@ TEST_F(Scopes, ARefusalComesBeforeAnyReplayAndARefundNamesItsKey) {
 
   const pb::Refund refund = support.Refund("K", payment.id())->refund();
   const Json keys = Listed();
-  EXPECT_EQ(keys[0]["scopes"], Json({"read", "charge", "refund", "manage"}));
+  EXPECT_EQ(keys[0]["scopes"], Json({"read", "charge", "refund", "erase", "manage"}));
   EXPECT_EQ(keys[1]["scopes"], Json({"refund", "manage", "read"}));
   EXPECT_EQ(keys[1]["label"], "Help\tdesk");
   EXPECT_THAT(Oncepayd({"keys", "list"}).out, HasSubstr("\tHelp\\tdesk\trefund,manage,read\t"));

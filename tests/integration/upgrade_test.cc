@@ -142,10 +142,11 @@ TEST_P(Released, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
   StripeFake stripe;
   const int migrations = sql_.Count("schema_migrations");
   const auto refusal = [&](const Strings& flags) {
-    return RunProgram(Strings{"oncepayd", "serve", "--migrate", "--listen=127.0.0.1:0",
+    const Ran ran = RunProgram(Strings{"oncepayd", "serve", "--migrate", "--listen=127.0.0.1:0",
                               "--database-url", schema_.url()} +
-                      flags)
-        .err;
+                      flags);
+    EXPECT_EQ(sql_.Count("schema_migrations"), migrations) << ran.err;
+    return ran.err;
   };
   EXPECT_THAT(refusal(stripe.Flags(StripeFake::kLiveKey)), HasSubstr("has test payments"));
   sql_.Run("UPDATE payments SET processor = 'stripe' WHERE status = 'SUCCEEDED'");
@@ -157,7 +158,6 @@ TEST_P(Released, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
               HasSubstr("--webhook-ca"));
   EXPECT_THAT(refusal({"--http-listen", stripe.url().substr(sizeof "http:/")}),
               HasSubstr("--http-listen"));
-  EXPECT_EQ(sql_.Count("schema_migrations"), migrations);
 }
 
 TEST_P(Released, ADeclineThatWasLeftOpenIsCanceled) {
