@@ -69,6 +69,7 @@ Connections::~Connections() {
 }
 
 absl::StatusOr<Address> Connections::Listen(Address address, std::string_view flag) {
+  const size_t earlier = listeners_.size();
   const auto bind_all = [&](const std::string& host) {
     const addrinfo hints{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
@@ -90,12 +91,12 @@ absl::StatusOr<Address> Connections::Listen(Address address, std::string_view fl
         listeners_.push_back(listener);
       } else {
         // A hosts file may list one address twice.
-        error = listeners_.empty() ? errno : 0;
+        error = listeners_.size() == earlier ? errno : 0;
         close(listener);
       }
     }
     freeaddrinfo(found);
-    return listeners_.empty() ? error : 0;
+    return listeners_.size() == earlier ? error : 0;
   };
   // Every interface means both families, where the machine has both.
   const bool is_any = address.IsAny();
