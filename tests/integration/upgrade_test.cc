@@ -76,6 +76,11 @@ TEST_P(Released, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
   ASSERT_EQ(sql_.Count("operations"), 3);
   const int last = std::stoi(sql_.Value("SELECT max(sequence) FROM events WHERE user_id = 'dev'"));
   sql_.Run("UPDATE operations SET due_at = now()");
+  // However old the record is, its hold and its payer still have time.
+  ASSERT_EQ(RunProgram({"oncepayd", "migrate", "--database-url", schema_.url()}).exit_code, 0);
+  for (const char* column : {"capture_expires_at", "action_expires_at"})
+    sql_.Run(absl::StrCat("UPDATE payments SET ", column, " = now() + '1 day' WHERE ", column,
+                          " IS NOT NULL"));
   const Server server(schema_.url(), {"--auth=api-key"});
   const Api api = Api(server.address()).With("authorization", bearer_);
 
