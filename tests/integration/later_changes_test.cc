@@ -237,7 +237,8 @@ TEST_F(StripeWebhooks, RepeatsLiesAndOthersObjectsChangeNothing) {
   const std::string held = api.Authorize("pm_card_visa").id();
   const pb::Payment paid = api.Pay("pm_card_visa");
   stripe_.Edit([](StripeBook& book) {
-    book.Apply("create", "", {{"amount", "500"}, {"currency", "eur"}, {"payment_method", "pm_card_visa"}});
+    book.Apply("create", "",
+               {{"amount", "500"}, {"currency", "eur"}, {"payment_method", "pm_card_visa"}});
     EXPECT_EQ(book.Apply("confirm", "pi_3", {{"off_session", "true"}}).status, 200);
   });
   const size_t before = stripe_.requests().size();

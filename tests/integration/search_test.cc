@@ -91,7 +91,8 @@ TEST_F(Search, AnyFiltersSelectWhatAScanWouldOnBothTransports) {
       if (Matches(payment, filter)) expected.push_back(payment.id());
     }
     // HTTP refuses a blank value.
-    const bool has_blank = filter.metadata().contains("a.b]") && filter.metadata().at("a.b]").empty();
+    const bool has_blank =
+        filter.metadata().contains("a.b]") && filter.metadata().at("a.b]").empty();
     const Api api = i % 2 == 0 || has_blank ? api_ : api_.OverHttp(servers_[0].http_port());
     EXPECT_EQ(AllIds(api, filter), expected) << filter.ShortDebugString();
     EXPECT_EQ(api.List(filter)->total_size(), expected.size()) << filter.ShortDebugString();
@@ -122,7 +123,8 @@ TEST_F(Search, APaymentWithNoneOfTheFieldsAddsNothingToTheirIndexes) {
   const auto size_after = [&](const std::string& fields) {
     EXPECT_TRUE(api_.Batch(Items(1000, fields, static_cast<int>(sql_.Count("payments")))).ok());
     return sql_.Value(
-        "SELECT sum(pg_relation_size('payments_by_' || name)) + pg_relation_size('captures_by_time') "
+        "SELECT sum(pg_relation_size('payments_by_' || name)) + "
+        "pg_relation_size('captures_by_time') "
         "FROM unnest('{customer,metadata,processor_reference}'::text[]) name");
   };
   // Empty, a B-tree has one page and the other kind two.

@@ -156,8 +156,8 @@ TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   EXPECT_THAT(ran.out, Not(HasSubstr("skipped")));
   // Every request that the adapter has.
   for (const char* action :
-       {"get_account", "create", "confirm", "capture", "cancel", "get", "refund",
-        "list_refunds", "list_disputes", "list_events", "list_balance_transactions", "get_payout"})
+       {"get_account", "create", "confirm", "capture", "cancel", "get", "refund", "list_refunds",
+        "list_disputes", "list_events", "list_balance_transactions", "get_payout"})
     EXPECT_THAT(stripe_.requests(action), Not(IsEmpty())) << action;
   for (const char* presence : {"off_session", "return_url"}) {
     EXPECT_TRUE(std::ranges::any_of(stripe_.requests("confirm"), [&](const auto& request) {

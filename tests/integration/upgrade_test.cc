@@ -148,8 +148,8 @@ TEST_P(Released, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
   const int migrations = sql_.Count("schema_migrations");
   const auto refusal = [&](const Strings& flags) {
     const Ran ran = RunProgram(Strings{"oncepayd", "serve", "--migrate", "--listen=127.0.0.1:0",
-                              "--database-url", schema_.url()} +
-                      flags);
+                                       "--database-url", schema_.url()} +
+                               flags);
     EXPECT_EQ(sql_.Count("schema_migrations"), migrations) << ran.err;
     return ran.err;
   };

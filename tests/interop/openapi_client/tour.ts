@@ -4,8 +4,10 @@ import createClient from "openapi-fetch";
 import type { components, paths } from "./generated/api.js";
 
 // @ts-expect-error A payment needs its amount.
-const incomplete: components["schemas"]["CreatePaymentRequest"] = { currency: "USD" };
-const later: components["schemas"]["Payment"] = { status: "PAYMENT_STATUS_OF_A_LATER_RELEASE" };
+export const incomplete: components["schemas"]["CreatePaymentRequest"] = { currency: "USD" };
+export const later: components["schemas"]["Payment"] = {
+  status: "PAYMENT_STATUS_OF_A_LATER_RELEASE",
+};
 
 const api = createClient<paths>({ baseUrl: process.argv[2], headers: { "X-User-Id": "alice" } });
 const header = { "Idempotency-Key": "K" };
