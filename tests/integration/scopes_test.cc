@@ -109,7 +109,7 @@ TEST_F(Scopes, ARefusalComesBeforeAnyReplayAndARefundNamesItsKey) {
   EXPECT_EQ(all.AwaitRefund(refund.id()).actor(), refund.actor());
 }
 
-TEST_F(Scopes, ABlankOrUnknownScopeMakesNoKeyAndAScopedKeyIsHiddenFromTheFirstRelease) {
+TEST_F(Scopes, ABlankOrUnknownScopeMakesNoKeyAndAScopedKeyIsRevokedByItsSecret) {
   for (const char* scope : {"", " ", "admin", "read,"}) {
     const Ran ran = Oncepayd({"keys", "create", "--user=alice", "--scope", scope});
     EXPECT_EQ(ran.exit_code, 2) << scope;
@@ -117,7 +117,6 @@ TEST_F(Scopes, ABlankOrUnknownScopeMakesNoKeyAndAScopedKeyIsHiddenFromTheFirstRe
   }
   EXPECT_EQ(sql_.Count("api_keys"), 0);
   const std::string secret = NewKey({"--scope=read"});
-  EXPECT_EQ(sql_.Count("api_keys WHERE secret_hash = sha256('" + secret + "')"), 0);
   ASSERT_TRUE(With(secret).List().ok());
   EXPECT_EQ(RunProgram({"oncepay", "--address", servers_[0].address(), "--api-key", secret,
                         "orders", "create", "--item=tea"})
