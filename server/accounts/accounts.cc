@@ -146,7 +146,7 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& cred
   // A second round sees what another replica has recorded meanwhile.
   for (int round = 0; round < 3; ++round) {
     ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
-    ABSL_ASSIGN_OR_RETURN(const Proven proven, Judge(pool, stored, credentials));
+    ABSL_ASSIGN_OR_RETURN(Proven proven, Judge(pool, stored, credentials));
     const Account& shown = proven.account;
     bool is_recorded = stored.live && shown.identity == stored.identity &&
                        shown.known_payment == stored.known_payment;

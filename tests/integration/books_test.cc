@@ -205,6 +205,7 @@ TEST(BooksAndAStandby, NoSummaryIsFinalWhileACommitWithinItIsStillToShow) {
   EXPECT_FALSE(early->final());
 
   standby->Start();
+  waiting.get();
   Got<pb::Summary> late;
   Await("the summary", [&] { return (late = api.Totals(span)).response.final(); });
   EXPECT_THAT(Rows(*late), ElementsAre("JPY 1000 0 400 30 570"));

@@ -91,7 +91,7 @@ ProcessorCredentials StripeCredentials(const StripeOptions& options, absl::Durat
             return absl::UnavailableError(account.error);
           },
           [get](const std::string& intent) -> absl::StatusOr<bool> {
-            const absl::Status status = get("payment_intents/" + intent).ToStatus();
+            absl::Status status = get("payment_intents/" + intent).ToStatus();
             if (status.ok() || absl::IsNotFound(status)) return status.ok();
             return status;
           }};
