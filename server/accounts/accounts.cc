@@ -90,6 +90,11 @@ absl::StatusOr<std::optional<Account>> FindOwn(Pool& pool,
 absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const ProcessorCredentials& credentials) {
   ABSL_ASSIGN_OR_RETURN(std::optional<Account> own, FindOwn(pool, credentials));
   if (own) return *own;
+  // An invalid key must not decide the mode. In an outage one must, since its replica takes calls.
+  if (credentials.read_identity) {
+    if (absl::Status shown = credentials.read_identity().status(); absl::IsUnauthenticated(shown))
+      return shown;
+  }
   ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
     ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLock));
     ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, credentials));

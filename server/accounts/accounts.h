@@ -28,7 +28,7 @@ struct ProcessorCredentials {
   // Their account is named after it.
   std::string processor;
   bool live = false;
-  // Empty if they may not read their account.
+  // Empty if they may not read their account, and UNAUTHENTICATED if they are invalid.
   std::function<absl::StatusOr<std::string>()> read_identity;
   std::function<absl::StatusOr<bool>(const std::string& processor_reference)> knows_payment;
 };

@@ -126,6 +126,15 @@ TEST_F(Accounts, ALiveDatabaseTakesNoTestOrSandboxMoney) {
               HasSubstr("has a live stripe account"));
 }
 
+TEST_F(Accounts, AnInvalidLiveKeyLeavesATestDatabaseAsItWas) {
+  const Api api = StartWithStripe();
+  const std::string before = Remembered();
+  StartWithKey("sk_live_mistyped");
+  AwaitUnproven(servers_[1], 1);
+  EXPECT_EQ(Remembered(), before);
+  EXPECT_EQ(Summary(api.Pay("pm_card_visa")), "SUCCEEDED 1000");
+}
+
 TEST_F(Accounts, TestPaymentsKeepALiveKeyOut) {
   const Strings live = stripe_.Flags(StripeFake::kLiveKey);
   StartWithStripe().Pay("pm_card_visa");

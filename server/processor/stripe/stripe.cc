@@ -88,6 +88,7 @@ ProcessorCredentials StripeCredentials(const StripeOptions& options, absl::Durat
           [get]() -> absl::StatusOr<std::string> {
             const StripeAnswer account = get("account");
             if (account.ok() || account.http_status == 403) return account.object.id;
+            if (account.http_status == 401) return absl::UnauthenticatedError(account.error);
             return absl::UnavailableError(account.error);
           },
           [get](const std::string& intent) -> absl::StatusOr<bool> {
