@@ -44,6 +44,8 @@ CREATE TABLE accounts (
   lines_through timestamptz,
   -- NULL until a key has shown which it is.
   live boolean,
+  -- A key that may not read its account has proved to be another's, so no such key is trusted.
+  needs_identity boolean NOT NULL DEFAULT false,
   name text COLLATE "C" PRIMARY KEY,
   processor text NOT NULL,
   -- Changes when the name comes to stand for another account, which voids every replica's proof.

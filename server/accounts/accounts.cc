@@ -1,5 +1,7 @@
 #include "accounts/accounts.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "accounts/accounts_sql.h"
 
@@ -10,6 +12,9 @@ using Accounts = std::vector<Account>;
 
 // No index has all users' payments in order, so some questions read the whole table.
 constexpr absl::Duration kLongestScan = absl::Minutes(10);
+
+// A database from before accounts were remembered may have test payments among its live ones.
+constexpr int64_t kSample = 20;
 
 template <typename... Parts>
 absl::Status Refusal(const Parts&... parts) {
@@ -34,7 +39,8 @@ Account ReadAccount(const Row& row) {
           row.String("id"),
           row.String("identity"),
           row.String("known_payment"),
-          row.TimeOrNull("adopted_at").value_or(absl::InfinitePast())};
+          row.TimeOrNull("adopted_at").value_or(absl::InfinitePast()),
+          row.Bool("needs_identity")};
 }
 
 absl::StatusOr<Accounts> ReadAccounts(Session& session) {
@@ -109,8 +115,18 @@ absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const ProcessorCredentials& cre
   return own.value();
 }
 
+absl::StatusOr<std::string> FirstKnown(const std::vector<std::string>& payments,
+                                       const ProcessorCredentials& credentials) {
+  for (const std::string& payment : payments) {
+    ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(payment));
+    if (knows) return payment;
+  }
+  return "";
+}
+
 // Returns the account with what the credentials have shown of it.
 absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredentials& credentials) {
+  const bool mode_was_known = std::exchange(account.live, credentials.live).has_value();
   if (!credentials.read_identity) return Proven{account};
   constexpr std::string_view kRemedy =
       "; give this replica that account's key, or to move the database to this key's account, run "
@@ -118,21 +134,33 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredent
   ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
   const std::string named = identity.empty() ? "" : absl::StrCat(", which is ", identity, "'s,");
   if (!identity.empty() && !account.identity.empty()) {
-    if (identity == account.identity) return Proven{account};
-    return Refusal("the ", account.processor, " key", named,
-                   " does not fit this database, whose account is ", account.identity, kRemedy);
-  }
-  if (account.known_payment.empty()) {
-    ABSL_ASSIGN_OR_RETURN(account.known_payment, NewestPayment(pool, account));
-  }
-  if (!account.known_payment.empty()) {
-    ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(account.known_payment));
-    if (!knows) {
-      return Refusal("the ", credentials.live ? "live " : "test ", account.processor, " key", named,
-                     " does not fit this database, whose account is ",
-                     account.identity.empty() ? "" : account.identity + ", ",
-                     "the one that has the payment ", account.known_payment, kRemedy);
+    if (identity != account.identity) {
+      return Refusal("the ", account.processor, " key", named,
+                     " does not fit this database, whose account is ", account.identity, kRemedy);
     }
+    // A key that may not read its account may have been judged by a payment that it made itself.
+    if (!account.known_payment.empty() && !account.needs_identity) {
+      ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(account.known_payment));
+      account.needs_identity = !knows;
+    }
+    return Proven{account};
+  }
+  if (account.needs_identity) {
+    return Refusal("the ", account.processor, " key may not read its account, and such a key has made ",
+                   account.known_payment, " at another than this database's, which is ",
+                   account.identity, "; give this replica a key that may read that account");
+  }
+  std::vector<std::string> payments = {account.known_payment};
+  if (account.known_payment.empty()) {
+    ABSL_ASSIGN_OR_RETURN(
+        payments, NewestPayments(pool, account, credentials.live && !mode_was_known ? kSample : 1));
+  }
+  ABSL_ASSIGN_OR_RETURN(account.known_payment, FirstKnown(payments, credentials));
+  if (account.known_payment.empty() && !payments.empty()) {
+    return Refusal("the ", credentials.live ? "live " : "test ", account.processor, " key", named,
+                   " does not fit this database, whose account is ",
+                   account.identity.empty() ? "" : account.identity + ", ",
+                   "the one that has the payment ", payments.front(), kRemedy);
   }
   if (!identity.empty()) account.identity = identity;
   return Proven{account, identity.empty() && account.known_payment.empty()};
@@ -153,15 +181,15 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& cred
     ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
     ABSL_ASSIGN_OR_RETURN(Proven proven, Judge(pool, stored, credentials));
     const Account& shown = proven.account;
-    bool is_recorded = stored.live && shown.identity == stored.identity &&
-                       shown.known_payment == stored.known_payment;
+    bool is_recorded = shown == stored;
     if (!is_recorded) {
       ABSL_RETURN_IF_ERROR(pool.Run(accounts_sql::kRecordProof,
                                     Params()
                                         .Set("id", shown.id)
                                         .Set("live", credentials.live)
                                         .Set("identity", shown.identity)
-                                        .Set("known_payment", shown.known_payment),
+                                        .Set("known_payment", shown.known_payment)
+                                        .Set("needs_identity", shown.needs_identity),
                                     [&](const Row&) { is_recorded = true; }));
     }
     if (is_recorded) return proven;
@@ -169,19 +197,32 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& cred
   return absl::UnavailableError("the account keeps changing");
 }
 
-absl::StatusOr<std::string> NewestPayment(Pool& pool, const Account& account) {
-  std::string reference;
-  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) {
-    return session.Run(accounts_sql::kNewestPayment,
-                       Params().Set("name", account.name).Set("since", account.adopted_at),
-                       [&](const Row& row) { reference = row.Text("processor_reference"); });
+absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Account& account,
+                                                        int64_t count) {
+  std::vector<std::string> references;
+  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(
+        references,
+        session.Query(accounts_sql::kNewestPayments,
+                      Params().Set("name", account.name).Set("since", account.adopted_at).Set("count", count),
+                      [](const Row& row) { return row.String("processor_reference"); }));
+    return absl::OkStatus();
   }));
-  return reference;
+  return references;
 }
 
 absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials) {
   ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
-  ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
+  ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ListAccounts(pool));
+  const auto own = std::ranges::find(accounts, credentials.processor, &Account::name);
+  std::string live_payment;
+  // A database with both kinds has been taken for a test one if a test key came first.
+  if (credentials.live && own != accounts.end() && own->live == false) {
+    ABSL_ASSIGN_OR_RETURN(const auto payments, NewestPayments(pool, *own, kSample));
+    ABSL_ASSIGN_OR_RETURN(live_payment, FirstKnown(payments, credentials));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Account stored,
+                        live_payment.empty() ? FindOrAddOwn(pool, credentials) : *own);
   return pool.Insist([&](Session& session) {
     return session.QueryOne(
         accounts_sql::kAdopt,

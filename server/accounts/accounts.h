@@ -21,6 +21,9 @@ struct Account {
   std::string identity;
   std::string known_payment;
   absl::Time adopted_at = absl::InfinitePast();
+  bool needs_identity = false;
+
+  bool operator==(const Account&) const = default;
 };
 
 // What a replica's credentials can find out. Each question blocks, and is absent for the sandbox.
@@ -49,8 +52,9 @@ struct Proven {
 // The same check, after which the database remembers what it has shown.
 absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& credentials);
 
-// The processor's id for the account's newest payment. Empty if there is none.
-absl::StatusOr<std::string> NewestPayment(Pool& pool, const Account& account);
+// The processor's ids for them, newest first.
+absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Account& account,
+                                                        int64_t count);
 
 // Makes the credentials' account the one that the database remembers, and returns it.
 absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials);

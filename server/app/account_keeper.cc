@@ -69,10 +69,10 @@ absl::Status AccountKeeper::Refresh() {
                         std::ranges::any_of(accounts, [](const Account& account) {
                           return account.processor != kSandboxName;
                         });
-  if (std::ranges::count(accounts, proof_.account_id(), &Account::id) == 0) proof_.Set("");
+  if (std::ranges::count(accounts, proven_.account) == 0) proof_.Set("");
   if (!proof_.holds() || !proven_.is_presumed) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(const std::string first_payment, NewestPayment(pool_, proven_.account));
-  if (!first_payment.empty()) proof_.Set("");
+  ABSL_ASSIGN_OR_RETURN(const auto payments, NewestPayments(pool_, proven_.account, 1));
+  if (!payments.empty()) proof_.Set("");
   return absl::OkStatus();
 }
 

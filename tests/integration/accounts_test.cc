@@ -101,6 +101,17 @@ TEST_F(Accounts, AKeyThatMayNotReadItsAccountIsJudgedByThePayments) {
   EXPECT_EQ(sql_.Value("SELECT identity FROM accounts"), StripeFake::kAccount);
 }
 
+TEST_F(Accounts, AKeyThatMayNotReadItsAccountCannotVouchForItselfAgainstOneThatMay) {
+  StartWithStripe();
+  servers_[0].program().process().Signal(SIGSTOP);
+  const Strings wrong = stripe_.Flags(StripeFake::kOtherAccountsRestrictedKey);
+  ASSERT_EQ(Start(wrong).Pay("pm_card_visa").processor_reference(), "pi_other1");
+  servers_[0].program().process().Signal(SIGCONT);
+  servers_[1].program().AwaitOutput("oncepayd: the stripe key may not read its account");
+  EXPECT_THAT(Refusal(wrong), AllOf(HasSubstr("pi_other1"), HasSubstr("acct_loopback")));
+  EXPECT_EQ(Api(servers_[0].address()).Pay("pm_card_visa").processor_reference(), "pi_1");
+}
+
 TEST_F(Accounts, AdoptingMovesTheDatabaseAndStopsTheOtherReplicas) {
   StartWithStripe().Pay("pm_card_visa");
   const Ran adopted =
@@ -139,6 +150,7 @@ TEST_F(Accounts, TestPaymentsKeepALiveKeyOut) {
   const Strings live = stripe_.Flags(StripeFake::kLiveKey);
   StartWithStripe().Pay("pm_card_visa");
   EXPECT_THAT(Refusal(live), HasSubstr("has test payments, at stripe"));
+  EXPECT_THAT(Oncepayd(Strings{"accounts", "adopt"} + live).err, HasSubstr("has test payments"));
   ForgetWhatWasProven();
   EXPECT_THAT(Refusal(live),
               HasSubstr("the live stripe key, which is acct_loopback's, does not fit"));
@@ -164,6 +176,26 @@ TEST_F(Accounts, AnEarlierDatabaseWithBothOpensAsLiveAndLeavesTheSandboxOutOfTot
   const Api api = StartWithKey(StripeFake::kLiveKey);
   EXPECT_THAT(Rows(*api.Totals()), ElementsAre(StartsWith("JPY 1000 0 0")));
   EXPECT_EQ(Summary(*api.Get(id)), "SUCCEEDED 999");
+}
+
+TEST_F(Accounts, AnEarlierDatabaseWhoseNewestPaymentIsATestStillOpensAsLive) {
+  ASSERT_EQ(Summary(PayLive(StartLive())), "SUCCEEDED 1000");
+  servers_.clear();
+  sql_.Run("UPDATE accounts SET live = false, adopted_at = now()");
+  ASSERT_EQ(Summary(StartWithKey(StripeFake::kApiKey).Pay("pm_card_visa")), "SUCCEEDED 1000");
+  sql_.Run("UPDATE accounts SET adopted_at = NULL");
+  ForgetWhatWasProven();
+  StartWithKey(StripeFake::kLiveKey);
+  EXPECT_THAT(Refusal(stripe_.Flags()), HasSubstr("has a live stripe account"));
+
+  // Even if a test key comes first.
+  ForgetWhatWasProven();
+  StartWithKey(StripeFake::kApiKey);
+  const Strings live = stripe_.Flags(StripeFake::kLiveKey);
+  EXPECT_THAT(Refusal(live), HasSubstr("has test payments"));
+  ASSERT_EQ(Oncepayd(Strings{"accounts", "adopt"} + live).exit_code, 0);
+  servers_[0].program().AwaitOutput("oncepayd: this database has a live stripe account");
+  EXPECT_EQ(Summary(PayLive(Start(live))), "SUCCEEDED 1000");
 }
 
 TEST_F(Accounts, ReplacedFilesTakeEffectAndARefusedKeyIsAlertedOn) {

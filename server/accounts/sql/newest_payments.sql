@@ -1,3 +1,3 @@
 SELECT processor_reference FROM payments
 WHERE processor = @name AND processor_reference <> '' AND created_at >= @since
-ORDER BY created_at DESC LIMIT 1
+ORDER BY created_at DESC LIMIT @count
