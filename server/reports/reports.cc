@@ -28,6 +28,11 @@ pb::Settlement ReadSettlement(const Row& row) {
   return line;
 }
 
+absl::StatusOr<bool> LeavesOutSandbox(Session& session) {
+  return session.QueryOne(reports_sql::kLeavesOutSandbox, {},
+                          [](const Row& row) { return row.Bool("leaves_out_sandbox"); });
+}
+
 }  // namespace
 
 Violations Normalize(pb::GetSummaryRequest& request) { return CheckTimeSpan(request); }
@@ -51,10 +56,7 @@ absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user
   std::string too_large;
   const Params params =
       Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end);
-  ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox,
-                        session.QueryOne(reports_sql::kLeavesOutSandbox, {}, [](const Row& row) {
-                          return row.Bool("leaves_out_sandbox");
-                        }));
+  ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
   // Before the totals, so that it speaks of them and not of later ones.
   ABSL_RETURN_IF_ERROR(session.Run(
       reports_sql::kIsFinal, Params(params).Set("leaves_out_sandbox", leaves_out_sandbox),
@@ -100,7 +102,8 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
                                               (!is_only_user && row.Bool("has_other_lines")));
         }));
   }
-  filters.Set("with_own_lines", is_only_user);
+  ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
+  filters.Set("with_own_lines", is_only_user).Set("leaves_out_sandbox", leaves_out_sandbox);
   const std::string sql = absl::StrReplaceAll(
       reports_sql::kListSettlements,
       {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"}});

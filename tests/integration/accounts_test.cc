@@ -175,6 +175,8 @@ TEST_F(Accounts, AnEarlierDatabaseWithBothOpensAsLiveAndLeavesTheSandboxOutOfTot
   EXPECT_THAT(Refusal(stripe_.Flags()), HasSubstr("pi_live1"));
   const Api api = StartWithKey(StripeFake::kLiveKey);
   EXPECT_THAT(Rows(*api.Totals()), ElementsAre(StartsWith("JPY 1000 0 0")));
+  EXPECT_THAT(api.Settlements()->settlements(),
+              ::testing::Each(::testing::Property(&pb::Settlement::payment_id, Not(id))));
   EXPECT_EQ(Summary(*api.Get(id)), "SUCCEEDED 999");
 }
 

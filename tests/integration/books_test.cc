@@ -159,6 +159,10 @@ TEST_F(Books, APaymentWithHundredsOfRefundsIsComparedInAFewRequests) {
 }
 
 TEST_F(Books, ASummaryIsFinalOnlyOnceItsFeesHaveBeenFetched) {
+  // It has nothing to fetch, and so must hold nothing up.
+  Start();
+  servers_.clear();
+  sql_.Run("DELETE FROM processor_cursors");
   const Api api = StartWithStripe();
   Pay(api);
   // Stripe's lines can be two minutes late, so the payment moves into the past.

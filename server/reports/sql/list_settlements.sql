@@ -6,7 +6,8 @@
                                           AND d.processor_reference = s.processor_reference) AS dispute_id,
         (SELECT reference FROM payments p WHERE p.user_id = @user_id AND p.id = s.payment_id) AS reference
  FROM settlements s
- WHERE user_id = @user_id AND {{reports/page_of_lines}})
+ WHERE user_id = @user_id AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
+   AND {{reports/page_of_lines}})
 UNION ALL
 (SELECT s.*, NULL, NULL, NULL FROM settlements s
  WHERE user_id = '' AND @with_own_lines AND {{reports/is_part_of_payout}} AND {{reports/page_of_lines}})
