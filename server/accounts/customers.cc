@@ -25,4 +25,14 @@ absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session, std::string_v
   return allowed;
 }
 
+absl::Status GiveCustomer(Session& session, const std::string& customer, const std::string& user) {
+  absl::Status status = absl::FailedPreconditionError(
+      "this database has no account yet; start a replica with its processor first");
+  const std::string hash = Sha256(customer);
+  ABSL_RETURN_IF_ERROR(session.Run(accounts_sql::kGiveCustomer,
+                                   Params().Set("hash", Bytes{hash}).Set("user_id", user),
+                                   [&](const Row&) { status = absl::OkStatus(); }));
+  return status;
+}
+
 }  // namespace oncepay

@@ -14,8 +14,11 @@ struct CustomerUse {
   std::string customer;
 };
 
-// Gives each customer that is new to its first user, for ever. Says of each use whether it may be.
+// Gives each customer that is new to its first user. Says of each use whether it may be.
 absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session, std::string_view account,
                                                  const std::vector<CustomerUse>& uses);
+
+// Takes it from whoever has it, or would be the first to use it.
+absl::Status GiveCustomer(Session& session, const std::string& customer, const std::string& user);
 
 }  // namespace oncepay

@@ -250,6 +250,11 @@ TEST_F(Accounts, ACustomerIsItsFirstUsersEvenAfterARedaction) {
   EXPECT_THAT(stripe_.requests(), SizeIs(requests));
   EXPECT_EQ(sql_.Count("customers c WHERE c::text LIKE '%cus_1%'"), 0);
   EXPECT_EQ(Summary(alice.Pay("pm_saved", renewal)), "SUCCEEDED 1000");
+
+  EXPECT_EQ(Oncepayd({"accounts", "give-customer", "cus_1", "--user", " "}).exit_code, 2);
+  ASSERT_EQ(Oncepayd({"accounts", "give-customer", " cus_1", "--user=bob"}).exit_code, 0);
+  EXPECT_EQ(Summary(bob.Pay("pm_saved", renewal)), "SUCCEEDED 1000");
+  EXPECT_EQ(Summary(alice.Pay("pm_saved", renewal)), kNotAllowed);
 }
 
 TEST_F(Accounts, OfUsersWhoRaceForACustomerOneGetsIt) {

@@ -97,6 +97,18 @@ TEST_F(SigningKeys, AnEndpointWhoseKeyIsLostWaitsRatherThanGetABadSignature) {
                       ->secret()));
 }
 
+TEST_F(SigningKeys, AWrongKeyAtTheFirstStartAfterAnUpgradeCanBeTakenBack) {
+  const auto created = Subscribe(Restart({kOld}));
+  servers_.clear();
+  sql_.Run("DELETE FROM signing_key; UPDATE webhook_endpoints SET signing_key_id = ''");
+  Restart({kNew});
+  EXPECT_THAT(Oncepayd({"webhooks", "adopt-key", kOld}).err, HasSubstr("from another: 1"));
+  EXPECT_THAT(Oncepayd({"webhooks", "adopt-key", "--inherited", kOld}).err,
+              HasSubstr("from another: 0"));
+  CreateAndAwait(Restart({kOld}), 1);
+  EXPECT_TRUE(IsSigned(1, created.secret()));
+}
+
 TEST_F(SigningKeys, RevokingAKeyListsTheEndpointsThatItMade) {
   const Api api = Restart({kOld, "--auth=api-key"}).Anonymous();
   const auto new_key = [&] {
