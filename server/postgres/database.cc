@@ -26,7 +26,11 @@ absl::StatusOr<std::string> ChooseSchema(const Row& row, const std::string& url,
     return refuse(
         "the search path in the connection's options has not reached PostgreSQL, as behind a "
         "pooler that ignores them; name the schema with ",
-        kHow);
+        kHow,
+        row.TextOrNull("elsewhere")
+            ? absl::StrCat(". Oncepay's tables are in ", row.Text("elsewhere"),
+                           ", and any other schema would begin empty")
+            : "");
   }
   if (!named.empty() && !row.TextOrNull("first")) {
     return refuse(kHow, " names ", named,

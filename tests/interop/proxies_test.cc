@@ -129,6 +129,8 @@ TEST_F(Proxies, TheSchemaFlagWorksThroughAPoolerAndIgnoredOptionsAreRefused) {
               HasSubstr("shops, which does not exist"));
 
   const Server shop(url, {"--database-schema=shop"});
+  EXPECT_THAT(migrate({"--database-url", url + " options=-csearch_path=public"}),
+              HasSubstr("tables are in shop, and any other schema would begin empty"));
   const Server other(url, {R"(--database-schema=Other "Shop")"});
   for (const Server* server : {&shop, &other}) {
     EXPECT_EQ(Api(server->address()).Create("K").outcome(), "OK");
