@@ -1,6 +1,7 @@
 #include "support/process.h"
 
 #include <arpa/inet.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -36,6 +37,16 @@ bool TryLoopback(int port, int (*action)(int, const sockaddr*, socklen_t)) {
   return worked;
 }
 
+// Keeps other test programs off a port until this one ends, even while no server is on it.
+bool Reserve(int port) {
+  sockaddr_un name{.sun_family = AF_UNIX};
+  absl::StrCat("oncepay-port-", port).copy(&name.sun_path[1], sizeof name.sun_path - 1);
+  const int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (bind(holder, reinterpret_cast<sockaddr*>(&name), sizeof name) == 0) return true;
+  close(holder);
+  return false;
+}
+
 }  // namespace
 
 fs::path ScratchPath(std::string_view name) {
@@ -61,7 +72,8 @@ int FreePort() {
   // Test programs run side by side, so each counts up from a place of its own.
   static std::atomic<int> next = absl::Uniform(absl::BitGen(), 0, 20000);
   while (true) {
-    if (const int port = 10000 + (next++ % 20000); TryLoopback(port, bind)) return port;
+    if (const int port = 10000 + (next++ % 20000); Reserve(port) && TryLoopback(port, bind))
+      return port;
   }
 }
 
