@@ -146,6 +146,8 @@ absl::Status Columns::CheckIgnoredHeading(const std::string& heading) const {
   }
   if (Resembles(NameOf(heading).substr(0, heading.find_first_of("._ -[:")), "metadata"))
     return refuse("call it metadata.NAME");
+  if (Resembles(heading, "manual_capture"))
+    return refuse("call it capture_method, and write manual or automatic");
   if (Resembles(heading, "off_session")) return refuse("pass --off-session instead");
   return absl::OkStatus();
 }

@@ -84,9 +84,10 @@ TEST(PaymentFiles, IgnoreOtherColumnsButNoNearMiss) {
     EXPECT_THAT(Read("a,1," + cells, "key,amount_minor," + other + "\n"), ElementsAre("1"))
         << other;
   }
-  for (const std::string miss : {"curency", "Currency Code", "Ref.", "refrence", "Costumer",
-                                 "customer_id", "PaymentMethod", "payment method token", "capture",
-                                 "descripton", "metadata_order", "meta.order", "off session"})
+  for (const std::string miss :
+       {"curency", "Currency Code", "Ref.", "refrence", "Costumer", "customer_id", "PaymentMethod",
+        "payment method token", "capture", "descripton", "metadata_order", "meta.order",
+        "off session", "Manual-Capture"})
     EXPECT_THAT(Read("a,1,x", "key,amount_minor," + miss + "\n"),
                 ElementsAre(HasSubstr('"' + miss + "\" is unknown")));
   EXPECT_THAT(Read("a,1,EUR\nb,1,USD", "key,amount,Währung\n", "EUR"),
