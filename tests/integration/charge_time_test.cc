@@ -73,6 +73,17 @@ TEST_F(ChargeTime, TheFlagEndsAChargeDuringTheOutageEvenOnAReplicaThatStartedInI
   EXPECT_THAT(stripe_.book().intents, SizeIs(1));
 }
 
+TEST_F(ChargeTime, TheBackgroundFlagEndsRenewalsAndBatchItemsOnly) {
+  stripe_.SetDown(true);
+  const Api api = Start(stripe_.Flags() + Strings{"--background-charge-timeout=1s"});
+  const std::string checkout = Begin(api, "checkout");
+  const std::string item = api.Batch(Item("item", kCharge))->results(0).response().payment().id();
+  EXPECT_EQ(Summary(*api.Wait(Begin(api, "renewal", "off_session: true"))), kTimedOut);
+  EXPECT_EQ(Summary(*api.Wait(item)), kTimedOut);
+  stripe_.SetDown(false);
+  EXPECT_EQ(Summary(*api.Wait(checkout)), "SUCCEEDED 1000");
+}
+
 TEST_F(ChargeTime, NoOutageOfAnyLengthOrKindFailsAChargeWithinItsTime) {
   const Api api = StartWithStripe();
   int round = 0;
