@@ -146,9 +146,10 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredent
     return Proven{account};
   }
   if (account.needs_identity) {
-    return Refusal("the ", account.processor, " key may not read its account, and such a key has made ",
-                   account.known_payment, " at another than this database's, which is ",
-                   account.identity, "; give this replica a key that may read that account");
+    return Refusal("the ", account.processor,
+                   " key may not read its account, and such a key has made ", account.known_payment,
+                   " at another than this database's, which is ", account.identity,
+                   "; give this replica a key that may read that account");
   }
   std::vector<std::string> payments = {account.known_payment};
   if (account.known_payment.empty()) {
@@ -203,9 +204,10 @@ absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Accoun
   ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(
         references,
-        session.Query(accounts_sql::kNewestPayments,
-                      Params().Set("name", account.name).Set("since", account.adopted_at).Set("count", count),
-                      [](const Row& row) { return row.String("processor_reference"); }));
+        session.Query(
+            accounts_sql::kNewestPayments,
+            Params().Set("name", account.name).Set("since", account.adopted_at).Set("count", count),
+            [](const Row& row) { return row.String("processor_reference"); }));
     return absl::OkStatus();
   }));
   return references;

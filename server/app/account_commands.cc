@@ -71,13 +71,14 @@ void AddAccountCommands(CommandList& list, const Settings& settings) {
       list.Add(accounts, "adopt", "Make this key's account the database's, in place of another",
                [&settings](Pool& pool) { return Adopt(settings, pool); }));
   CLI::App& give = list.Add(accounts, "give-customer", "Make a customer one user's", Give);
-  give.add_option("customer", given.customer, "The processor's id for it")->required()->transform(Trim);
+  give.add_option("customer", given.customer, "The processor's id for it")
+      ->required()
+      ->transform(Trim);
   give.add_option("--user", given.user, "Its new owner")->required()->transform(Trim);
 
-  CLI::App& adopt_key =
-      list.Add(list.Group("webhooks", "Manage the webhook signing key"), "adopt-key",
-               "Make this key the one that replicas must have",
-               [&settings](Pool& pool) { return AdoptKey(settings, pool); });
+  CLI::App& adopt_key = list.Add(list.Group("webhooks", "Manage the webhook signing key"),
+                                 "adopt-key", "Make this key the one that replicas must have",
+                                 [&settings](Pool& pool) { return AdoptKey(settings, pool); });
   list.flags.AddSigningKeyFlags(adopt_key);
   adopt_key.add_flag("--inherited", given.is_inherited,
                      "It is also the key of the endpoints that have no signing_key_id");

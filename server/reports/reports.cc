@@ -103,10 +103,11 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
         }));
   }
   ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
-  filters.Set("with_own_lines", is_only_user).Set("leaves_out_sandbox", leaves_out_sandbox);
+  filters.Set("with_own_lines", is_only_user);
   const std::string sql = absl::StrReplaceAll(
       reports_sql::kListSettlements,
-      {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"}});
+      {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"},
+       {"$counts", leaves_out_sandbox ? reports_sql::kIsNotSandbox : "true"}});
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
       FillPage(request,

@@ -18,13 +18,15 @@ std::string IdOf(const std::string& key) {
 }
 
 // Returns the id of the key of endpoints that name none. Only the last of several once counted.
-absl::StatusOr<std::string> Remember(Pool& pool, const Strings& keys, bool replaces, bool replaces_inherited = false) {
+absl::StatusOr<std::string> Remember(Pool& pool, const Strings& keys, bool replaces,
+                                     bool replaces_inherited = false) {
   return pool.Insist([&](Session& session) {
     return session.QueryOne(webhooks_sql::kRememberKey,
                             Params()
                                 .Set("fingerprint", IdOf(keys.front()))
                                 .Set("inherited", IdOf(keys.back()))
-                                .Set("replaces", replaces).Set("replaces_inherited", replaces_inherited),
+                                .Set("replaces", replaces)
+                                .Set("replaces_inherited", replaces_inherited),
                             [](const Row& row) { return row.String("inherited"); });
   });
 }
@@ -57,7 +59,8 @@ absl::Status CheckSigningKeys(Pool& pool, const Strings& keys) {
 }
 
 absl::StatusOr<int64_t> AdoptSigningKey(Pool& pool, const Strings& keys, bool is_inherited) {
-  ABSL_ASSIGN_OR_RETURN(const std::string inherited, Remember(pool, keys, /*replaces=*/true, is_inherited));
+  ABSL_ASSIGN_OR_RETURN(const std::string inherited,
+                        Remember(pool, keys, /*replaces=*/true, is_inherited));
   Strings ids = {IdOf(keys.front())};
   if (inherited == ids.front()) ids.emplace_back();
   return CountEndpointsOfOtherKeys(pool, ids);

@@ -16,7 +16,8 @@ absl::Status CheckSigningKeys(Pool& pool, const std::vector<std::string>& keys);
 
 // Makes the first of `keys` the one that the database remembers. Returns how many endpoints have
 // secrets from other keys.
-absl::StatusOr<int64_t> AdoptSigningKey(Pool& pool, const std::vector<std::string>& keys, bool is_inherited);
+absl::StatusOr<int64_t> AdoptSigningKey(Pool& pool, const std::vector<std::string>& keys,
+                                        bool is_inherited);
 
 // Those that one replica has.
 class SigningKeys {
