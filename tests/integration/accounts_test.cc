@@ -113,7 +113,9 @@ TEST_F(Accounts, AKeyThatMayNotReadItsAccountCannotVouchForItselfAgainstOneThatM
 }
 
 TEST_F(Accounts, AdoptingMovesTheDatabaseAndStopsTheOtherReplicas) {
-  StartWithStripe().Pay("pm_card_visa");
+  const Api before = StartWithStripe();
+  const std::string paid = before.Pay("pm_card_visa").id();
+  const std::string held = before.Authorize("pm_card_visa").id();
   const Ran adopted =
       Oncepayd(Strings{"accounts", "adopt"} + stripe_.Flags(StripeFake::kOtherAccountsKey));
   ASSERT_EQ(adopted.exit_code, 0) << adopted.err;
@@ -121,6 +123,12 @@ TEST_F(Accounts, AdoptingMovesTheDatabaseAndStopsTheOtherReplicas) {
   EXPECT_EQ(api.Pay("pm_card_visa").processor_reference(), "pi_other1");
   servers_[0].program().AwaitOutput(
       "oncepayd: the stripe key, which is acct_loopback's, does not fit");
+
+  EXPECT_EQ(api.AwaitRefund(api.Refund("K", paid)->refund().id()).status(),
+            pb::REFUND_STATUS_FAILED);
+  ASSERT_TRUE(api.Capture("K", held).ok());
+  Await("a second try", [&] { return sql_.Count("operations WHERE attempts > 1") == 1; });
+  EXPECT_EQ(Summary(*api.Get(held)), "PROCESSING 0");
 }
 
 TEST_F(Accounts, ALiveDatabaseTakesNoTestOrSandboxMoney) {
