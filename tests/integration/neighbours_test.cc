@@ -160,7 +160,8 @@ TEST_F(Neighbours, CallsThatNeverSendTheirRequestAreEnded) {
   const Api api = Start();
   for (const char* method :
        {"/payments.v1.PaymentService/CreatePayment", "/payments.v1.EventService/WatchEvents"}) {
-    StalledCalls stalled(servers_[0].address(), method, 10'000);
+    // Calls that outrun a starved server fill gRPC's buffers, and then it refuses everybody.
+    StalledCalls stalled(servers_[0].address(), method, 10'000, limits::kArrivingCalls + 1000);
     // Counted here, since gRPC ends some by itself when they come faster than it hands them on.
     stalled.AwaitEnded(10'000 - limits::kArrivingCalls);
     EXPECT_EQ(stalled.CountEndedWith(grpc::DEADLINE_EXCEEDED), 0);

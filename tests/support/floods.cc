@@ -31,9 +31,11 @@ IdleConnections::~IdleConnections() {
   for (const int socket : sockets_) close(socket);
 }
 
-StalledCalls::StalledCalls(const std::string& address, const std::string& method, int count) {
+StalledCalls::StalledCalls(const std::string& address, const std::string& method, int count,
+                           int most_open) {
   std::optional<grpc::GenericStub> stub;
   for (int i = 0; i < count; ++i) {
+    AwaitEnded(std::max(i - most_open, 0));
     if (i % 2000 == 0) stub.emplace(Api(address).channel());
     contexts_.emplace_back().set_deadline(absl::ToChronoTime(absl::Now() + absl::Minutes(2)));
     calls_.emplace_back(stub->PrepareCall(&contexts_.back(), method, &queue_))->StartCall(this);

@@ -29,7 +29,9 @@ class IdleConnections {
 // Each sends its headers, and never a request. They fill one connection after another.
 class StalledCalls {
  public:
-  StalledCalls(const std::string& address, const std::string& method, int count);
+  // While `most_open` are open, it waits for the server to end one.
+  StalledCalls(const std::string& address, const std::string& method, int count,
+               int most_open = INT_MAX);
   ~StalledCalls();
 
   // Returns once this many have ended, as the caller sees it.
