@@ -24,12 +24,18 @@ Lines LinesOf(const StripeBook& book, const OurBook& ours) {
     if (dispute["status"] != "won")
       disputed[dispute["payment_intent"]] += dispute["amount"].get<int64_t>();
   }
+  // After a 500 that stays under its key, each try to create the payment's intent has a new key.
+  std::set<std::string> stuck;
+  for (const auto& [id, intent] : book.intents) {
+    if (book.ids_behind_errors.contains(id)) stuck.insert(intent["metadata"]["oncepay_id"]);
+  }
   for (const auto& [id, intent] : book.intents) {
     const std::string payment = intent["metadata"]["oncepay_id"];
+    const std::string stored =
+        ours.payments.contains(payment) ? ours.payments.at(payment).processor_reference() : id;
     // One whose id never reached us was never confirmed, and so cannot be paid.
-    const bool is_orphan = !book.charges.contains(id) && ours.payments.contains(payment) &&
-                           (ours.payments.at(payment).processor_reference().empty() ||
-                            book.ids_behind_errors.contains(id));
+    const bool is_orphan = intent["status"] == "requires_confirmation" && stored != id &&
+                           (stored.empty() || stuck.contains(payment));
     if (!is_orphan)
       lines[id] =
           absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",

@@ -58,6 +58,16 @@ TEST_F(Stripe, EveryStepHappensOnceThroughEveryPassingFault) {
   }
 }
 
+TEST_F(Stripe, OfTheIntentsThatAStuckCreateLeavesOnlyTheStoredOneIsConfirmed) {
+  const Api api = StartWithStripe();
+  for (const Fault fault : {Fault::kFailAfterActing, Fault::kNone, Fault::kLoseAnswer})
+    stripe_.Inject("create", fault);
+  const pb::Payment paid = api.Pay("pm_card_visa");
+  EXPECT_EQ(Summary(paid) + " " + paid.processor_reference(), "SUCCEEDED 1000 pi_3");
+  for (const char* orphan : {"pi_1", "pi_2"})
+    EXPECT_EQ(stripe_.book().intents.at(orphan)["status"], "requires_confirmation");
+}
+
 TEST_F(Stripe, ADeclineWhoseAnswerIsLostIsReadBack) {
   stripe_.Inject("confirm", Fault::kLoseAnswerAndForgetKey);
   EXPECT_EQ(Summary(StartWithStripe().Pay("pm_card_chargeDeclined")), "FAILED 0 generic_decline");
