@@ -33,9 +33,10 @@ Lines LinesOf(const StripeBook& book, const OurBook& ours) {
     const std::string payment = intent["metadata"]["oncepay_id"];
     const std::string stored =
         ours.payments.contains(payment) ? ours.payments.at(payment).processor_reference() : id;
-    // One whose id never reached us was never confirmed, and so cannot be paid.
-    const bool is_orphan = intent["status"] == "requires_confirmation" && stored != id &&
-                           (stored.empty() || stuck.contains(payment));
+    // One whose id never reached us was never confirmed, though the dashboard may cancel it.
+    const bool is_orphan =
+        (intent["status"] == "requires_confirmation" || intent["status"] == "canceled") &&
+        !book.charges.contains(id) && stored != id && (stored.empty() || stuck.contains(payment));
     if (!is_orphan)
       lines[id] =
           absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",
