@@ -6,18 +6,22 @@ target_include_directories(oncepay_client
 target_compile_features(oncepay_client PUBLIC cxx_std_20)
 target_link_libraries(oncepay_client PUBLIC oncepay_stubs absl::statusor
   PRIVATE absl::random_random absl::str_format)
-set_target_properties(oncepay_client PROPERTIES EXPORT_NAME client)
+set_target_properties(oncepay_client PROPERTIES EXPORT_NAME client UNITY_BUILD ON)
+target_compile_options(oncepay_client PRIVATE -Og)
 add_library(Oncepay::client ALIAS oncepay_client)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "main\\.cc$")
 add_library(oncepay_cli STATIC ${sources})
+set_target_properties(oncepay_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(oncepay_cli PRIVATE -Og)
 target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros oncepay_cli11
   PRIVATE nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 
 add_executable(oncepay cli/main.cc)
 target_link_libraries(oncepay
   PRIVATE oncepay_cli absl::log_initialize OpenSSL::Crypto utf8_range::utf8_validity)
+target_compile_options(oncepay PRIVATE -O0)
 target_compile_definitions(oncepay PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
 add_dependencies(programs oncepay)
 if(BUILD_TESTING)

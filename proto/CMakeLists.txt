@@ -46,6 +46,7 @@ add_dependencies(oncepay_messages generate_messages)
 
 add_library(oncepay_stubs ${stubs})
 set_target_properties(oncepay_stubs PROPERTIES UNITY_BUILD ON)
+target_compile_options(oncepay_stubs PRIVATE -Og)
 target_link_libraries(oncepay_stubs PUBLIC oncepay_messages gRPC::grpc++)
 add_dependencies(oncepay_stubs generate_stubs)
 

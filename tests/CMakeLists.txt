@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(httplib CONFIG REQUIRED)
 include(GoogleTest)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
@@ -73,7 +74,7 @@ set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 # Any compiler checks the fuzz target; scripts/fuzz links it.
 add_library(oncepay_fuzz_target OBJECT fuzz/parsers.cc)
-target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_rest oncepay_cli)
+target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_transport_http oncepay_cli)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(oncepay_fuzz)
   target_link_libraries(oncepay_fuzz PRIVATE oncepay_fuzz_target -fsanitize=fuzzer)
@@ -81,7 +82,7 @@ endif()
 
 get_property(modules GLOBAL PROPERTY ONCEPAY_MODULES)
 foreach(module IN LISTS modules)
-  get_property(uses TARGET oncepay_${module} PROPERTY ONCEPAY_USES)
+  get_property(uses GLOBAL PROPERTY ONCEPAY_USES_${module})
   list(JOIN uses "|" uses)
   list(APPEND allowed "-DUSES_${module}=${uses}")
 endforeach()

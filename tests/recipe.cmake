@@ -4,10 +4,10 @@ cmake_minimum_required(VERSION 3.25)
 
 # The conda package of each thing that CMake looks for.
 set(providers absl=libabseil BOOST_INCLUDE_DIR=libboost-headers CLI11=cli11 CURL=libcurl
-  GOOGLEAPIS_DIR=googleapis-common-protos gRPC=libgrpc httplib=cpp-httplib jwt-cpp=jwt-cpp
+  GOOGLEAPIS_DIR=googleapis-common-protos gRPC=libgrpc jwt-cpp=jwt-cpp
   libpqxx=libpqxx nlohmann_json=nlohmann_json OpenSSL=openssl opentelemetry-cpp=libopentelemetry-cpp
   PostgreSQL=libpq prometheus-cpp=prometheus-cpp Protobuf=libprotobuf spdlog=spdlog)
-set(not_for_packaging ccache gmock gtest rapidcheck)
+set(not_for_packaging ccache cpp-httplib gmock gtest rapidcheck)
 
 file(READ "${ROOT}/packaging/conda/recipe.yaml" recipe)
 string(REGEX MATCH "\n  host:(\n    - [^\n]+)+\n" host "${recipe}")

@@ -14,7 +14,7 @@ using Cells = std::vector<std::pair<std::string_view, std::string>>;
 std::string Text(const std::string& text) { return TextCell(ForTerminal(text, /*kept=*/"\t\r\n")); }
 
 // With its offset, since a change of the clocks repeats an hour.
-std::string Time(const google::protobuf::Timestamp& time) {
+std::string TimeCell(const google::protobuf::Timestamp& time) {
   if (time.seconds() == 0) return "";
   return time_zone.Format(absl::FromUnixSeconds(time.seconds()), "%Y-%m-%d %H:%M:%S%Ez");
 }
@@ -27,14 +27,14 @@ std::string Metadata(const google::protobuf::Map<std::string, std::string>& meta
 
 Cells CellsOf(const pb::Payment& p) {
   return {{"id", p.id()},
-          {"created", Time(p.create_time())},
+          {"created", TimeCell(p.create_time())},
           {"status", NameOf(p.status())},
           {"currency", p.currency()},
           {"amount", AmountCell(p.amount(), p.currency())},
           {"captured_amount", AmountCell(p.captured_amount(), p.currency())},
           {"refunded_amount", AmountCell(p.refunded_amount(), p.currency())},
           {"disputed_amount", AmountCell(p.disputed_amount(), p.currency())},
-          {"captured", Time(p.capture_time())},
+          {"captured", TimeCell(p.capture_time())},
           {"reference", Text(p.reference())},
           {"description", Text(p.description())},
           {"customer", Text(p.customer())},
@@ -47,12 +47,12 @@ Cells CellsOf(const pb::Payment& p) {
 
 Cells CellsOf(const pb::Refund& r) {
   return {{"id", r.id()},
-          {"created", Time(r.create_time())},
+          {"created", TimeCell(r.create_time())},
           {"status", NameOf(r.status())},
           {"currency", r.currency()},
           {"amount", AmountCell(r.amount(), r.currency())},
           {"payment_id", r.payment_id()},
-          {"updated", Time(r.update_time())},
+          {"updated", TimeCell(r.update_time())},
           {"reference", Text(r.reference())},
           {"reason", Text(r.reason())},
           {"actor", r.actor()},
@@ -64,22 +64,22 @@ Cells CellsOf(const pb::Refund& r) {
 
 Cells CellsOf(const pb::Dispute& d) {
   return {{"id", d.id()},
-          {"created", Time(d.create_time())},
+          {"created", TimeCell(d.create_time())},
           {"status", NameOf(d.status())},
           {"currency", d.currency()},
           {"amount", AmountCell(d.amount(), d.currency())},
           {"payment_id", d.payment_id()},
-          {"updated", Time(d.update_time())},
+          {"updated", TimeCell(d.update_time())},
           {"inquiry", d.inquiry() ? "true" : "false"},
           {"reason", Text(d.reason())},
-          {"evidence_due", Time(d.evidence_due_time())},
+          {"evidence_due", TimeCell(d.evidence_due_time())},
           {"processor_reference", Text(d.processor_reference())},
           {"withdrawn_amount", AmountCell(d.withdrawn_amount(), d.currency())}};
 }
 
 Cells CellsOf(const pb::Settlement& s) {
   return {{"id", Text(s.id())},
-          {"created", Time(s.create_time())},
+          {"created", TimeCell(s.create_time())},
           {"kind", s.kind()},
           {"currency", s.currency()},
           {"gross_amount", AmountCell(s.gross_amount(), s.currency())},

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 9> kNames = {
     "key",       "amount",         "amount_minor", "currency",      "description",
     "reference", "payment_method", "customer",     "capture_method"};
 
-std::string NameOf(const std::string& cell) {
+std::string ColumnNamed(const std::string& cell) {
   std::string name = absl::AsciiStrToLower(absl::StrReplaceAll(cell, {{" ", "_"}, {"-", "_"}}));
   if (name.starts_with(kMetadata)) return absl::StrCat(kMetadata, cell.substr(kMetadata.size()));
   return name == "idempotency_key" ? "key" : name;
@@ -108,7 +108,7 @@ absl::Status CheckAsAServerWould(const Item& item) {
 }  // namespace
 
 bool Columns::LooksLikeHeader(const CsvRow& row) {
-  return std::ranges::count_if(row.cells, IsKnown, NameOf) >= 2;
+  return std::ranges::count_if(row.cells, IsKnown, ColumnNamed) >= 2;
 }
 
 absl::StatusOr<Columns> Columns::Read(const CsvRow& header, std::string default_currency) {
@@ -116,7 +116,7 @@ absl::StatusOr<Columns> Columns::Read(const CsvRow& header, std::string default_
   columns.width_ = header.cells.size();
   columns.default_currency_ = std::move(default_currency);
   for (size_t i = 0; i < header.cells.size(); ++i) {
-    const std::string name = NameOf(header.cells[i]);
+    const std::string name = ColumnNamed(header.cells[i]);
     if (name.empty()) continue;
     if (!IsKnown(name) && !name.starts_with(kMetadata))
       columns.ignored_.emplace(i, header.cells[i]);
@@ -144,7 +144,7 @@ absl::Status Columns::CheckIgnoredHeading(const std::string& heading) const {
     const bool is_missing = name.starts_with("amount") ? !has_amount : !Has(name);
     if (is_missing && Resembles(heading, name)) return refuse(absl::StrCat("call it ", name));
   }
-  if (Resembles(NameOf(heading).substr(0, heading.find_first_of("._ -[:")), "metadata"))
+  if (Resembles(ColumnNamed(heading).substr(0, heading.find_first_of("._ -[:")), "metadata"))
     return refuse("call it metadata.NAME");
   if (Resembles(heading, "manual_capture"))
     return refuse("call it capture_method, and write manual or automatic");
@@ -172,14 +172,14 @@ std::string_view Columns::Cell(const CsvRow& row, std::string_view name) const {
 
 // This is what protects a rerun once the key has expired.
 std::string_view Columns::Reference(const CsvRow& row) const {
-  const std::string_view given = Cell(row, "reference");
-  return given.empty() ? Key(row) : given;
+  const std::string_view written = Cell(row, "reference");
+  return written.empty() ? Key(row) : written;
 }
 
 std::string Columns::Currency(const CsvRow& row) const {
-  const std::string_view given = Cell(row, "currency");
-  return absl::AsciiStrToUpper(given.empty() ? absl::StripAsciiWhitespace(default_currency_)
-                                             : given);
+  const std::string_view written = Cell(row, "currency");
+  return absl::AsciiStrToUpper(written.empty() ? absl::StripAsciiWhitespace(default_currency_)
+                                               : written);
 }
 
 absl::StatusOr<int64_t> Columns::Amount(const CsvRow& row, std::string_view currency) const {

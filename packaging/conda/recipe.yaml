@@ -20,7 +20,6 @@ requirements:
     - ninja
   host:
     - cli11 2.7.*
-    - cpp-httplib 0.43.*
     - googleapis-common-protos 1.75.*
     - jwt-cpp 0.7.*
     - libabseil
@@ -43,7 +42,7 @@ requirements:
     - grpcurl
     - postgresql 18.*
   ignore_run_exports:
-    from_package: [cli11, cpp-httplib, zlib]
+    from_package: [cli11, zlib]
 
 tests:
   - script:

@@ -99,8 +99,8 @@ void ListEvents(OwnedCall arrived, const pb::ListEventsRequest& request,
   Violations violations = NormalizeCursor(normalized);
   NormalizeOptionalId("payment_id", *normalized.mutable_payment_id(), violations);
   const absl::Status refusal = violations.ToStatus();
-  const Feed::Page page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes,
-                        violations.empty() ? normalized.payment_id() : ""};
+  const Feed::Range page{normalized.after_sequence(), normalized.page_size(), limits::kPageBytes,
+                         violations.empty() ? normalized.payment_id() : ""};
   Admit(std::move(arrived), {.calls = 1}, [=](OwnedCall call) {
     if (!refusal.ok()) return Finish(std::move(call), refusal);
     const Caller caller = call->caller();

@@ -6,9 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "api/handlers.h"
 #include "domain/requests.h"
+#include "finance/reports.h"
 #include "payments/queries.h"
 #include "payments/search.h"
-#include "reports/reports.h"
 
 namespace oncepay {
 

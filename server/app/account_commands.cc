@@ -14,7 +14,7 @@ struct {
   std::string customer;
   std::string user;
   bool is_inherited = false;
-} given;
+} account_flags;
 
 absl::Status PrintAccounts(Pool& pool, bool json) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Account> accounts, ListAccounts(pool));
@@ -41,10 +41,11 @@ absl::Status Adopt(const Settings& settings, Pool& pool) {
 }
 
 absl::Status Give(Pool& pool) {
-  if (given.customer.empty() || given.user.empty())
+  if (account_flags.customer.empty() || account_flags.user.empty())
     return absl::InvalidArgumentError("neither the customer nor --user may be blank");
-  ABSL_RETURN_IF_ERROR(pool.Insist(
-      [](Session& session) { return GiveCustomer(session, given.customer, given.user); }));
+  ABSL_RETURN_IF_ERROR(pool.Insist([](Session& session) {
+    return GiveCustomer(session, account_flags.customer, account_flags.user);
+  }));
   std::cerr << "Only that user can charge this customer now.\n";
   return absl::OkStatus();
 }
@@ -53,7 +54,8 @@ absl::Status AdoptKey(const Settings& settings, Pool& pool) {
   const std::vector<std::string>& keys = settings.webhooks.signing_keys;
   if (keys.empty()) return absl::InvalidArgumentError("give the new --webhook-signing-key");
   ABSL_RETURN_IF_ERROR(Check({.webhooks = {keys}}));
-  ABSL_ASSIGN_OR_RETURN(const int64_t others, AdoptSigningKey(pool, keys, given.is_inherited));
+  ABSL_ASSIGN_OR_RETURN(const int64_t others,
+                        AdoptSigningKey(pool, keys, account_flags.is_inherited));
   std::cerr
       << "A replica now needs this key to start. Endpoints whose secret derives from another: "
       << others << ".\n";
@@ -71,16 +73,16 @@ void AddAccountCommands(CommandList& list, const Settings& settings) {
       list.Add(accounts, "adopt", "Make this key's account the database's, in place of another",
                [&settings](Pool& pool) { return Adopt(settings, pool); }));
   CLI::App& give = list.Add(accounts, "give-customer", "Make a customer one user's", Give);
-  give.add_option("customer", given.customer, "The processor's id for it")
+  give.add_option("customer", account_flags.customer, "The processor's id for it")
       ->required()
       ->transform(Trim);
-  give.add_option("--user", given.user, "Its new owner")->required()->transform(Trim);
+  give.add_option("--user", account_flags.user, "Its new owner")->required()->transform(Trim);
 
   CLI::App& adopt_key = list.Add(list.Group("webhooks", "Manage the webhook signing key"),
                                  "adopt-key", "Make this key the one that replicas must have",
                                  [&settings](Pool& pool) { return AdoptKey(settings, pool); });
   list.flags.AddSigningKeyFlags(adopt_key);
-  adopt_key.add_flag("--inherited", given.is_inherited,
+  adopt_key.add_flag("--inherited", account_flags.is_inherited,
                      "It is also the key of the endpoints that have no signing_key_id");
 }
 

@@ -10,10 +10,10 @@
 namespace oncepay {
 namespace {
 
-ApiKey given;
+ApiKey key_flags;
 
 absl::Status PrintKeys(Pool& pool, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto keys, ListApiKeys(pool, given.user));
+  ABSL_ASSIGN_OR_RETURN(const auto keys, ListApiKeys(pool, key_flags.user));
   Listing listing({"id", "user", "created", "state", "label", "scopes", "last_used"});
   for (const ApiKey& key : keys) {
     using Json = nlohmann::ordered_json;
@@ -26,7 +26,7 @@ absl::Status PrintKeys(Pool& pool, bool json) {
 }
 
 absl::Status CreateKey(Pool& pool) {
-  ABSL_ASSIGN_OR_RETURN(const std::string secret, CreateApiKey(pool, given));
+  ABSL_ASSIGN_OR_RETURN(const std::string secret, CreateApiKey(pool, key_flags));
   std::cout << secret << '\n' << std::flush;
   return std::cout
              ? absl::OkStatus()
@@ -56,9 +56,9 @@ absl::Status PrintEndpointsOf(Pool& pool, const std::vector<ApiKey>& keys) {
 }
 
 absl::Status RevokeKeys(Pool& pool) {
-  if (given.id.empty() == given.user.empty())
+  if (key_flags.id.empty() == key_flags.user.empty())
     return absl::InvalidArgumentError("give either a key's id or secret, or --user");
-  ABSL_ASSIGN_OR_RETURN(const auto keys, RevokeApiKeys(pool, given.id, given.user));
+  ABSL_ASSIGN_OR_RETURN(const auto keys, RevokeApiKeys(pool, key_flags.id, key_flags.user));
   if (keys.empty()) return absl::NotFoundError("there is no such key; see `oncepayd keys list`");
   std::cerr << "Keys revoked: " << keys.size() << ". Every replica refuses them within 3 s.\n";
   return PrintEndpointsOf(pool, keys);
@@ -71,7 +71,7 @@ void SetScopes(const std::vector<std::string>& values) {
       const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(part));
       if (std::ranges::count(kScopeNames, name) == 0)
         throw CLI::ValidationError("--scope", "must be one of " + absl::StrJoin(kScopeNames, ", "));
-      if (std::ranges::count(given.scopes, name) == 0) given.scopes.push_back(name);
+      if (std::ranges::count(key_flags.scopes, name) == 0) key_flags.scopes.push_back(name);
     }
   }
 }
@@ -81,16 +81,16 @@ void SetScopes(const std::vector<std::string>& values) {
 void AddKeyCommands(CommandList& list) {
   CLI::App& keys = list.Group("keys", "Manage API keys");
   CLI::App& create = list.Add(keys, "create", "Print a new key's secret", CreateKey);
-  create.add_option("--user", given.user, "Whose key it is")->required()->transform(Trim);
-  create.add_option("--label", given.label, "What it is for")->transform(Trim);
+  create.add_option("--user", key_flags.user, "Whose key it is")->required()->transform(Trim);
+  create.add_option("--label", key_flags.label, "What it is for")->transform(Trim);
   create.add_option_function<std::vector<std::string>>(
       "--scope", SetScopes, "read, charge, refund, erase or manage. May repeat. Without it, all");
   list.AddListing(keys, "list", "List keys, without their secrets", PrintKeys)
-      .add_option("--user", given.user, "Only this user's")
+      .add_option("--user", key_flags.user, "Only this user's")
       ->transform(Trim);
   CLI::App& revoke = list.Add(keys, "revoke", "Revoke one key, or all of a user's", RevokeKeys);
-  revoke.add_option("key,--id", given.id, "The key's id or secret")->transform(Trim);
-  revoke.add_option("--user", given.user, "Every key of this user")->transform(Trim);
+  revoke.add_option("key,--id", key_flags.id, "The key's id or secret")->transform(Trim);
+  revoke.add_option("--user", key_flags.user, "Every key of this user")->transform(Trim);
 }
 
 }  // namespace oncepay

@@ -13,10 +13,10 @@ struct {
   absl::Duration older_than;
   Outcome outcome{};
   bool partial_is_confirmed = false;
-} given;
+} operation_flags;
 
 absl::Status PrintOperations(Pool& pool, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto works, ListOwedWork(pool, given.older_than));
+  ABSL_ASSIGN_OR_RETURN(const auto works, ListOwedWork(pool, operation_flags.older_than));
   Listing listing({"id", "kind", "resource", "user", "amount", "processor", "reference", "created",
                    "attempts", "next", "last_error", "money"});
   for (const OwedWork& work : works) {
@@ -34,13 +34,14 @@ absl::Status PrintOperations(Pool& pool, bool json) {
 
 absl::Status ResolveOperation(Pool& pool) {
   ABSL_ASSIGN_OR_RETURN(const std::string result,
-                        Resolve(pool, given.id, given.outcome, given.partial_is_confirmed));
+                        Resolve(pool, operation_flags.id, operation_flags.outcome,
+                                operation_flags.partial_is_confirmed));
   std::cout << result << '\n';
   return absl::OkStatus();
 }
 
 void SetCapturedAmount(const std::string& text) {
-  if (int64_t& amount = given.outcome.captured_amount;
+  if (int64_t& amount = operation_flags.outcome.captured_amount;
       !absl::SimpleAtoi(text, &amount) || amount <= 0)
     throw CLI::ValidationError("--captured-amount", "must be a positive number of minor units");
 }
@@ -50,15 +51,17 @@ void SetCapturedAmount(const std::string& text) {
 void AddOperationCommands(CommandList& list) {
   CLI::App& operations = list.Group("operations", "Manage work that is owed to processors");
   AddDuration(list.AddListing(operations, "list", "List it, oldest first", PrintOperations),
-              "--older-than", given.older_than, absl::ZeroDuration(), absl::Hours(87600),
+              "--older-than", operation_flags.older_than, absl::ZeroDuration(), absl::Hours(87600),
               "Leave out newer work");
   CLI::App& retry = list.Add(operations, "retry", "End an operation's backoff",
-                             [](Pool& pool) { return RetryNow(pool, given.id); });
+                             [](Pool& pool) { return RetryNow(pool, operation_flags.id); });
   CLI::App& resolve =
       list.Add(operations, "resolve", "Record an outcome that you have read at the processor",
                ResolveOperation);
   for (CLI::App* command : {&retry, &resolve})
-    command->add_option("id", given.id, "The id of the operation, or of its payment or refund")
+    command
+        ->add_option("id", operation_flags.id,
+                     "The id of the operation, or of its payment or refund")
         ->required()
         ->transform(Trim);
   static const std::map<std::string, Outcome::State> states = {
@@ -68,7 +71,7 @@ void AddOperationCommands(CommandList& list) {
       {"canceled", Outcome::State::kCanceled}};
   resolve
       .add_option_function<std::string>(
-          "--as", [](const std::string& name) { given.outcome.state = states.at(name); },
+          "--as", [](const std::string& name) { operation_flags.outcome.state = states.at(name); },
           "What the payment or refund now is")
       ->required()
       ->transform(CLI::IsMember(states, CLI::ignore_case));
@@ -77,11 +80,11 @@ void AddOperationCommands(CommandList& list) {
           "--captured-amount", SetCapturedAmount,
           "In minor units: 4200 is 42.00 EUR. Give it only if less was taken than was asked for")
       ->type_name("MINOR_UNITS");
-  resolve.add_flag("--confirm-partial", given.partial_is_confirmed,
+  resolve.add_flag("--confirm-partial", operation_flags.partial_is_confirmed,
                    "Confirm that --captured-amount is less on purpose");
-  resolve.add_option("--failure-code", given.outcome.failure_code, "Shown to the caller");
+  resolve.add_option("--failure-code", operation_flags.outcome.failure_code, "Shown to the caller");
   resolve
-      .add_option("--processor-reference", given.outcome.processor_reference,
+      .add_option("--processor-reference", operation_flags.outcome.processor_reference,
                   "The processor's id for it")
       ->transform(Trim);
 }

@@ -4,12 +4,12 @@
 
 #include "app/account_keeper.h"
 #include "app/adapter.h"
-#include "http/page.h"
+#include "finance/reconciler.h"
+#include "http/web_handler.h"
 #include "postgres/readers.h"
 #include "processor/expirer.h"
 #include "processor/looker.h"
 #include "processor/worker.h"
-#include "reconciliation/reconciler.h"
 
 namespace oncepay {
 
@@ -22,7 +22,7 @@ class Processing {
 
   // Empty if there is none.
   const std::string& name() const { return name_; }
-  const std::vector<Page>& pages() const { return pages_; }
+  const std::vector<WebHandler>& pages() const { return pages_; }
   // Call once.
   void SetPublicUrl(const std::string& url) { maker_.SetPublicUrl(url); }
   void WakeWorker() {
@@ -34,7 +34,7 @@ class Processing {
 
  private:
   std::string name_;
-  std::vector<Page> pages_;
+  std::vector<WebHandler> pages_;
   ChargeExpirer expirer_;
   AdapterMaker maker_;
   // It owns the adapter that the rest use.

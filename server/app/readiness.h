@@ -2,7 +2,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
-#include "rpc/server.h"
+#include "transport/grpc/server.h"
 
 namespace oncepay {
 

@@ -4,12 +4,12 @@
 #include "app/adapter.h"
 #include "app/commands.h"
 #include "app/listing.h"
+#include "finance/reconciler.h"
+#include "finance/reports.h"
 #include "oncepay/currency.h"
 #include "oncepay/time_range.h"
 #include "processor/backoff.h"
 #include "processor/discrepancies.h"
-#include "reconciliation/reconciler.h"
-#include "reports/reports.h"
 
 namespace oncepay {
 namespace {
@@ -21,7 +21,7 @@ struct {
   std::string note;
   TypedRange range;
   std::string zone = "UTC";
-} given;
+} finance_flags;
 
 nlohmann::ordered_json Shown(int64_t minor_units, const std::string& currency, bool json) {
   if (currency.empty()) return nullptr;
@@ -56,7 +56,7 @@ absl::Status PrintPayout(Pool& pool, bool json) {
   std::map<std::string, int64_t> totals;
   ABSL_RETURN_IF_ERROR(pool.Use([&](Session& session) {
     return ReadWholePayout(
-        session, given.id, [&](std::string_view user, const pb::Settlement& line) {
+        session, finance_flags.id, [&](std::string_view user, const pb::Settlement& line) {
           const auto amount = [&](int64_t minor_units) {
             return Shown(minor_units, line.currency(), json);
           };
@@ -95,8 +95,8 @@ absl::Status RunToTheEnd(Reconciler& reconciler, const Period& period, absl::Dur
 
 absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
   ABSL_RETURN_IF_ERROR(Check({.processor = settings.processor, .stripe = settings.stripe}));
-  ABSL_ASSIGN_OR_RETURN(const Zone zone, Zone::Named(given.zone));
-  ABSL_ASSIGN_OR_RETURN(const TimeRange range, given.range.NonEmptyIn(zone));
+  ABSL_ASSIGN_OR_RETURN(const Zone zone, Zone::Named(finance_flags.zone));
+  ABSL_ASSIGN_OR_RETURN(const TimeRange range, finance_flags.range.NonEmptyIn(zone));
   if (!range.start) return absl::InvalidArgumentError("give --from, or --during");
   if (settings.processor == ProcessorKind::kNone)
     return absl::InvalidArgumentError("give --processor and its key, as for `oncepayd serve`");
@@ -140,16 +140,16 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
 void AddReconciliationCommands(CommandList& list, const Settings& settings) {
   CLI::App& discrepancies = list.Group("discrepancies", "Manage disagreements with a processor");
   list.AddListing(discrepancies, "list", "List the open ones, oldest first", PrintDiscrepancies);
-  CLI::App& close =
-      list.Add(discrepancies, "close", "Say that one has been dealt with",
-               [](Pool& pool) { return CloseDiscrepancy(pool, given.id, given.note); });
-  close.add_option("id", given.id, "The discrepancy's id")->required()->transform(Trim);
-  close.add_option("--note", given.note, "What was done about it. Its user can read this")
+  CLI::App& close = list.Add(
+      discrepancies, "close", "Say that one has been dealt with",
+      [](Pool& pool) { return CloseDiscrepancy(pool, finance_flags.id, finance_flags.note); });
+  close.add_option("id", finance_flags.id, "The discrepancy's id")->required()->transform(Trim);
+  close.add_option("--note", finance_flags.note, "What was done about it. Its user can read this")
       ->required();
 
   list.AddListing(list.Group("payouts", "See what has reached the bank"), "show",
                   "List a payout's lines: every user's, and the account's own", PrintPayout)
-      .add_option("id", given.id, "The processor's id for the payout")
+      .add_option("id", finance_flags.id, "The processor's id for the payout")
       ->required()
       ->transform(Trim);
 
@@ -157,11 +157,12 @@ void AddReconciliationCommands(CommandList& list, const Settings& settings) {
       list.app, "reconcile",
       "Check a period against the processor's book now; exit with 1 if they differ",
       [&settings](Pool& pool, bool json) { return Reconcile(settings, pool, json); });
-  reconcile.add_option("--from", given.range.from, "Its start, such as 2026-03 or 2026-03-03");
-  reconcile.add_option("--to", given.range.to,
+  reconcile.add_option("--from", finance_flags.range.from,
+                       "Its start, such as 2026-03 or 2026-03-03");
+  reconcile.add_option("--to", finance_flags.range.to,
                        "The first moment after it. Without this, until now");
-  reconcile.add_option("--during", given.range.during, "Or a whole month or day");
-  reconcile.add_option("--time-zone", given.zone, "Of those dates")
+  reconcile.add_option("--during", finance_flags.range.during, "Or a whole month or day");
+  reconcile.add_option("--time-zone", finance_flags.zone, "Of those dates")
       ->envname("ONCEPAY_TIME_ZONE")
       ->capture_default_str();
   list.flags.AddProcessorFlags(reconcile);

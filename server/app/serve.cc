@@ -1,6 +1,7 @@
 #include "app/serve.h"
 
 #include "absl/status/status_macros.h"
+#include "app/admin.h"
 #include "app/processing.h"
 #include "app/readiness.h"
 #include "auth/allow_list.h"
@@ -12,15 +13,14 @@
 #include "events/feed.h"
 #include "events/pruner.h"
 #include "idempotency/sweeper.h"
-#include "net/connections.h"
-#include "net/tls.h"
 #include "postgres/migrator.h"
 #include "postgres/probe.h"
 #include "processor/backlog.h"
-#include "rest/server.h"
-#include "telemetry/admin_server.h"
 #include "telemetry/log.h"
 #include "telemetry/trace.h"
+#include "transport/http/server.h"
+#include "transport/net/connections.h"
+#include "transport/net/tls.h"
 #include "webhooks/editor.h"
 #include "webhooks/sender.h"
 
@@ -98,19 +98,21 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   ABSL_ASSIGN_OR_RETURN(const auto server, RpcServer::Start(settings.transport, handlers, backend));
   std::unique_ptr<RestServer> http;
   if (settings.http_listen) {
-    ABSL_ASSIGN_OR_RETURN(http,
-                          RestServer::Start({*settings.http_listen, settings.http_port_may_differ,
-                                             settings.public_url, processing.pages()},
-                                            settings.transport, handlers, backend));
+    ABSL_ASSIGN_OR_RETURN(http, RestServer::Start({*settings.http_listen, "--http-listen",
+                                                   settings.http_port_may_differ,
+                                                   settings.public_url, processing.pages()},
+                                                  settings.transport, handlers.all(), backend));
   }
   processing.SetPublicUrl(PublicUrl(settings, http.get()));
   Readiness readiness(*server);
   const Probe probe(pool, settings.auth == Auth::kApiKey,
                     [&](const absl::Status& status) { readiness.SetDatabase(status); });
-  std::unique_ptr<AdminServer> admin;
+  std::unique_ptr<RestServer> admin;
   if (settings.admin_listen) {
-    ABSL_ASSIGN_OR_RETURN(
-        admin, AdminServer::Start(*settings.admin_listen, [&] { return readiness.Get(); }));
+    ABSL_ASSIGN_OR_RETURN(admin, RestServer::Start({.listen = *settings.admin_listen,
+                                                    .flag = "--admin-listen",
+                                                    .web_handlers = AdminHandlers(readiness)},
+                                                   {}, {}, backend));
   }
   readiness.AwaitFirstCheck();
   Log(Level::kInfo, "serving",

@@ -7,9 +7,9 @@
 
 #include "absl/status/status.h"
 #include "auth/jwt_keys.h"
-#include "net/options.h"
 #include "processor/stripe/stripe.h"
 #include "telemetry/log.h"
+#include "transport/net/options.h"
 #include "webhooks/options.h"
 
 namespace oncepay {

@@ -56,6 +56,7 @@ inline constexpr int kStreamsOnAConnection = 2304;
 
 // An HTTP connection carries one call at a time, so there are more of them.
 inline constexpr size_t kHttpConnections = 4096;
+inline constexpr size_t kAdminConnections = 64;
 inline constexpr absl::Duration kLongestHttpIdle = absl::Minutes(11);
 // In one JSON object or array; and in a whole body, where a full batch must fit.
 inline constexpr size_t kJsonEntries = 2000;

@@ -19,17 +19,18 @@ struct Account {
   std::optional<absl::Time> last_booked;
 };
 
-bool IsAside(const Line& line) {
+bool IsAside(const StatementLine& line) {
   const std::string& kind = line.shown.kind();
   return kind == kFee || kind == kReserve || kind == kTransfer;
 }
 
 // In the dispute's currency. Nothing if none of the lines is its own.
-std::optional<int64_t> TakenBy(const pb::Dispute& dispute, const std::vector<Line>& lines) {
+std::optional<int64_t> TakenBy(const pb::Dispute& dispute,
+                               const std::vector<StatementLine>& lines) {
   absl::int128 out = 0;
   absl::int128 net = 0;
   bool is_converted = false;
-  for (const Line& line : lines) {
+  for (const StatementLine& line : lines) {
     const pb::Settlement& shown = line.shown;
     if (IsAside(line) || shown.processor_reference() != dispute.processor_reference()) continue;
     out -= std::min<int64_t>(shown.gross_amount(), 0);
@@ -66,23 +67,24 @@ std::string_view KindOf(const Account& account) {
 
 }  // namespace
 
-int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines) {
+int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<StatementLine>& lines) {
   // If the money of one that is won does not come back, Compare reports that.
   if (dispute.status() == pb::DISPUTE_STATUS_WON) return 0;
   return std::max<int64_t>(
       0, TakenBy(dispute, lines).value_or(HoldsMoney(dispute) ? dispute.amount() : 0));
 }
 
-bool NamesUnknownDispute(const Book& book, const std::vector<Line>& lines) {
-  return std::ranges::any_of(lines, [&](const Line& line) {
+bool NamesUnknownDispute(const PaymentRecords& records, const std::vector<StatementLine>& lines) {
+  return std::ranges::any_of(lines, [&](const StatementLine& line) {
     return line.shown.kind() == "dispute" &&
-           std::ranges::count(book.disputes, line.shown.processor_reference(),
+           std::ranges::count(records.disputes, line.shown.processor_reference(),
                               &pb::Dispute::processor_reference) == 0;
   });
 }
 
-std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines) {
-  const pb::Payment& payment = book.payment;
+std::vector<Discrepancy> Compare(const PaymentRecords& records,
+                                 const std::vector<StatementLine>& lines) {
+  const pb::Payment& payment = records.payment;
   const bool has_ended = payment.status() == pb::PAYMENT_STATUS_FAILED ||
                          payment.status() == pb::PAYMENT_STATUS_CANCELED;
   // By the processor's id.
@@ -91,7 +93,7 @@ std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& line
       payment.captured_amount(),
       payment.status() == pb::PAYMENT_STATUS_PROCESSING ? payment.amount() : 0,
       ToTime(payment.capture_time())};
-  for (const pb::Refund& refund : book.refunds) {
+  for (const pb::Refund& refund : records.refunds) {
     const auto if_it_is = [&](pb::RefundStatus status) {
       return refund.status() == status ? -refund.amount() : 0;
     };
@@ -99,11 +101,11 @@ std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& line
         if_it_is(pb::REFUND_STATUS_SUCCEEDED), if_it_is(pb::REFUND_STATUS_PROCESSING),
         ToTime(refund.update_time())};
   }
-  for (const pb::Dispute& dispute : book.disputes) {
+  for (const pb::Dispute& dispute : records.disputes) {
     accounts[dispute.processor_reference()] = {-dispute.withdrawn_amount(), 0,
                                                ToTime(dispute.update_time())};
   }
-  for (const Line& line : lines) {
+  for (const StatementLine& line : lines) {
     if (IsAside(line)) continue;
     const pb::Settlement& shown = line.shown;
     // A charge that should not have been is put right by refunding it.
@@ -115,7 +117,7 @@ std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& line
         std::max<std::optional<absl::Time>>(account.last_booked, ToTime(shown.create_time()));
   }
 
-  for (const pb::Dispute& dispute : book.disputes) {
+  for (const pb::Dispute& dispute : records.disputes) {
     if (const std::optional<int64_t> taken = TakenBy(dispute, lines))
       accounts[dispute.processor_reference()].booked = -absl::int128(*taken);
   }

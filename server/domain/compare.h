@@ -9,8 +9,8 @@
 
 namespace oncepay {
 
-// One line of the processor's book.
-struct Line {
+// One line of the processor's statement.
+struct StatementLine {
   // With none of our ids.
   pb::Settlement shown;
   // The processor's id for the payment, if it names one.
@@ -31,12 +31,13 @@ inline constexpr std::string_view kTransfer = "transfer";
 inline constexpr std::string_view kUnknownMoney = "unknown_money";
 
 // What a dispute has taken and not given back: by its lines, or by its status until it has some.
-int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<Line>& lines);
+int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<StatementLine>& lines);
 
 // Such lines can add up to nothing, so that Compare finds no fault with them.
-bool NamesUnknownDispute(const Book& book, const std::vector<Line>& lines);
+bool NamesUnknownDispute(const PaymentRecords& records, const std::vector<StatementLine>& lines);
 
 // `lines` are all of the payment's. What is still processing may or may not be booked.
-std::vector<Discrepancy> Compare(const Book& book, const std::vector<Line>& lines);
+std::vector<Discrepancy> Compare(const PaymentRecords& records,
+                                 const std::vector<StatementLine>& lines);
 
 }  // namespace oncepay

@@ -45,20 +45,20 @@ absl::Duration TimeoutOf(bool in_background, const PaymentPolicy& policy) {
   return in_background ? policy.background_charge_timeout : policy.charge_timeout;
 }
 
-Step Send(pb::Payment payment, OperationKind kind, int64_t amount) {
+Transition Send(pb::Payment payment, OperationKind kind, int64_t amount) {
   payment.clear_failure_code();
   payment.clear_failure_message();
-  Step step = Become(std::move(payment), pb::PAYMENT_STATUS_PROCESSING);
-  step.owed = {kind, amount};
-  return step;
+  Transition transition = Become(std::move(payment), pb::PAYMENT_STATUS_PROCESSING);
+  transition.owed = {kind, amount};
+  return transition;
 }
 
 }  // namespace
 
-Step Create(std::string id, const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
-            bool in_batch) {
-  Step step{.event_type = "payment.created"};
-  pb::Payment& payment = step.payment;
+Transition Create(std::string id, const pb::CreatePaymentRequest& request,
+                  const PaymentPolicy& policy, bool in_batch) {
+  Transition transition{.event_type = "payment.created"};
+  pb::Payment& payment = transition.payment;
   payment.set_id(std::move(id));
   payment.set_amount(request.amount());
   payment.set_currency(request.currency());
@@ -74,16 +74,17 @@ Step Create(std::string id, const pb::CreatePaymentRequest& request, const Payme
   if (!request.payment_method().empty()) {
     payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
     payment.set_processor(policy.processor);
-    step.owed = {OperationKind::kCharge, request.amount(),
-                 TimeoutOf(in_batch || request.off_session(), policy)};
+    transition.owed = {OperationKind::kCharge, request.amount(),
+                       TimeoutOf(in_batch || request.off_session(), policy)};
     // See Restore.
-    *payment.mutable_charge_expire_time() = ToTimestamp(absl::UnixEpoch() + step.owed->timeout);
+    *payment.mutable_charge_expire_time() =
+        ToTimestamp(absl::UnixEpoch() + transition.owed->timeout);
   }
-  return step;
+  return transition;
 }
 
-absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
-                             const PaymentPolicy& policy) {
+absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
+                                   const PaymentPolicy& policy) {
   if (policy.processor.empty()) return NoProcessor();
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_PENDING, "only a PENDING one can be confirmed"));
@@ -95,13 +96,13 @@ absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentReques
     payment.set_off_session(request.off_session());
   }
   const int64_t amount = payment.amount();
-  Step step = Send(std::move(payment), OperationKind::kCharge, amount);
-  step.owed->timeout = TimeoutOf(step.payment.off_session(), policy);
-  return step;
+  Transition transition = Send(std::move(payment), OperationKind::kCharge, amount);
+  transition.owed->timeout = TimeoutOf(transition.payment.off_session(), policy);
+  return transition;
 }
 
-absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
-                             std::string_view processor) {
+absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
+                                   std::string_view processor) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_AUTHORIZED, "only an AUTHORIZED one can be captured"));
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
@@ -110,8 +111,9 @@ absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentReques
   return Send(std::move(payment), OperationKind::kCapture, amount);
 }
 
-absl::StatusOr<Step> CancelProcessing(pb::Payment payment, const std::optional<OpenOperation>& open,
-                                      std::string_view processor) {
+absl::StatusOr<Transition> CancelProcessing(pb::Payment payment,
+                                            const std::optional<OpenOperation>& open,
+                                            std::string_view processor) {
   if (open && open->kind != OperationKind::kCharge) {
     return Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
                    absl::StrCat("its ", NameOf(open->kind), " is under way"));
@@ -120,14 +122,14 @@ absl::StatusOr<Step> CancelProcessing(pb::Payment payment, const std::optional<O
     return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const int64_t amount = payment.amount();
-  Step step = Send(std::move(payment), OperationKind::kCancel, amount);
-  step.event_type.clear();
-  step.waits = open.has_value();
-  if (step.waits) step.owed.reset();
-  return step;
+  Transition transition = Send(std::move(payment), OperationKind::kCancel, amount);
+  transition.event_type.clear();
+  transition.waits = open.has_value();
+  if (transition.waits) transition.owed.reset();
+  return transition;
 }
 
-absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor) {
+absl::StatusOr<Transition> Cancel(pb::Payment payment, std::string_view processor) {
   if (payment.status() == pb::PAYMENT_STATUS_PENDING)
     return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
   if (payment.status() != pb::PAYMENT_STATUS_REQUIRES_ACTION) {
@@ -139,9 +141,9 @@ absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor) {
   return Send(std::move(payment), OperationKind::kCancel, amount);
 }
 
-absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
-                                 const pb::CreateRefundRequest& request, std::string_view actor,
-                                 std::string_view processor) {
+absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
+                                       const pb::CreateRefundRequest& request,
+                                       std::string_view actor, std::string_view processor) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_SUCCEEDED, "only a SUCCEEDED one can be refunded"));
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
@@ -161,8 +163,8 @@ absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
   *refund.mutable_metadata() = request.metadata();
   refund.set_actor(actor);
   refund.set_status(pb::REFUND_STATUS_PROCESSING);
-  return Step{"refund.created", std::move(payment), std::move(refund),
-              Step::Owed{OperationKind::kRefund, amount}};
+  return Transition{"refund.created", std::move(payment), std::move(refund),
+                    Transition::Owed{OperationKind::kRefund, amount}};
 }
 
 absl::Status NoProcessor() {

@@ -6,34 +6,35 @@
 #include <string_view>
 
 #include "domain/requests.h"
-#include "domain/step.h"
+#include "domain/transition.h"
 #include "payments/v1/payment_service.pb.h"
 
 namespace oncepay {
 
 // Requests are normalized. `processor` is this replica's, and empty if it has none.
-Step Create(std::string id, const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
-            bool in_batch);
-absl::StatusOr<Step> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
-                             const PaymentPolicy& policy);
-absl::StatusOr<Step> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
-                             std::string_view processor);
+Transition Create(std::string id, const pb::CreatePaymentRequest& request,
+                  const PaymentPolicy& policy, bool in_batch);
+absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
+                                   const PaymentPolicy& policy);
+absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
+                                   std::string_view processor);
 
 // The operation that a PROCESSING payment owes.
 struct OpenOperation {
   OperationKind kind;
   bool may_have_charged;
 };
-// `open` is absent if the payment waits for a bank. An open charge ends with the step, or if the
-// step waits, must be turned into a cancel.
-absl::StatusOr<Step> CancelProcessing(pb::Payment payment, const std::optional<OpenOperation>& open,
-                                      std::string_view processor);
+// `open` is absent if the payment waits for a bank. An open charge ends with the transition, or if
+// the transition waits, must be turned into a cancel.
+absl::StatusOr<Transition> CancelProcessing(pb::Payment payment,
+                                            const std::optional<OpenOperation>& open,
+                                            std::string_view processor);
 // For a payment in any other status.
-absl::StatusOr<Step> Cancel(pb::Payment payment, std::string_view processor);
+absl::StatusOr<Transition> Cancel(pb::Payment payment, std::string_view processor);
 
-absl::StatusOr<Step> StartRefund(pb::Payment payment, std::string id,
-                                 const pb::CreateRefundRequest& request, std::string_view actor,
-                                 std::string_view processor);
+absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
+                                       const pb::CreateRefundRequest& request,
+                                       std::string_view actor, std::string_view processor);
 
 absl::Status NoProcessor();
 absl::Status ReferenceAlreadyUsed(std::string_view holder_id);

@@ -31,7 +31,7 @@ int ProgressOf(const pb::Dispute& dispute) {
 
 class Observer {
  public:
-  explicit Observer(Book& book) : book_(book), payment_(book.payment) {}
+  explicit Observer(PaymentRecords& records) : records_(records), payment_(records.payment) {}
 
   Findings Run(const Observation& observation) && {
     if (observation.payment) SeePayment(*observation.payment, observation.is_answer);
@@ -55,9 +55,9 @@ class Observer {
 
   // Nothing if the word is stale, or no news.
   std::optional<pb::PaymentStatus> StatusAfter(State state, bool is_answer) const {
-    const bool is_held =
-        payment_.status() == pb::PAYMENT_STATUS_AUTHORIZED || book_.owed == OperationKind::kCapture;
-    const bool is_canceling = book_.owed == OperationKind::kCancel;
+    const bool is_held = payment_.status() == pb::PAYMENT_STATUS_AUTHORIZED ||
+                         records_.owed == OperationKind::kCapture;
+    const bool is_canceling = records_.owed == OperationKind::kCancel;
     switch (state) {
       case State::kSucceeded:
         return pb::PAYMENT_STATUS_SUCCEEDED;
@@ -69,7 +69,7 @@ class Observer {
         if (is_answer || (!is_held && !is_canceling)) return pb::PAYMENT_STATUS_AUTHORIZED;
         break;
       case State::kNeedsPayer:
-        if (book_.owed == OperationKind::kCharge) return pb::PAYMENT_STATUS_REQUIRES_ACTION;
+        if (records_.owed == OperationKind::kCharge) return pb::PAYMENT_STATUS_REQUIRES_ACTION;
         break;
       case State::kWaiting:
         if (is_answer || payment_.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION)
@@ -94,7 +94,7 @@ class Observer {
       payment_.set_processor_reference(seen.processor_reference);
     payment_.set_failure_code(seen.failure_code);
     payment_.set_failure_message(MessageOf(seen));
-    if (book_.owed == OperationKind::kCancel && seen.state == State::kSucceeded)
+    if (records_.owed == OperationKind::kCancel && seen.state == State::kSucceeded)
       payment_.set_failure_code("already_captured");
     if (seen.state == State::kSucceeded) payment_.set_captured_amount(seen.captured_amount);
     if (seen.state == State::kNeedsPayer)
@@ -105,20 +105,20 @@ class Observer {
           // As the database keeps it.
           ToTimestamp(absl::FromUnixMicros(absl::ToUnixMicros(*seen.expire_time)));
     }
-    Step& step = findings_.steps.emplace_back(Become(payment_, *status));
-    step.waits = *status == pb::PAYMENT_STATUS_PROCESSING;
-    if (*status == before) step.event_type.clear();
-    payment_ = step.payment;
-    book_.owed.reset();
+    Transition& transition = findings_.transitions.emplace_back(Become(payment_, *status));
+    transition.waits = *status == pb::PAYMENT_STATUS_PROCESSING;
+    if (*status == before) transition.event_type.clear();
+    payment_ = transition.payment;
+    records_.owed.reset();
   }
 
   // Null if it is not one of ours.
   pb::Refund* FindRefund(const SeenRefund& seen) {
     const std::string& reference = seen.outcome.processor_reference;
-    auto found = std::ranges::find(book_.refunds, reference, &pb::Refund::processor_reference);
-    if (!reference.empty() && found != book_.refunds.end()) return &*found;
-    found = std::ranges::find(book_.refunds, seen.id, &pb::Refund::id);
-    if (found == book_.refunds.end()) return nullptr;
+    auto found = std::ranges::find(records_.refunds, reference, &pb::Refund::processor_reference);
+    if (!reference.empty() && found != records_.refunds.end()) return &*found;
+    found = std::ranges::find(records_.refunds, seen.id, &pb::Refund::id);
+    if (found == records_.refunds.end()) return nullptr;
     // Another id at the processor is another refund.
     if (!reference.empty() && !found->processor_reference().empty()) return nullptr;
     if (found->status() != pb::REFUND_STATUS_FAILED || seen.outcome.state == State::kFailed)
@@ -131,7 +131,7 @@ class Observer {
     const Outcome& outcome = seen.outcome;
     pb::Refund* refund = FindRefund(seen);
     if (refund == nullptr) {
-      refund = &book_.refunds.emplace_back();
+      refund = &records_.refunds.emplace_back();
       refund->set_id(DerivedId("ref_", payment_.id() + outcome.processor_reference));
       refund->set_payment_id(payment_.id());
       refund->set_amount(seen.amount);
@@ -160,23 +160,23 @@ class Observer {
   // race with one made at the processor, or until we hear of a failure.
   void Take(std::string event_type, const pb::Refund& refund) {
     const auto sum = [&](pb::RefundStatus status, int64_t most) {
-      return Sum(book_.refunds, most,
+      return Sum(records_.refunds, most,
                  [&](const pb::Refund& one) { return one.status() == status ? one.amount() : 0; });
     };
     payment_.set_refunded_amount(sum(pb::REFUND_STATUS_SUCCEEDED, payment_.captured_amount()));
     payment_.set_pending_refund_amount(
         sum(pb::REFUND_STATUS_PROCESSING, payment_.captured_amount() - payment_.refunded_amount()));
-    findings_.steps.push_back({.event_type = std::move(event_type),
-                               .payment = payment_,
-                               .refund = refund,
-                               .waits = refund.status() == pb::REFUND_STATUS_PROCESSING});
+    findings_.transitions.push_back({.event_type = std::move(event_type),
+                                     .payment = payment_,
+                                     .refund = refund,
+                                     .waits = refund.status() == pb::REFUND_STATUS_PROCESSING});
   }
 
   void SeeDispute(const pb::Dispute& seen) {
-    auto dispute = std::ranges::find(book_.disputes, seen.processor_reference(),
+    auto dispute = std::ranges::find(records_.disputes, seen.processor_reference(),
                                      &pb::Dispute::processor_reference);
-    if (dispute == book_.disputes.end()) {
-      dispute = book_.disputes.insert(dispute, seen);
+    if (dispute == records_.disputes.end()) {
+      dispute = records_.disputes.insert(dispute, seen);
       dispute->set_id(DerivedId("dis_", payment_.id() + seen.processor_reference()));
       dispute->set_payment_id(payment_.id());
       dispute->set_currency(payment_.currency());
@@ -210,32 +210,32 @@ class Observer {
   }
 
   void Take(std::string event_type, const pb::Dispute& dispute) {
-    payment_.set_disputed_amount(Sum(book_.disputes, INT64_MAX, &pb::Dispute::withdrawn_amount));
-    findings_.steps.push_back(
+    payment_.set_disputed_amount(Sum(records_.disputes, INT64_MAX, &pb::Dispute::withdrawn_amount));
+    findings_.transitions.push_back(
         {.event_type = std::move(event_type), .payment = payment_, .dispute = dispute});
   }
 
-  Book& book_;
+  PaymentRecords& records_;
   pb::Payment& payment_;
   Findings findings_;
 };
 
 }  // namespace
 
-absl::StatusOr<Findings> Observe(Book& book, const Observation& observation) {
+absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation) {
   if (observation.is_answer) {
-    ABSL_RETURN_IF_ERROR(Invariant(book.payment.status() == pb::PAYMENT_STATUS_PROCESSING,
+    ABSL_RETURN_IF_ERROR(Invariant(records.payment.status() == pb::PAYMENT_STATUS_PROCESSING,
                                    "only a processing payment gets an answer"));
-    ABSL_RETURN_IF_ERROR(Invariant(book.owed && book.owed != OperationKind::kRefund &&
+    ABSL_RETURN_IF_ERROR(Invariant(records.owed && records.owed != OperationKind::kRefund &&
                                        observation.payment &&
-                                       CanEndAs(*book.owed, observation.payment->state),
+                                       CanEndAs(*records.owed, observation.payment->state),
                                    "an outcome fits its operation"));
   }
   for (const SeenRefund& seen : observation.refunds) {
     ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(OperationKind::kRefund, seen.outcome.state),
                                    "an outcome fits its refund"));
   }
-  return Observer(book).Run(observation);
+  return Observer(records).Run(observation);
 }
 
 Outcome ChargeTimedOut() {
@@ -264,17 +264,18 @@ bool CanEndAs(OperationKind kind, State state) {
   std::abort();
 }
 
-std::optional<absl::Duration> NextLook(const Book& book, absl::Time now) {
-  const pb::Payment& payment = book.payment;
+std::optional<absl::Duration> NextLook(const PaymentRecords& records, absl::Time now) {
+  const pb::Payment& payment = records.payment;
   if (payment.has_next_action()) {
     return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),
                       absl::Hours(1));
   }
-  const bool waits_for_bank = (payment.status() == pb::PAYMENT_STATUS_PROCESSING && !book.owed) ||
-                              std::ranges::any_of(book.refunds, [](const pb::Refund& refund) {
-                                return refund.status() == pb::REFUND_STATUS_PROCESSING &&
-                                       !refund.processor_reference().empty();
-                              });
+  const bool waits_for_bank =
+      (payment.status() == pb::PAYMENT_STATUS_PROCESSING && !records.owed) ||
+      std::ranges::any_of(records.refunds, [](const pb::Refund& refund) {
+        return refund.status() == pb::REFUND_STATUS_PROCESSING &&
+               !refund.processor_reference().empty();
+      });
   if (waits_for_bank)
     return std::clamp(now - ToTime(payment.update_time()), absl::Hours(1), absl::Hours(12));
   if (payment.status() != pb::PAYMENT_STATUS_AUTHORIZED || !payment.has_capture_expire_time())

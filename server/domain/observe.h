@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "domain/step.h"
+#include "domain/transition.h"
 
 namespace oncepay {
 
@@ -56,7 +56,7 @@ struct Observation {
 };
 
 // What we hold for one payment.
-struct Book {
+struct PaymentRecords {
   pb::Payment payment;
   // What the payment itself owes.
   std::optional<OperationKind> owed;
@@ -78,12 +78,12 @@ struct Discrepancy {
 
 struct Findings {
   // Each ends the operation that its payment or refund owed.
-  std::vector<Step> steps;
+  std::vector<Transition> transitions;
   std::vector<Discrepancy> discrepancies;
 };
 
-// Brings `book` up to date, and says how. INTERNAL if an answer cannot be its operation's.
-absl::StatusOr<Findings> Observe(Book& book, const Observation& observation);
+// Brings `records` up to date, and says how. INTERNAL if an answer cannot be its operation's.
+absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation);
 
 // For a charge whose time is over, once nothing can charge it.
 Outcome ChargeTimedOut();
@@ -95,6 +95,6 @@ bool HoldsMoney(const pb::Dispute& dispute);
 bool CanEndAs(OperationKind kind, Outcome::State state);
 
 // How long until the payment should be read again even if no hint comes; nothing if never.
-std::optional<absl::Duration> NextLook(const Book& book, absl::Time now);
+std::optional<absl::Duration> NextLook(const PaymentRecords& records, absl::Time now);
 
 }  // namespace oncepay

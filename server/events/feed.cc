@@ -74,7 +74,7 @@ pb::Event ReadEvent(const Row& row) {
   return event;
 }
 
-absl::Status ReadHistory(Session& session, const std::string& user, const Feed::Page& wanted,
+absl::Status ReadHistory(Session& session, const std::string& user, const Feed::Range& wanted,
                          pb::ListEventsResponse& page) {
   const Params payment = Params().Set("user_id", user).Set("payment_id", wanted.payment_id);
   size_t used = 0;
@@ -101,7 +101,7 @@ absl::Status ReadHistory(Session& session, const std::string& user, const Feed::
 
 // The head was read first, so every event up to it is visible here.
 absl::StatusOr<pb::ListEventsResponse> ReadPage(Session& session, const std::string& user,
-                                                const Head& head, const Feed::Page& wanted) {
+                                                const Head& head, const Feed::Range& wanted) {
   pb::ListEventsResponse page;
   page.set_first_sequence(head.first);
   page.set_last_sequence(head.last);
@@ -142,7 +142,7 @@ Feed::Feed(Pool& pool, Readers& readers)
         sequencer_.Hurry(row.String("user_with_pending_events"));
       }) {}
 
-void Feed::List(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply) {
+void Feed::List(const Caller& caller, const Range& page, Reply<pb::ListEventsResponse> reply) {
   // The page, or else the serial of an event that must be numbered first.
   using Found = std::variant<pb::ListEventsResponse, int64_t>;
   readers_.Submit<Found>(
@@ -165,7 +165,7 @@ void Feed::List(const Caller& caller, const Page& page, Reply<pb::ListEventsResp
       });
 }
 
-void Feed::ListNumbered(const Caller& caller, const Page& page,
+void Feed::ListNumbered(const Caller& caller, const Range& page,
                         Reply<pb::ListEventsResponse> reply) {
   readers_.Submit<pb::ListEventsResponse>(
       caller,
@@ -178,7 +178,7 @@ void Feed::ListNumbered(const Caller& caller, const Page& page,
 }
 
 absl::StatusOr<pb::ListEventsResponse> ReadNumbered(Session& session, const std::string& user,
-                                                    const Feed::Page& page) {
+                                                    const Feed::Range& page) {
   ABSL_ASSIGN_OR_RETURN(const Head head, ReadHead(session, user));
   return ReadPage(session, user, head, page);
 }

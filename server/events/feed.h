@@ -12,7 +12,7 @@ namespace oncepay {
 class Feed {
  public:
   // Up to `count` events after a cursor. It ends early once it holds `bytes`.
-  struct Page {
+  struct Range {
     int64_t after_sequence;
     int count;
     size_t bytes;
@@ -24,9 +24,9 @@ class Feed {
   ~Feed() { sequencer_.Stop(); }
 
   // Takes in every change that has committed by now.
-  void List(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply);
+  void List(const Caller& caller, const Range& page, Reply<pb::ListEventsResponse> reply);
   // Leaves out what is not numbered yet, for a watch that will come back for that.
-  void ListNumbered(const Caller& caller, const Page& page, Reply<pb::ListEventsResponse> reply);
+  void ListNumbered(const Caller& caller, const Range& page, Reply<pb::ListEventsResponse> reply);
   // Its subjects are cursors, and a wait is over once the feed ends elsewhere.
   Lookout& lookout() { return lookout_; }
 
@@ -38,7 +38,7 @@ class Feed {
 
 // The numbered events of a page; none if its cursor lies among those that are still pending.
 absl::StatusOr<pb::ListEventsResponse> ReadNumbered(Session& session, const std::string& user,
-                                                    const Feed::Page& page);
+                                                    const Feed::Range& page);
 
 // `after_sequence`, unless that is ahead of the feed or behind what is kept; or else its end,
 // pending events included. No event after it is deleted before the transaction has ended.

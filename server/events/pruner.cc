@@ -7,8 +7,8 @@
 namespace oncepay {
 namespace {
 
-constexpr int64_t kUsersAtOnce = 100;
-constexpr int64_t kEventsAtOnce = 1000;
+constexpr int64_t kFeedsAtOnce = 100;
+constexpr int64_t kPrunedAtOnce = 1000;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ absl::Status Pruner::RunOnce() {
   std::vector<std::pair<std::string, bool>> users;
   ABSL_RETURN_IF_ERROR(pool_.Run(
       events_sql::kUsersToPrune,
-      Params().Set("after", last_user_).Set("count", kUsersAtOnce).Set("retention", retention_),
+      Params().Set("after", last_user_).Set("count", kFeedsAtOnce).Set("retention", retention_),
       [&](const Row& row) { users.emplace_back(row.Text("user_id"), row.Bool("has_old_event")); }));
   for (const auto& [user, has_old_event] : users) {
     if (absl::Now() - start > absl::Milliseconds(250) && user != users.front().first) break;
@@ -34,7 +34,7 @@ absl::Status Pruner::RunOnce() {
     if (absl::IsAborted(deleted.status())) continue;
     ABSL_RETURN_IF_ERROR(deleted.status());
     metrics::CountPrunedEvents(*deleted);
-    has_left_some_ |= *deleted == kEventsAtOnce;
+    has_left_some_ |= *deleted == kPrunedAtOnce;
   }
   if (users.empty()) {
     last_user_.clear();
@@ -50,7 +50,7 @@ absl::StatusOr<int64_t> Pruner::Prune(Session& session, const std::string& user)
   int64_t last = 0;
   const auto find = [&] {
     return session.Run(events_sql::kPrunable,
-                       Params(feed).Set("count", kEventsAtOnce).Set("retention", retention_),
+                       Params(feed).Set("count", kPrunedAtOnce).Set("retention", retention_),
                        [&](const Row& row) {
                          first = row.IntOrNull("first").value_or(INT64_MAX);
                          last = row.IntOrNull("last").value_or(0);

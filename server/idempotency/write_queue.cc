@@ -15,13 +15,13 @@ namespace {
 constexpr size_t kPartsPerSplit = 8;
 constexpr absl::Duration kKeepApart = absl::Seconds(2);
 
-const std::string& UserOf(const std::unique_ptr<Mutation>& mutation) {
+const std::string& CallerOf(const std::unique_ptr<Mutation>& mutation) {
   return mutation->caller.user;
 }
 
 // They are in the order of their users.
 bool AreAllFrom(const std::string& user, const Mutations& mutations) {
-  return UserOf(mutations.front()) == user && UserOf(mutations.back()) == user;
+  return CallerOf(mutations.front()) == user && CallerOf(mutations.back()) == user;
 }
 
 size_t BytesOf(const Mutations& mutations) {
@@ -32,11 +32,11 @@ size_t BytesOf(const Mutations& mutations) {
 
 // Between users if there are several, and else anywhere.
 std::vector<Mutations> Split(Mutations mutations) {
-  std::ranges::stable_sort(mutations, {}, UserOf);
-  const bool by_user = UserOf(mutations.front()) != UserOf(mutations.back());
+  std::ranges::stable_sort(mutations, {}, CallerOf);
+  const bool by_user = CallerOf(mutations.front()) != CallerOf(mutations.back());
   std::vector<Mutations> units;
   for (std::unique_ptr<Mutation>& mutation : mutations) {
-    if (units.empty() || !by_user || UserOf(units.back().back()) != UserOf(mutation))
+    if (units.empty() || !by_user || CallerOf(units.back().back()) != CallerOf(mutation))
       units.emplace_back();
     units.back().push_back(std::move(mutation));
   }
@@ -52,7 +52,7 @@ std::string ScopedKey(const Mutation& mutation) {
 
 }  // namespace
 
-absl::Time WriteQueue::Line::ReadyAt() const {
+absl::Time WriteQueue::Queue::ReadyAt() const {
   if (waiting.empty() || under_way >= most_batches) return absl::InfiniteFuture();
   if (under_way == 0 || waiting.size() >= limits::kBatchCalls) return absl::InfinitePast();
   return last_start + std::clamp(last_commit_time / most_batches, kLeastSpacing, kLeastSpacing * 8);
@@ -60,16 +60,16 @@ absl::Time WriteQueue::Line::ReadyAt() const {
 
 size_t WriteQueue::AddLane(int most_batches) {
   const absl::MutexLock lock(mutex_);
-  const size_t lane = lines_.size() / 2;
-  lines_.emplace_back(lane, most_batches);
-  lines_.emplace_back(lane, 1);
+  const size_t lane = queues_.size() / 2;
+  queues_.emplace_back(lane, most_batches);
+  queues_.emplace_back(lane, 1);
   return lane;
 }
 
 void WriteQueue::Enqueue(size_t lane, std::unique_ptr<Mutation> mutation) {
   const auto apart = kept_apart_until_.find(mutation->caller.user);
   const bool is_apart = apart != kept_apart_until_.end() && absl::Now() < apart->second;
-  lines_.at((lane * 2) + (is_apart ? 1 : 0)).waiting.push_back(std::move(mutation));
+  queues_.at((lane * 2) + (is_apart ? 1 : 0)).waiting.push_back(std::move(mutation));
 }
 
 bool WriteQueue::Push(size_t lane, Mutations& mutations) {
@@ -113,22 +113,22 @@ std::optional<WriteQueue::Batch> WriteQueue::Take() {
 }
 
 std::optional<WriteQueue::Batch> WriteQueue::Next(absl::Time now) {
-  // The line whose first call has waited longest.
-  Line* line = nullptr;
-  for (Line& other : lines_) {
-    if (other.ReadyAt() <= now && (line == nullptr || other.waiting.front()->caller.give_up <
-                                                          line->waiting.front()->caller.give_up))
-      line = &other;
+  // The queue whose first call has waited longest.
+  Queue* queue = nullptr;
+  for (Queue& other : queues_) {
+    if (other.ReadyAt() <= now && (queue == nullptr || other.waiting.front()->caller.give_up <
+                                                           queue->waiting.front()->caller.give_up))
+      queue = &other;
   }
-  if (line == nullptr) return NextSetAside(now);
-  Batch batch{.lane = line->lane, .under_way = &line->under_way, .started = now};
-  for (size_t bytes = 0; !line->waiting.empty() && batch.mutations.size() < limits::kBatchCalls &&
+  if (queue == nullptr) return NextSetAside(now);
+  Batch batch{.lane = queue->lane, .under_way = &queue->under_way, .started = now};
+  for (size_t bytes = 0; !queue->waiting.empty() && batch.mutations.size() < limits::kBatchCalls &&
                          bytes < limits::kBatchBytes;
-       line->waiting.pop_front()) {
-    bytes += batch.mutations.emplace_back(std::move(line->waiting.front()))->bytes();
+       queue->waiting.pop_front()) {
+    bytes += batch.mutations.emplace_back(std::move(queue->waiting.front()))->bytes();
   }
-  ++line->under_way;
-  line->last_start = now;
+  ++queue->under_way;
+  queue->last_start = now;
   return batch;
 }
 
@@ -139,7 +139,7 @@ std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
   if (next == set_aside_.end() && set_aside_under_way_ < kBatchesSetAside) {
     next = std::ranges::min_element(set_aside_, {}, [&](const Batch& batch) {
       mutex_.AssertHeld();
-      const auto known = retries_.find(UserOf(batch.mutations.front()));
+      const auto known = retries_.find(CallerOf(batch.mutations.front()));
       // A batch of several users has some who are not to blame.
       return known != retries_.end() && AreAllFrom(known->first, batch.mutations)
                  ? known->second.last
@@ -150,7 +150,7 @@ std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
   Batch batch = std::move(*next);
   set_aside_.erase(next);
   absl::erase_if(retries_, [&](const auto& entry) { return entry.second.last + kKeepApart < now; });
-  Retries& retries = retries_[UserOf(batch.mutations.front())];
+  Retries& retries = retries_[CallerOf(batch.mutations.front())];
   retries.last = now;
   if (!IsOverdue(*batch.mutations.front(), now)) Rejoin(batch, retries.committed);
   ++*(batch.under_way = &set_aside_under_way_);
@@ -158,7 +158,7 @@ std::optional<WriteQueue::Batch> WriteQueue::NextSetAside(absl::Time now) {
 }
 
 void WriteQueue::Rejoin(Batch& batch, size_t most_added) {
-  const std::string& user = UserOf(batch.mutations.front());
+  const std::string& user = CallerOf(batch.mutations.front());
   if (most_added == 0 || !AreAllFrom(user, batch.mutations)) return;
   const size_t most = std::min(batch.mutations.size() + most_added, limits::kBatchCalls);
   size_t bytes = BytesOf(batch.mutations);
@@ -175,7 +175,7 @@ absl::Time WriteQueue::NextReadyAt() const {
   if (!set_aside_.empty() && set_aside_under_way_ < kBatchesSetAside) return absl::InfinitePast();
   absl::Time first =
       set_aside_.empty() ? absl::InfiniteFuture() : absl::Now() + absl::Milliseconds(50);
-  for (const Line& line : lines_) first = std::min(first, line.ReadyAt());
+  for (const Queue& queue : queues_) first = std::min(first, queue.ReadyAt());
   return first;
 }
 
@@ -186,7 +186,7 @@ void WriteQueue::WakeIfSooner() {
 void WriteQueue::Release(const Batch& batch) {
   const absl::MutexLock lock(mutex_);
   --*batch.under_way;
-  if (!batch.set_aside) lines_.at(batch.lane * 2).last_commit_time = absl::Now() - batch.started;
+  if (!batch.set_aside) queues_.at(batch.lane * 2).last_commit_time = absl::Now() - batch.started;
   WakeIfSooner();
 }
 
@@ -200,10 +200,10 @@ void WriteQueue::SetAside(Batch batch) {
   std::vector<Mutations> parts = Split(std::move(batch.mutations));
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(mutex_);
-  if (UserOf(parts.front().front()) == UserOf(parts.back().back())) {
+  if (CallerOf(parts.front().front()) == CallerOf(parts.back().back())) {
     absl::erase_if(kept_apart_until_, [&](const auto& entry) { return entry.second < now; });
-    kept_apart_until_[UserOf(parts.front().front())] = now + kKeepApart;
-    if (const auto known = retries_.find(UserOf(parts.front().front())); known != retries_.end())
+    kept_apart_until_[CallerOf(parts.front().front())] = now + kKeepApart;
+    if (const auto known = retries_.find(CallerOf(parts.front().front())); known != retries_.end())
       known->second.committed = 0;
   }
   if (parts.size() == 1) {

@@ -70,7 +70,7 @@ class WriteQueue {
   void Close();
 
  private:
-  struct Line {
+  struct Queue {
     size_t lane;
     int most_batches;
     std::deque<std::unique_ptr<Mutation>> waiting;
@@ -103,7 +103,7 @@ class WriteQueue {
   absl::Mutex mutex_;
   absl::CondVar ready_;
   // Two for each lane: the second is for users who have just met a lock.
-  std::deque<Line> lines_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Queue> queues_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, absl::Time> kept_apart_until_ ABSL_GUARDED_BY(mutex_);
   // By when a writer that waits in Take will look again.
   absl::Time next_look_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();

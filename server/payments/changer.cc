@@ -9,16 +9,14 @@
 
 namespace oncepay {
 
-struct PaymentChanger::Call final : Request {
+struct ChangeCall final : Request {
   using Request::Request;
   Change change;
 };
 
 namespace {
 
-using Call = PaymentChanger::Call;
-
-OwnedId PaymentOf(const Call& call) {
+OwnedId PaymentOf(const ChangeCall& call) {
   return {call.caller.user,
           std::visit(absl::Overload(
                          [](const pb::CreateRefundRequest& refund) { return refund.payment_id(); },
@@ -26,14 +24,14 @@ OwnedId PaymentOf(const Call& call) {
                      call.change)};
 }
 
-std::optional<OwnedId> RefundReferenceOf(const Call& call) {
+std::optional<OwnedId> RefundReferenceOf(const ChangeCall& call) {
   const auto* refund = std::get_if<pb::CreateRefundRequest>(&call.change);
   if (refund == nullptr || refund->reference().empty()) return std::nullopt;
   return OwnedId(call.caller.user, refund->reference());
 }
 
-absl::StatusOr<Step> Decide(const Call& call, const pb::Payment& payment,
-                            const PaymentPolicy& policy) {
+absl::StatusOr<Transition> Decide(const ChangeCall& call, const pb::Payment& payment,
+                                  const PaymentPolicy& policy) {
   const std::string& processor = policy.processor;
   return std::visit(absl::Overload(
                         [&](const pb::ConfirmPaymentRequest& confirm) {
@@ -50,7 +48,7 @@ absl::StatusOr<Step> Decide(const Call& call, const pb::Payment& payment,
                     call.change);
 }
 
-absl::StatusOr<Used> ApplyOne(const Call& call, const PaymentPolicy& policy, UnitOfWork& work,
+absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const PaymentPolicy& policy, UnitOfWork& work,
                               Holders& holders) {
   const pb::Payment* payment = work.Find(PaymentOf(call));
   if (payment == nullptr) return NotFound("payment");
@@ -58,21 +56,23 @@ absl::StatusOr<Used> ApplyOne(const Call& call, const PaymentPolicy& policy, Uni
   const std::optional<OwnedId> reference = RefundReferenceOf(call);
   if (reference && holders.contains(*reference))
     return ReferenceAlreadyUsed(holders.at(*reference));
-  ABSL_ASSIGN_OR_RETURN(Step step, Decide(call, *payment, policy));
-  ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(call.caller.user, std::move(step)));
-  if (reference) holders[*reference] = taken->step.resource_id();
-  return call.Giving(taken->step.resource_id(), taken->resource);
+  ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, policy));
+  ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken,
+                        work.Take(call.caller.user, std::move(transition)));
+  if (reference) holders[*reference] = taken->transition.resource_id();
+  return call.Giving(taken->transition.resource_id(), taken->resource);
 }
 
-bool CancelsProcessing(const Call& call, const UnitOfWork& work) {
+bool CancelsProcessing(const ChangeCall& call, const UnitOfWork& work) {
   const pb::Payment* payment = work.Find(PaymentOf(call));
   return std::holds_alternative<pb::CancelPaymentRequest>(call.change) && payment != nullptr &&
          payment->status() == pb::PAYMENT_STATUS_PROCESSING;
 }
 
 // The lock on its operation keeps a lease from slipping in between. An error is the batch's.
-absl::Status ApplyCancelOfProcessing(Session& session, const Call& call, std::string_view processor,
-                                     UnitOfWork& work, Results& results) {
+absl::Status ApplyCancelOfProcessing(Session& session, const ChangeCall& call,
+                                     std::string_view processor, UnitOfWork& work,
+                                     Results& results) {
   const OwnedId id = PaymentOf(call);
   if (work.HasChanged(id)) return absl::AbortedError("the payment's operation is not written yet");
   const Params naming = Params().Set("user_id", id.first).Set("id", id.second);
@@ -80,23 +80,24 @@ absl::Status ApplyCancelOfProcessing(Session& session, const Call& call, std::st
   ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kLockOperation, naming, [&](const Row& row) {
     open = {ReadOperationKind(row), row.Bool("may_have_charged")};
   }));
-  absl::StatusOr<Step> step = CancelProcessing(*work.Find(id), open, processor);
-  if (!step.ok()) {
-    results.emplace_back(step.status());
+  absl::StatusOr<Transition> transition = CancelProcessing(*work.Find(id), open, processor);
+  if (!transition.ok()) {
+    results.emplace_back(transition.status());
     return absl::OkStatus();
   }
   if (open) {
-    ABSL_RETURN_IF_ERROR(step->waits ? session.Run(payments_sql::kTurnIntoCancel,
-                                                   Params(naming).Set("now", work.now()))
-                                     : session.Run(payments_sql::kDropOperation, naming));
+    ABSL_RETURN_IF_ERROR(transition->waits ? session.Run(payments_sql::kTurnIntoCancel,
+                                                         Params(naming).Set("now", work.now()))
+                                           : session.Run(payments_sql::kDropOperation, naming));
   }
-  ABSL_ASSIGN_OR_RETURN(const OwnedStep* taken, work.Take(id.first, *std::move(step)));
+  ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken, work.Take(id.first, *std::move(transition)));
   results.emplace_back(call.Giving(id.second, taken->resource));
   return absl::OkStatus();
 }
 
 absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
-                                 const std::vector<Call*>& batch, std::span<const size_t> winners) {
+                                 const std::vector<ChangeCall*>& batch,
+                                 std::span<const size_t> winners) {
   std::vector<OwnedId> payments;
   std::vector<OwnedId> references;
   for (const size_t winner : winners) {
@@ -108,7 +109,7 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
   ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
   Results results;
   for (const size_t winner : winners) {
-    const Call& call = *batch[winner];
+    const ChangeCall& call = *batch[winner];
     if (CancelsProcessing(call, work)) {
       ABSL_RETURN_IF_ERROR(ApplyCancelOfProcessing(session, call, policy.processor, work, results));
     } else {
@@ -120,8 +121,8 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
 }
 
 absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, const PaymentPolicy& policy,
-                                const std::vector<Call*>& batch) {
-  const auto commit = [&](const std::vector<Call*>& calls) {
+                                const std::vector<ChangeCall*>& batch) {
+  const auto commit = [&](const std::vector<ChangeCall*>& calls) {
     return ClaimThenApply(
         session, ttl, {calls.begin(), calls.end()},
         [&](std::span<const size_t> winners) { return ApplyAll(session, policy, calls, winners); });
@@ -129,7 +130,7 @@ absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, const Paym
   if (!session.IsCitus()) return commit(batch);
   std::vector<Proposal> proposals;
   proposals.reserve(batch.size());
-  for (const Call* call : batch) {
+  for (const ChangeCall* call : batch) {
     proposals.push_back(
         {PaymentOf(*call),
          [call, &policy](const pb::Payment& payment) { return Decide(*call, payment, policy); },
@@ -142,11 +143,12 @@ absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, const Paym
 
 PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy,
                                const std::function<void()>& on_commit)
-    : lane_(engine, [=](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
-        absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, policy, batch);
-        if (verdicts.ok()) on_commit();
-        return verdicts;
-      }) {}
+    : lane_(engine,
+            [=](Session& session, absl::Duration ttl, const std::vector<ChangeCall*>& batch) {
+              absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, policy, batch);
+              if (verdicts.ok()) on_commit();
+              return verdicts;
+            }) {}
 
 void PaymentChanger::Submit(Caller caller, std::optional<Key> key, Change change,
                             Reply<Answer> reply) {
@@ -155,7 +157,7 @@ void PaymentChanger::Submit(Caller caller, std::optional<Key> key, Change change
   if (!violations.empty()) return reply(violations.ToStatus());
   auto call = std::visit(
       [&](const auto& request) {
-        return std::make_unique<Call>(std::move(caller), std::move(key), request);
+        return std::make_unique<ChangeCall>(std::move(caller), std::move(key), request);
       },
       change);
   call->change = std::move(change);

@@ -13,18 +13,18 @@ namespace oncepay {
 using Change = std::variant<pb::ConfirmPaymentRequest, pb::CapturePaymentRequest,
                             pb::CancelPaymentRequest, pb::CreateRefundRequest>;
 
+struct ChangeCall;
+
 // Confirms, captures, cancels and refunds: the mutations that lock a payment and then decide.
 class PaymentChanger {
  public:
-  struct Call;
-
   PaymentChanger(Engine& engine, const PaymentPolicy& policy,
                  const std::function<void()>& on_commit);
 
   void Submit(Caller caller, std::optional<Key> key, Change change, Reply<Answer> reply);
 
  private:
-  Lane<Call> lane_;
+  Lane<ChangeCall> lane_;
 };
 
 }  // namespace oncepay

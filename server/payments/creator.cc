@@ -15,7 +15,7 @@ namespace {
 using Calls = std::vector<CreateCall*>;
 
 std::optional<OwnedId> ReferenceOf(const CreateCall& call) {
-  const auto reference = ReferenceColumn(call.created.step.payment);
+  const auto reference = ReferenceColumn(call.created.transition.payment);
   return reference ? std::optional(OwnedId(call.caller.user, *reference)) : std::nullopt;
 }
 
@@ -30,7 +30,7 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
 
   std::vector<size_t> claimants;
   std::vector<Claim> claims;
-  Steps steps;
+  Transitions transitions;
   absl::flat_hash_set<OwnedId> wanted;
   for (size_t i = 0; i < batch.size(); ++i) {
     const CreateCall& call = *batch[i];
@@ -41,14 +41,14 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
       continue;  // The next round will know whether the earlier call took the reference.
     } else {
       claims.push_back(
-          {&call, call.Giving(call.created.step.resource_id(), call.created.resource)});
+          {&call, call.Giving(call.created.transition.resource_id(), call.created.resource)});
     }
     claimants.push_back(i);
-    steps.push_back(&call.created);
+    transitions.push_back(&call.created);
   }
 
   Params params;
-  SetNewPayments(steps, params.Set("bulk", bulk));
+  SetNewPayments(transitions, params.Set("bulk", bulk));
   ABSL_ASSIGN_OR_RETURN(Verdicts judged, ClaimAndWrite(session, ttl, std::move(claims),
                                                        payments_sql::kCreate, std::move(params)));
   Verdicts verdicts(batch.size(), Again{});
@@ -68,7 +68,7 @@ CommitBatch<CreateCall> CommitAndTell(const std::function<void(bool)>& on_commit
         (session.IsCitus() ? CommitOnCitus : CommitAccepted)(session, ttl, batch, bulk);
     if (verdicts.ok()) {
       on_commit(std::ranges::any_of(
-          batch, [](const CreateCall* call) { return call->created.step.owed.has_value(); }));
+          batch, [](const CreateCall* call) { return call->created.transition.owed.has_value(); }));
     }
     return verdicts;
   };
@@ -123,12 +123,12 @@ absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(
   // No earlier call can have been accepted with such faults, or share a key that is not there.
   if (!violations.empty() || request.currency().size() > 3 || (!policy.ok() && !key)) return policy;
 
-  Step step = Create(NewId("pay_"), request, policy_, in_batch);
+  Transition transition = Create(NewId("pay_"), request, policy_, in_batch);
   if (policy.ok()) {
-    ABSL_RETURN_IF_ERROR(CheckInvariants(step));
+    ABSL_RETURN_IF_ERROR(CheckInvariants(transition));
   }
   auto call = std::make_unique<CreateCall>(std::move(caller), std::move(key), request,
-                                           defaulted_field, std::move(step));
+                                           defaulted_field, std::move(transition));
   call->policy = std::move(policy);
   return call;
 }

@@ -13,11 +13,11 @@ namespace oncepay {
 // A valid CreatePayment, with the payment that it makes if its key is free.
 struct CreateCall final : Request {
   CreateCall(Caller from, std::optional<Key> under, const pb::CreatePaymentRequest& normalized,
-             std::optional<std::string_view> defaulted_field, Step step)
+             std::optional<std::string_view> defaulted_field, Transition transition)
       : Request(std::move(from), std::move(under), normalized, defaulted_field),
-        created(caller.user, std::move(step)) {}
+        created(caller.user, std::move(transition)) {}
 
-  OwnedStep created;
+  OwnedTransition created;
   // Why this replica's settings refuse it. They may have changed since its key was used.
   absl::Status policy;
 };

@@ -31,26 +31,27 @@ Bytes RequestOf(const Request* call) {
 }
 
 Committed CommittedAt(const Row& row, absl::Duration ttl, const Request* call,
-                      const OwnedStep& taken) {
+                      const OwnedTransition& taken) {
   const absl::Time now = row.Time("now");
-  return {{call != nullptr ? call->Giving(taken.step.resource_id(), taken.resource) : Used(), now,
-           now + ttl},
+  return {{call != nullptr ? call->Giving(taken.transition.resource_id(), taken.resource) : Used(),
+           now, now + ttl},
           /*by_this_call=*/true};
 }
 
-// A step, and the update_time of the payment that it starts from.
+// A transition, and the update_time of the payment that it starts from.
 struct Decided {
-  OwnedStep owned;
+  OwnedTransition owned;
   absl::Time read_version;
 };
 
-std::optional<Decided> Decide(const Proposal& proposal, const Row& row) {
+std::optional<Decided> DecideAhead(const Proposal& proposal, const Row& row) {
   const pb::Payment payment = ReadPayment(row);
   const absl::Time version = ToTime(payment.update_time());
-  absl::StatusOr<Step> step = proposal.decide(payment);
-  if (!step.ok() || step->refund || !CheckInvariants(*step).ok()) return std::nullopt;
-  step->Stamp(std::max(row.Time("read_at"), version + absl::Microseconds(1)));
-  return Decided{{proposal.payment.first, *std::move(step)}, version};
+  absl::StatusOr<Transition> transition = proposal.decide(payment);
+  if (!transition.ok() || transition->refund || !CheckInvariants(*transition).ok())
+    return std::nullopt;
+  transition->Stamp(std::max(row.Time("read_at"), version + absl::Microseconds(1)));
+  return Decided{{proposal.payment.first, *std::move(transition)}, version};
 }
 
 }  // namespace
@@ -65,17 +66,17 @@ absl::StatusOr<Verdicts> CreateOnCitus(Session& session, absl::Duration ttl,
   absl::flat_hash_set<OwnedId> references;
   for (Indexes& indexes : nodes) {
     std::erase_if(indexes, [&](size_t i) {
-      const std::string& reference = batch[i]->created.step.payment.reference();
+      const std::string& reference = batch[i]->created.transition.payment.reference();
       // The function works in the order of the keys, but of two calls the first must win.
       return (!reference.empty() && !references.emplace(users[i], reference).second) ||
              beginning.IsLate(batch[i]);
     });
   }
   const auto params_for = [&](const Indexes& indexes) {
-    Steps steps;
-    for (const size_t i : indexes) steps.push_back(&batch[i]->created);
+    Transitions transitions;
+    for (const size_t i : indexes) transitions.push_back(&batch[i]->created);
     Params params;
-    SetNewPayments(steps, params);
+    SetNewPayments(transitions, params);
     params.Set("ttl", ttl)
         .Set("serial", beginning.serial)
         .Set("bulk", bulk)
@@ -104,7 +105,7 @@ absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,
   ABSL_RETURN_IF_ERROR(CallOnEachNode(
       session, payments_sql::kReadOnCitus, nodes, users,
       [&](const Indexes& indexes) { return Wanted(payments, indexes); },
-      [&](size_t i, const Row& row) { decided[i] = Decide(proposals[i], row); }));
+      [&](size_t i, const Row& row) { decided[i] = DecideAhead(proposals[i], row); }));
 
   // After the read, so that each event's serial is above that of its payment's last.
   ABSL_ASSIGN_OR_RETURN(const Beginning beginning, Begin(session, ttl));
@@ -112,10 +113,10 @@ absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,
     std::erase_if(indexes,
                   [&](size_t i) { return !decided[i] || beginning.IsLate(proposals[i].call); });
   const auto params_for = [&](const Indexes& indexes) {
-    Steps steps;
-    for (const size_t i : indexes) steps.push_back(&decided[i]->owned);
+    Transitions transitions;
+    for (const size_t i : indexes) transitions.push_back(&decided[i]->owned);
     Params params;
-    SetPaymentSteps(steps, params);
+    SetPaymentSteps(transitions, params);
     params.Set("ttl", ttl)
         .Set("serial", beginning.serial)
         .SetTable("guards", indexes,

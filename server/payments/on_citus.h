@@ -13,16 +13,17 @@ namespace oncepay {
 absl::StatusOr<Verdicts> CreateOnCitus(Session& session, absl::Duration ttl,
                                        const std::vector<CreateCall*>& batch, bool bulk);
 
-// A payment's own step, not a refund's, which a call or the end of an operation asks for.
+// A payment's own transition, not a refund's, which a call or the end of an operation asks for.
 struct Proposal {
   OwnedId payment;
-  std::function<absl::StatusOr<Step>(const pb::Payment&)> decide;
+  std::function<absl::StatusOr<Transition>(const pb::Payment&)> decide;
   const Request* call = nullptr;
   std::string closed_operation;
   int64_t closed_lease = 0;
   std::string_view closed_kind;
 };
-// Commits the steps whose payment nothing else touches meanwhile. Every other is left as Again.
+// Commits the transitions whose payment nothing else touches meanwhile. Every other is left as
+// Again.
 absl::StatusOr<Verdicts> TakeStepsOnCitus(Session& session, absl::Duration ttl,
                                           const std::vector<Proposal>& proposals);
 

@@ -10,14 +10,12 @@
 
 namespace oncepay {
 
-struct PaymentRedactor::Call final : Request {
+struct RedactCall final : Request {
   using Request::Request;
   std::string id;
 };
 
 namespace {
-
-using Call = PaymentRedactor::Call;
 
 // One payment's, while it is locked.
 class Redaction {
@@ -142,7 +140,7 @@ class Redaction {
 };
 
 // An error is the batch's. A refusal is inside the result.
-absl::Status Redact(Session& session, const Call& call, Results& results) {
+absl::Status Redact(Session& session, const RedactCall& call, Results& results) {
   const OwnedId id(call.caller.user, call.id);
   ABSL_ASSIGN_OR_RETURN(const UnitOfWork work, UnitOfWork::Lock(session, {id}));
   ABSL_ASSIGN_OR_RETURN(
@@ -163,8 +161,8 @@ absl::Status Redact(Session& session, const Call& call, Results& results) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl,
-                                const std::vector<Call*>& batch) {
+absl::StatusOr<Verdicts> CommitRedactions(Session& session, absl::Duration ttl,
+                                          const std::vector<RedactCall*>& batch) {
   // Each takes a dozen statements, so the rest of a large batch comes again.
   constexpr size_t kAtOnce = 16;
   const auto end = batch.begin() + static_cast<ptrdiff_t>(std::min(batch.size(), kAtOnce));
@@ -183,13 +181,14 @@ absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl,
 
 }  // namespace
 
-PaymentRedactor::PaymentRedactor(Engine& engine) : lane_(engine, Commit, /*most_batches=*/1) {}
+PaymentRedactor::PaymentRedactor(Engine& engine)
+    : lane_(engine, CommitRedactions, /*most_batches=*/1) {}
 
 void PaymentRedactor::Submit(Caller caller, std::optional<Key> key,
                              pb::RedactPaymentRequest request, Reply<Answer> reply) {
   if (const Violations violations = Normalize(request); !violations.empty())
     return reply(violations.ToStatus());
-  auto call = std::make_unique<Call>(std::move(caller), std::move(key), request);
+  auto call = std::make_unique<RedactCall>(std::move(caller), std::move(key), request);
   call->id = request.id();
   call->reply = std::move(reply);
   lane_.Submit(std::move(call));

@@ -6,18 +6,18 @@
 
 namespace oncepay {
 
+struct RedactCall;
+
 // Erases a payment's text from its rows, its events and its keys, in one commit.
 class PaymentRedactor {
  public:
-  struct Call;
-
   explicit PaymentRedactor(Engine& engine);
 
   void Submit(Caller caller, std::optional<Key> key, pb::RedactPaymentRequest request,
               Reply<Answer> reply);
 
  private:
-  Lane<Call> lane_;
+  Lane<RedactCall> lane_;
 };
 
 }  // namespace oncepay

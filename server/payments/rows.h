@@ -10,7 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "domain/resources.h"
-#include "domain/step.h"
+#include "domain/transition.h"
 #include "postgres/session.h"
 
 namespace oncepay {

@@ -12,14 +12,14 @@
 namespace oncepay {
 namespace {
 
-using Request = pb::ListPaymentsRequest;
+using Search = pb::ListPaymentsRequest;
 
 // The metadata index has no order, so its matches are sorted. Past this many, it is quicker to go
 // through the payments in order.
 constexpr int64_t kMostSortedMatches = 2000;
 
 // The condition that a B-tree serves, if the request has one. It repeats a partial index's own.
-std::string_view IndexedMatch(const Request& request) {
+std::string_view IndexedMatch(const Search& request) {
   if (!request.reference().empty()) return "reference = @reference";
   if (!request.reference_numbers().empty()) {
     return "(reference = ANY (@numbers.digits) OR "
@@ -31,12 +31,12 @@ std::string_view IndexedMatch(const Request& request) {
   return "";
 }
 
-bool HasUnindexedFilter(const Request& request) {
+bool HasUnindexedFilter(const Search& request) {
   return !request.metadata().empty() || !request.currency().empty() || request.min_amount() > 0 ||
          request.max_amount() > 0;
 }
 
-Params CoarseFilters(const std::string& user, const Request& request) {
+Params CoarseFilters(const std::string& user, const Search& request) {
   Params params;
   params.Set("user_id", user)
       .Set("start_time", TimeSpan(request).start)
@@ -45,7 +45,7 @@ Params CoarseFilters(const std::string& user, const Request& request) {
 }
 
 // For {{payments/payment_filters}}.
-Params Filters(const std::string& user, const Request& request) {
+Params Filters(const std::string& user, const Search& request) {
   Params params = CoarseFilters(user, request);
   params.Set("reference", request.reference())
       .SetTable("numbers", request.reference_numbers(), Column("digits", std::identity()))
@@ -59,7 +59,7 @@ Params Filters(const std::string& user, const Request& request) {
 }
 
 // The user and the filters.
-std::string QueryOf(const std::string& user, Request request) {
+std::string QueryOf(const std::string& user, Search request) {
   // A map has no fixed encoding.
   const std::string metadata = MetadataColumn(request).value_or("");
   request.clear_metadata();
@@ -69,7 +69,7 @@ std::string QueryOf(const std::string& user, Request request) {
   return absl::StrCat(user, "\n", metadata, request.SerializeAsString());
 }
 
-void NormalizeNumbers(Request& request, Violations& violations) {
+void NormalizeNumbers(Search& request, Violations& violations) {
   constexpr int kMostNumbers = 1000;
   if (request.reference_numbers_size() > kMostNumbers)
     violations.Add("reference_numbers", absl::StrCat("must have at most ", kMostNumbers));
@@ -82,7 +82,7 @@ void NormalizeNumbers(Request& request, Violations& violations) {
   }
 }
 
-absl::StatusOr<int64_t> Count(Session& session, const std::string& user, const Request& request) {
+absl::StatusOr<int64_t> Count(Session& session, const std::string& user, const Search& request) {
   const std::string_view match = IndexedMatch(request);
   const bool index_suffices = match.empty() && !HasUnindexedFilter(request);
   const bool by_metadata = match.empty() && !request.metadata().empty();
@@ -97,7 +97,7 @@ absl::StatusOr<int64_t> Count(Session& session, const std::string& user, const R
 
 }  // namespace
 
-Violations Normalize(Request& request) {
+Violations Normalize(Search& request) {
   Violations violations = NormalizeTimedPage(request);
   if (!pb::PaymentStatus_IsValid(request.status()))
     violations.Add("status", "must be a PaymentStatus");
@@ -119,13 +119,13 @@ Violations Normalize(Request& request) {
   return violations;
 }
 
-bool MayReadMuch(const Request& normalized) {
+bool MayReadMuch(const Search& normalized) {
   return normalized.include_total_size() ||
          (IndexedMatch(normalized).empty() && HasUnindexedFilter(normalized));
 }
 
 absl::StatusOr<pb::ListPaymentsResponse> ListPayments(Session& session, const std::string& user,
-                                                      const Request& normalized) {
+                                                      const Search& normalized) {
   const std::string_view match = IndexedMatch(normalized);
   bool sorts_matches = match.empty() && !normalized.metadata().empty();
   const auto fetch = [&](const Params& params) -> absl::StatusOr<std::vector<pb::Payment>> {

@@ -10,23 +10,23 @@ using pb::Dispute;
 using pb::Payment;
 using pb::Refund;
 
-// A column from a field of the step's payment, of its refund or of its dispute.
+// A column from a field of the transition's payment, of its refund or of its dispute.
 template <typename Field>
 auto OfPayment(std::string_view name, Field field) {
-  return Column(name, [field](const OwnedStep* owned) -> decltype(auto) {
-    return std::invoke(field, owned->step.payment);
+  return Column(name, [field](const OwnedTransition* owned) -> decltype(auto) {
+    return std::invoke(field, owned->transition.payment);
   });
 }
 template <typename Field>
 auto OfRefund(std::string_view name, Field field) {
-  return Column(name, [field](const OwnedStep* owned) -> decltype(auto) {
-    return std::invoke(field, *owned->step.refund);
+  return Column(name, [field](const OwnedTransition* owned) -> decltype(auto) {
+    return std::invoke(field, *owned->transition.refund);
   });
 }
 template <typename Field>
 auto OfDispute(std::string_view name, Field field) {
-  return Column(name, [field](const OwnedStep* owned) -> decltype(auto) {
-    return std::invoke(field, *owned->step.dispute);
+  return Column(name, [field](const OwnedTransition* owned) -> decltype(auto) {
+    return std::invoke(field, *owned->transition.dispute);
   });
 }
 
@@ -47,30 +47,32 @@ bool IsManual(const Payment& payment) {
   return payment.capture_method() == pb::CAPTURE_METHOD_MANUAL;
 }
 
-const Column kUser("user_id", &OwnedStep::user);
-const Column kEventType("event_type", [](const OwnedStep* owned) -> std::string_view {
-  return owned->step.event_type;
+const Column kUser("user_id", &OwnedTransition::user);
+const Column kEventType("event_type", [](const OwnedTransition* owned) -> std::string_view {
+  return owned->transition.event_type;
 });
-const Column kResource("resource", [](const OwnedStep* owned) { return Bytes{owned->resource}; });
+const Column kResource("resource",
+                       [](const OwnedTransition* owned) { return Bytes{owned->resource}; });
 // These three are NULL where nothing is owed.
-const Column kOwedId("owed_id", [](const OwnedStep* owned) {
-  return owned->step.owed ? std::optional(NewId("op_")) : std::nullopt;
+const Column kOwedId("owed_id", [](const OwnedTransition* owned) {
+  return owned->transition.owed ? std::optional(NewId("op_")) : std::nullopt;
 });
-const Column kOwedKind("owed_kind", [](const OwnedStep* owned) {
-  return owned->step.owed ? std::optional(NameOf(owned->step.owed->kind)) : std::nullopt;
+const Column kOwedKind("owed_kind", [](const OwnedTransition* owned) {
+  return owned->transition.owed ? std::optional(NameOf(owned->transition.owed->kind))
+                                : std::nullopt;
 });
-const Column kOwedAmount("owed_amount", [](const OwnedStep* owned) {
-  return owned->step.owed ? std::optional(owned->step.owed->amount) : std::nullopt;
+const Column kOwedAmount("owed_amount", [](const OwnedTransition* owned) {
+  return owned->transition.owed ? std::optional(owned->transition.owed->amount) : std::nullopt;
 });
 
 const auto kChargeExpiry = OfPayment("charge_expires_at", [](const Payment& payment) {
   return TimeColumn(payment.charge_expire_time());
 });
 
-// The columns that a payment's own step can change.
-void AddChangeable(std::string_view table, const Steps& steps, Params& params) {
+// The columns that a payment's own transition can change.
+void AddChangeable(std::string_view table, const Transitions& transitions, Params& params) {
   params.SetTable(
-      table, steps, kUser, OfPayment("id", &Payment::id),
+      table, transitions, kUser, OfPayment("id", &Payment::id),
       OfPayment("updated_at", UpdateTimeOf<Payment>), OfPayment("status_name", StatusOf<Payment>),
       OfPayment("captured_amount", &Payment::captured_amount),
       OfPayment("failure_code", &Payment::failure_code),
@@ -103,15 +105,19 @@ std::string WithoutSecrets(const Payment& payment) {
 
 }  // namespace
 
-OwnedStep::OwnedStep(std::string owner, Step taken)
-    : user(std::move(owner)), step(std::move(taken)), resource(WithoutSecrets(step.payment)) {
-  if (step.refund) related_payment = std::exchange(resource, step.refund->SerializeAsString());
-  if (step.dispute) related_payment = std::exchange(resource, step.dispute->SerializeAsString());
+OwnedTransition::OwnedTransition(std::string owner, Transition taken)
+    : user(std::move(owner)),
+      transition(std::move(taken)),
+      resource(WithoutSecrets(transition.payment)) {
+  if (transition.refund)
+    related_payment = std::exchange(resource, transition.refund->SerializeAsString());
+  if (transition.dispute)
+    related_payment = std::exchange(resource, transition.dispute->SerializeAsString());
 }
 
-void SetNewPayments(const Steps& steps, Params& params) {
+void SetNewPayments(const Transitions& transitions, Params& params) {
   params.SetTable(
-      "new_payments", steps, kUser, OfPayment("id", &Payment::id),
+      "new_payments", transitions, kUser, OfPayment("id", &Payment::id),
       OfPayment("amount", &Payment::amount), OfPayment("currency", &Payment::currency),
       OfPayment("status", StatusOf<Payment>), OfPayment("manual_capture", IsManual),
       OfPayment("description", &Payment::description),
@@ -121,27 +127,28 @@ void SetNewPayments(const Steps& steps, Params& params) {
       OfPayment("customer", &Payment::customer), OfPayment("processor", &Payment::processor),
       OfPayment("return_url", &Payment::return_url),
       OfPayment("off_session", &Payment::off_session), kEventType, kResource, kOwedId, kOwedKind,
-      kOwedAmount, Column("charge_timeout", [](const OwnedStep* owned) {
-        return owned->step.owed ? std::optional(owned->step.owed->timeout) : std::nullopt;
+      kOwedAmount, Column("charge_timeout", [](const OwnedTransition* owned) {
+        return owned->transition.owed ? std::optional(owned->transition.owed->timeout)
+                                      : std::nullopt;
       }));
 }
 
-void SetChangedPayments(const Steps& steps, Params& params) {
-  AddChangeable("changed_payments", steps, params);
-  params.SetTable("changed_payments", steps,
+void SetChangedPayments(const Transitions& transitions, Params& params) {
+  AddChangeable("changed_payments", transitions, params);
+  params.SetTable("changed_payments", transitions,
                   OfPayment("refunded_amount", &Payment::refunded_amount),
                   OfPayment("pending_refund_amount", &Payment::pending_refund_amount),
                   OfPayment("disputed_amount", &Payment::disputed_amount));
 }
 
-void SetPaymentSteps(const Steps& steps, Params& params) {
-  AddChangeable("steps", steps, params);
-  params.SetTable("steps", steps, kEventType, kResource, kOwedId, kOwedKind, kOwedAmount);
+void SetPaymentSteps(const Transitions& transitions, Params& params) {
+  AddChangeable("steps", transitions, params);
+  params.SetTable("steps", transitions, kEventType, kResource, kOwedId, kOwedKind, kOwedAmount);
 }
 
-void SetChangedRefunds(const Steps& steps, Params& params) {
+void SetChangedRefunds(const Transitions& transitions, Params& params) {
   params.SetTable(
-      "changed_refunds", steps, kUser, OfRefund("id", &Refund::id),
+      "changed_refunds", transitions, kUser, OfRefund("id", &Refund::id),
       OfRefund("updated_at", UpdateTimeOf<Refund>), OfRefund("payment_id", &Refund::payment_id),
       OfRefund("amount", &Refund::amount), OfRefund("currency", &Refund::currency),
       OfRefund("reference", ReferenceColumn<Refund>), OfRefund("status", StatusOf<Refund>),
@@ -152,8 +159,8 @@ void SetChangedRefunds(const Steps& steps, Params& params) {
       OfRefund("processor_reference", &Refund::processor_reference));
 }
 
-void SetChangedDisputes(const Steps& steps, Params& params) {
-  params.SetTable("changed_disputes", steps, kUser, OfDispute("id", &Dispute::id),
+void SetChangedDisputes(const Transitions& transitions, Params& params) {
+  params.SetTable("changed_disputes", transitions, kUser, OfDispute("id", &Dispute::id),
                   OfDispute("updated_at", UpdateTimeOf<Dispute>),
                   OfDispute("payment_id", &Dispute::payment_id),
                   OfDispute("amount", &Dispute::amount), OfDispute("currency", &Dispute::currency),
@@ -165,17 +172,18 @@ void SetChangedDisputes(const Steps& steps, Params& params) {
                   OfDispute("processor_reference", &Dispute::processor_reference));
 }
 
-void SetOwedWork(const Steps& steps, Params& params) {
+void SetOwedWork(const Transitions& transitions, Params& params) {
   params.SetTable(
-      "owed_work", steps, kUser,
-      Column("resource_id", [](const OwnedStep* owned) { return owned->step.resource_id(); }),
+      "owed_work", transitions, kUser,
+      Column("resource_id",
+             [](const OwnedTransition* owned) { return owned->transition.resource_id(); }),
       OfPayment("payment_id", &Payment::id), OfPayment("processor", &Payment::processor), kOwedId,
       kOwedKind, kOwedAmount, kChargeExpiry);
 }
 
-void SetEvents(const Steps& steps, Params& params) {
-  params.SetTable("step_events", steps, kUser, kEventType, kResource,
-                  Column("related_payment", [](const OwnedStep* owned) {
+void SetEvents(const Transitions& transitions, Params& params) {
+  params.SetTable("step_events", transitions, kUser, kEventType, kResource,
+                  Column("related_payment", [](const OwnedTransition* owned) {
                     const std::optional<std::string>& payment = owned->related_payment;
                     return payment ? std::optional(Bytes{*payment}) : std::nullopt;
                   }));

@@ -1,4 +1,4 @@
-// Steps as table parameters, for the statements that write them.
+// Transitions as table parameters, for the statements that write them.
 
 #pragma once
 
@@ -11,33 +11,34 @@
 
 namespace oncepay {
 
-struct OwnedStep {
-  OwnedStep(std::string owner, Step taken);
+struct OwnedTransition {
+  OwnedTransition(std::string owner, Transition taken);
 
   std::string user;
-  Step step;
+  Transition transition;
   // As answers and events hold them. The second is set for a refund or a dispute.
   std::string resource;
   std::optional<std::string> related_payment;
 };
 
-using Steps = std::vector<const OwnedStep*>;
+using Transitions = std::vector<const OwnedTransition*>;
 
-// Each table has a row for each step, in order.
+// Each table has a row for each transition, in order.
 
 // `@new_payments`: whole payments, with their events and the work that they owe.
-void SetNewPayments(const Steps& steps, Params& params);
-// `@changed_payments`: the columns that a step can change.
-void SetChangedPayments(const Steps& steps, Params& params);
-// `@steps`: the same for a payment's own steps, with their events and the work that they owe.
-void SetPaymentSteps(const Steps& steps, Params& params);
-// `@changed_refunds`, of steps that have one.
-void SetChangedRefunds(const Steps& steps, Params& params);
+void SetNewPayments(const Transitions& transitions, Params& params);
+// `@changed_payments`: the columns that a transition can change.
+void SetChangedPayments(const Transitions& transitions, Params& params);
+// `@transitions`: the same for a payment's own transitions, with their events and the work that
+// they owe.
+void SetPaymentSteps(const Transitions& transitions, Params& params);
+// `@changed_refunds`, of transitions that have one.
+void SetChangedRefunds(const Transitions& transitions, Params& params);
 // `@changed_disputes`, likewise.
-void SetChangedDisputes(const Steps& steps, Params& params);
-// `@owed_work`, of steps that owe some.
-void SetOwedWork(const Steps& steps, Params& params);
-// `@step_events`, of steps that have one.
-void SetEvents(const Steps& steps, Params& params);
+void SetChangedDisputes(const Transitions& transitions, Params& params);
+// `@owed_work`, of transitions that owe some.
+void SetOwedWork(const Transitions& transitions, Params& params);
+// `@step_events`, of transitions that have one.
+void SetEvents(const Transitions& transitions, Params& params);
 
 }  // namespace oncepay

@@ -25,16 +25,18 @@ const pb::Payment* UnitOfWork::Find(const OwnedId& payment) const {
   return found == payments_.end() ? nullptr : &found->second.payment;
 }
 
-absl::StatusOr<const OwnedStep*> UnitOfWork::Take(const std::string& user, Step step) {
-  ABSL_RETURN_IF_ERROR(CheckInvariants(step));
-  const auto locked = payments_.find(OwnedId(user, step.payment.id()));
-  if (locked == payments_.end()) return absl::InternalError("a step's payment is not locked");
-  step.Stamp(now_);
-  const OwnedStep& taken = steps_.emplace_back(user, std::move(step));
+absl::StatusOr<const OwnedTransition*> UnitOfWork::Take(const std::string& user,
+                                                        Transition transition) {
+  ABSL_RETURN_IF_ERROR(CheckInvariants(transition));
+  const auto locked = payments_.find(OwnedId(user, transition.payment.id()));
+  if (locked == payments_.end()) return absl::InternalError("a transition's payment is not locked");
+  transition.Stamp(now_);
+  const OwnedTransition& taken = transitions_.emplace_back(user, std::move(transition));
   Locked& held = locked->second;
-  held.newly_disputed += taken.step.payment.disputed_amount() - held.payment.disputed_amount();
-  held.payment = taken.step.payment;
-  held.last_step = &taken;
+  held.newly_disputed +=
+      taken.transition.payment.disputed_amount() - held.payment.disputed_amount();
+  held.payment = taken.transition.payment;
+  held.last_transition = &taken;
   return &taken;
 }
 
@@ -53,23 +55,23 @@ absl::Status UnitOfWork::WriteChargebackMovements(Session& session) const {
 }
 
 absl::Status UnitOfWork::Write(Session& session) const {
-  Steps last_of_each_payment;
+  Transitions last_of_each_payment;
   for (const auto& [id, locked] : payments_) {
-    if (locked.last_step != nullptr) last_of_each_payment.push_back(locked.last_step);
+    if (locked.last_transition != nullptr) last_of_each_payment.push_back(locked.last_transition);
   }
-  if (steps_.empty()) return absl::OkStatus();
-  Steps with_events;
-  Steps owing;
-  for (const OwnedStep& owned : steps_) {
-    if (!owned.step.event_type.empty()) with_events.push_back(&owned);
-    if (owned.step.owed) owing.push_back(&owned);
+  if (transitions_.empty()) return absl::OkStatus();
+  Transitions with_events;
+  Transitions owing;
+  for (const OwnedTransition& owned : transitions_) {
+    if (!owned.transition.event_type.empty()) with_events.push_back(&owned);
+    if (owned.transition.owed) owing.push_back(&owned);
   }
-  Steps last_of_each_refund;
-  Steps last_of_each_dispute;
+  Transitions last_of_each_refund;
+  Transitions last_of_each_dispute;
   absl::flat_hash_set<std::string_view> written;
-  for (const OwnedStep& owned : std::views::reverse(steps_)) {
-    if (owned.related_payment && written.insert(owned.step.resource_id()).second)
-      (owned.step.refund ? last_of_each_refund : last_of_each_dispute).push_back(&owned);
+  for (const OwnedTransition& owned : std::views::reverse(transitions_)) {
+    if (owned.related_payment && written.insert(owned.transition.resource_id()).second)
+      (owned.transition.refund ? last_of_each_refund : last_of_each_dispute).push_back(&owned);
   }
   if (!last_of_each_dispute.empty()) {
     Params disputes;

@@ -10,7 +10,7 @@
 
 namespace oncepay {
 
-// The payments that one transaction has locked, and the steps that it has taken with them.
+// The payments that one transaction has locked, and the transitions that it has taken with them.
 // But for redaction, it is the only writer of a payment after its creation, so no change can miss
 // its event.
 class UnitOfWork {
@@ -20,22 +20,23 @@ class UnitOfWork {
 
   // A time after every lock.
   absl::Time now() const { return now_; }
-  // The payment after the steps so far, or null.
+  // The payment after the transitions so far, or null.
   const pb::Payment* Find(const OwnedId& payment) const;
 
   bool HasChanged(const OwnedId& payment) const {
-    return payments_.at(payment).last_step != nullptr;
+    return payments_.at(payment).last_transition != nullptr;
   }
 
-  // Takes a step from what Find returned, unless it breaks an invariant. Returns it with its times.
-  absl::StatusOr<const OwnedStep*> Take(const std::string& user, Step step);
+  // Takes a transition from what Find returned, unless it breaks an invariant. Returns it with its
+  // times.
+  absl::StatusOr<const OwnedTransition*> Take(const std::string& user, Transition transition);
 
   absl::Status Write(Session& session) const;
 
  private:
   struct Locked {
     pb::Payment payment;
-    const OwnedStep* last_step = nullptr;
+    const OwnedTransition* last_transition = nullptr;
     int64_t newly_disputed = 0;
   };
 
@@ -43,7 +44,7 @@ class UnitOfWork {
 
   absl::Time now_;
   absl::flat_hash_map<OwnedId, Locked> payments_;
-  std::deque<OwnedStep> steps_;
+  std::deque<OwnedTransition> transitions_;
 };
 
 }  // namespace oncepay

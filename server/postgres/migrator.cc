@@ -178,7 +178,7 @@ absl::Status Exclusively(Session& guard, absl::FunctionRef<absl::Status()> work)
 
 std::vector<Migration> AllMigrations() {
   Migrations all;
-  for (const auto& [name, text] : migrations::kFiles) all.push_back({name, text});
+  for (const auto& [name, text] : migrations::kAll) all.push_back({name, text});
   return all;
 }
 

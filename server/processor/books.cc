@@ -10,7 +10,7 @@ namespace {
 
 // Gives each row of `statement` to the book of its payment.
 absl::Status ReadInto(Session& session, std::string_view statement, std::vector<OwnedId> payments,
-                      BooksById& books, void (*add)(const Row&, Book&)) {
+                      RecordsById& books, void (*add)(const Row&, PaymentRecords&)) {
   if (payments.empty()) return absl::OkStatus();
   std::ranges::sort(payments);
   payments.erase(std::ranges::unique(payments).begin(), payments.end());
@@ -19,15 +19,19 @@ absl::Status ReadInto(Session& session, std::string_view statement, std::vector<
   });
 }
 
-absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments, BooksById& books) {
-  return ReadInto(session, processor_sql::kRefundsOf, payments, books,
-                  [](const Row& row, Book& book) { book.refunds.push_back(ReadRefund(row)); });
+absl::Status ReadRefunds(Session& session, const std::vector<OwnedId>& payments,
+                         RecordsById& books) {
+  return ReadInto(
+      session, processor_sql::kRefundsOf, payments, books,
+      [](const Row& row, PaymentRecords& records) { records.refunds.push_back(ReadRefund(row)); });
 }
 
 absl::Status ReadDisputes(Session& session, const std::vector<OwnedId>& payments,
-                          BooksById& books) {
+                          RecordsById& books) {
   return ReadInto(session, processor_sql::kDisputesOf, payments, books,
-                  [](const Row& row, Book& book) { book.disputes.push_back(ReadDispute(row)); });
+                  [](const Row& row, PaymentRecords& records) {
+                    records.disputes.push_back(ReadDispute(row));
+                  });
 }
 
 std::optional<absl::Duration> AdaptersWish(const Observation& observation) {
@@ -37,11 +41,11 @@ std::optional<absl::Duration> AdaptersWish(const Observation& observation) {
 
 }  // namespace
 
-absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments) {
-  BooksById books;
-  ABSL_RETURN_IF_ERROR(
-      ReadInto(session, processor_sql::kGetPayments, payments, books,
-               [](const Row& row, Book& book) { book.payment = ReadPayment(row); }));
+absl::StatusOr<RecordsById> ReadRecords(Session& session, const std::vector<OwnedId>& payments) {
+  RecordsById books;
+  ABSL_RETURN_IF_ERROR(ReadInto(
+      session, processor_sql::kGetPayments, payments, books,
+      [](const Row& row, PaymentRecords& records) { records.payment = ReadPayment(row); }));
   ABSL_RETURN_IF_ERROR(ReadRefunds(session, payments, books));
   ABSL_RETURN_IF_ERROR(ReadDisputes(session, payments, books));
   return books;
@@ -56,9 +60,9 @@ absl::StatusOr<Books> Books::LockWhole(Session& session, const std::vector<Owned
   ABSL_ASSIGN_OR_RETURN(Books books, Lock(session, payments));
   ABSL_RETURN_IF_ERROR(books.AddRefunds(session, payments));
   ABSL_RETURN_IF_ERROR(ReadDisputes(session, payments, books.books_));
-  ABSL_RETURN_IF_ERROR(
-      ReadInto(session, processor_sql::kOwedBy, payments, books.books_,
-               [](const Row& row, Book& book) { book.owed = ReadOperationKind(row); }));
+  ABSL_RETURN_IF_ERROR(ReadInto(
+      session, processor_sql::kOwedBy, payments, books.books_,
+      [](const Row& row, PaymentRecords& records) { records.owed = ReadOperationKind(row); }));
   return books;
 }
 
@@ -70,24 +74,24 @@ absl::Status Books::Observe(const OwnedId& payment, const Observation& observati
                             std::optional<OperationKind> answered) {
   const auto& [user, id] = payment;
   if (Find(payment) == nullptr) return absl::InternalError("an observation has no payment");
-  Book& book = books_[payment];
-  book.payment = *Find(payment);
-  if (observation.is_answer) book.owed = answered;
-  ABSL_ASSIGN_OR_RETURN(Findings findings, oncepay::Observe(book, observation));
-  if (answered && findings.steps.empty() && answered != OperationKind::kRefund)
+  PaymentRecords& records = books_[payment];
+  records.payment = *Find(payment);
+  if (observation.is_answer) records.owed = answered;
+  ABSL_ASSIGN_OR_RETURN(Findings findings, oncepay::Observe(records, observation));
+  if (answered && findings.transitions.empty() && answered != OperationKind::kRefund)
     return absl::InternalError("an answer has settled nothing");
-  for (Step& step : findings.steps) {
-    if (!answered && !step.dispute) overtaken_.emplace_back(user, step.resource_id());
-    ABSL_RETURN_IF_ERROR(work_.Take(user, std::move(step)).status());
+  for (Transition& transition : findings.transitions) {
+    if (!answered && !transition.dispute) overtaken_.emplace_back(user, transition.resource_id());
+    ABSL_RETURN_IF_ERROR(work_.Take(user, std::move(transition)).status());
   }
   for (Discrepancy& found : findings.discrepancies)
     discrepancies_.emplace_back(payment, std::move(found));
 
-  book.payment = *Find(payment);
-  const std::string& processor = book.payment.processor();
+  records.payment = *Find(payment);
+  const std::string& processor = records.payment.processor();
   if (const auto delay = AdaptersWish(observation))
     looks_.push_back({payment, processor, Urgency::kHinted, *delay});
-  else if (const auto planned = NextLook(book, absl::Now()))
+  else if (const auto planned = NextLook(records, absl::Now()))
     looks_.push_back({payment, processor, Urgency::kPlanned, *planned});
   return absl::OkStatus();
 }

@@ -9,10 +9,10 @@
 
 namespace oncepay {
 
-using BooksById = absl::flat_hash_map<OwnedId, Book>;
+using RecordsById = absl::flat_hash_map<OwnedId, PaymentRecords>;
 
 // Without locks, and so without what each payment owes. The payments may repeat.
-absl::StatusOr<BooksById> ReadBooks(Session& session, const std::vector<OwnedId>& payments);
+absl::StatusOr<RecordsById> ReadRecords(Session& session, const std::vector<OwnedId>& payments);
 
 // Takes the processor's word into the payments that one transaction has locked, with all that
 // follows: events, ended operations, discrepancies and later looks.
@@ -34,7 +34,7 @@ class Books {
   explicit Books(UnitOfWork work) : work_(std::move(work)) {}
 
   UnitOfWork work_;
-  BooksById books_;
+  RecordsById books_;
   // Payments and refunds whose operation has nothing left to find out.
   std::vector<OwnedId> overtaken_;
   std::vector<std::pair<OwnedId, Discrepancy>> discrepancies_;

@@ -29,7 +29,7 @@ absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepan
           .Set("currency", discrepancy.currency),
       [&](const Row&) {
         Log(Level::kError,
-            "the processor's book may differ from ours; see `oncepayd discrepancies list`",
+            "the processor's statement may differ from ours; see `oncepayd discrepancies list`",
             {{"kind", found.kind}, {"resource_id", discrepancy.payment.second}});
       });
 }

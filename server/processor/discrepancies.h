@@ -1,4 +1,4 @@
-// Where the processor's book and ours disagree.
+// Where the processor's statement and ours disagree.
 #pragma once
 
 #include <string>

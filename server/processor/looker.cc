@@ -49,10 +49,10 @@ absl::Status Looker::RunOnce() {
 }
 
 void Looker::Make(LeasedLook look, absl::Time deadline) {
-  if (look.book.payment.processor_reference().empty()) {
+  if (look.records.payment.processor_reference().empty()) {
     look.result = absl::UnavailableError("its charge has yet to be answered");
   } else {
-    look.result = processor_.Look(look.book, {deadline, abandon_});
+    look.result = processor_.Look(look.records, {deadline, abandon_});
     metrics::CountLook(look.result.ok());
     if (!look.result.ok()) {
       Log(Level::kInfo, "a payment could not be read at the processor",

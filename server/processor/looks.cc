@@ -49,8 +49,8 @@ absl::StatusOr<std::vector<LeasedLook>> LeaseLooks(Session& session, std::string
   std::vector<OwnedId> payments;
   payments.reserve(looks.size());
   for (const LeasedLook& look : looks) payments.push_back(look.payment);
-  ABSL_ASSIGN_OR_RETURN(BooksById books, ReadBooks(session, payments));
-  for (LeasedLook& look : looks) look.book = std::move(books[look.payment]);
+  ABSL_ASSIGN_OR_RETURN(RecordsById books, ReadRecords(session, payments));
+  for (LeasedLook& look : looks) look.records = std::move(books[look.payment]);
   return looks;
 }
 

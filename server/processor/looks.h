@@ -28,7 +28,7 @@ struct LeasedLook {
   OwnedId payment;
   std::string lease;
   int64_t attempt;
-  Book book;
+  PaymentRecords records;
   absl::StatusOr<Observation> result = absl::CancelledError("it was not made");
 };
 

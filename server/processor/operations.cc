@@ -98,14 +98,14 @@ absl::StatusOr<size_t> SettleAll(Session& session, const Attempts& attempts) {
   return closed.size();
 }
 
-// An error unless the answer leads to one step of the payment, and to nothing else.
-absl::StatusOr<Step> OnlyStep(const Attempted& attempt, const pb::Payment& payment) {
-  Book book{payment, attempt.operation.kind};
-  ABSL_ASSIGN_OR_RETURN(Findings findings, Observe(book, ObservationOf(attempt)));
-  if (findings.steps.size() != 1 || std::get<Outcome>(attempt.report).look_again ||
-      NextLook(book, absl::Now()))
+// An error unless the answer leads to one transition of the payment, and to nothing else.
+absl::StatusOr<Transition> OnlyStep(const Attempted& attempt, const pb::Payment& payment) {
+  PaymentRecords records{payment, attempt.operation.kind};
+  ABSL_ASSIGN_OR_RETURN(Findings findings, Observe(records, ObservationOf(attempt)));
+  if (findings.transitions.size() != 1 || std::get<Outcome>(attempt.report).look_again ||
+      NextLook(records, absl::Now()))
     return absl::AbortedError("more follows");
-  return std::move(findings.steps.front());
+  return std::move(findings.transitions.front());
 }
 
 // Leaves in `attempts` those that must take the usual way, and returns how many it has settled.

@@ -82,9 +82,9 @@ struct Changes {
   Continuation next;
 };
 
-// A part of the processor's book.
-struct Statement {
-  std::vector<Line> lines;
+// A part of the processor's statement.
+struct StatementPage {
+  std::vector<StatementLine> lines;
   Continuation next;
 };
 
@@ -111,7 +111,7 @@ class Processor {
 
   // Reads what has become of a payment. It moves no money, but it ends an attempt that the payer
   // has failed or has left for too long. Its errors are for operators, and hold no secret.
-  virtual absl::StatusOr<Observation> Look(const Book& book, const Errand& errand) = 0;
+  virtual absl::StatusOr<Observation> Look(const PaymentRecords& records, const Errand& errand) = 0;
   // For how long it lists its changes. Zero if it has no such list.
   virtual absl::Duration ChangesKeptFor() const { return absl::ZeroDuration(); }
   // The first cursor is empty. A change may come more than once.
@@ -121,20 +121,20 @@ class Processor {
   }
 
   // The lines of a period, and perhaps others. The first cursor is empty.
-  virtual absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
-                                               const Errand& errand) = 0;
+  virtual absl::StatusOr<StatementPage> FetchLines(const Period& period, const std::string& cursor,
+                                                   const Errand& errand) = 0;
   // How long after its own time a line can first appear.
   virtual absl::Duration LinesLateBy() const = 0;
   // Whether it allows so few reads that a book in which nothing moves must be read less often.
   virtual bool RationsReads() const { return false; }
-  // Every line of one payment, as far as `book` knows its refunds and disputes.
-  virtual absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book,
-                                                         const Errand& errand) = 0;
+  // Every line of one payment, as far as `records` knows its refunds and disputes.
+  virtual absl::StatusOr<std::vector<StatementLine>> FetchLinesOf(const PaymentRecords& records,
+                                                                  const Errand& errand) = 0;
   // The lines that a line of the kind kPayout has paid out. Nothing if that is not known yet.
-  virtual absl::StatusOr<std::optional<Statement>> FetchPayout(const std::string& /*payout*/,
-                                                               const std::string& /*cursor*/,
-                                                               const Errand& /*errand*/) {
-    return Statement{};
+  virtual absl::StatusOr<std::optional<StatementPage>> FetchPayout(const std::string& /*payout*/,
+                                                                   const std::string& /*cursor*/,
+                                                                   const Errand& /*errand*/) {
+    return StatementPage{};
   }
 };
 

@@ -46,7 +46,7 @@ struct Sender::Turn {
   std::shared_ptr<Held> held;
   bool is_new = false;
   bool is_over = false;
-  Feed::Page wanted{};
+  Feed::Range wanted{};
   pb::ListEventsResponse read;
 
   // What is to be recorded.

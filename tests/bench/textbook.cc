@@ -79,7 +79,7 @@ struct Steps {
                            .Set("captured", payment.captured_amount()));
   }
 
-  absl::Status AppendEvent(const Step& step, const std::string& resource) const {
+  absl::Status AppendEvent(const Transition& step, const std::string& resource) const {
     return session.Run(
         R"(
         WITH counter AS (
@@ -90,7 +90,7 @@ struct Steps {
         Params().Set("user", user).Set("type", step.event_type).Set("resource", Bytes{resource}));
   }
 
-  absl::Status Conclude(const Step& step) const {
+  absl::Status Conclude(const Transition& step) const {
     const std::string answer = step.payment.SerializeAsString();
     if (step.owed) {
       ABSL_RETURN_IF_ERROR(session.Run(R"(
@@ -107,14 +107,14 @@ struct Steps {
                        Key().Set("id", step.payment.id()).Set("answer", Bytes{answer}));
   }
 
-  absl::Status Approve(const Step& owing) const {
+  absl::Status Approve(const Transition& owing) const {
     const bool captures = owing.owed->kind == OperationKind::kCapture;
     const Outcome outcome{captures ? Outcome::State::kSucceeded : Outcome::State::kAuthorized,
                           owing.owed->amount};
-    Book book{owing.payment, owing.owed->kind};
+    PaymentRecords records{owing.payment, owing.owed->kind};
     ABSL_ASSIGN_OR_RETURN(const Findings findings,
-                          Observe(book, {.payment = outcome, .is_answer = true}));
-    const Step& step = findings.steps.at(0);
+                          Observe(records, {.payment = outcome, .is_answer = true}));
+    const Transition& step = findings.transitions.at(0);
     ABSL_RETURN_IF_ERROR(Update(step.payment));
     ABSL_RETURN_IF_ERROR(
         session.Run("DELETE FROM operations WHERE user_id = @user AND resource_id = @id",
@@ -124,8 +124,8 @@ struct Steps {
 
   template <typename Response>
   absl::Status Mutate(const google::protobuf::Message& request, Response& response,
-                      absl::FunctionRef<absl::StatusOr<Step>()> write) const {
-    Step step;
+                      absl::FunctionRef<absl::StatusOr<Transition>()> write) const {
+    Transition step;
     ABSL_RETURN_IF_ERROR(Transact([&]() -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(const std::string saved, Claim(request));
       response.set_replayed(!saved.empty() && response.mutable_payment()->ParseFromString(saved));
@@ -163,8 +163,8 @@ class Textbook final : public pb::PaymentService::CallbackService {
   Reactor* CreatePayment(Context* context, const pb::CreatePaymentRequest* request,
                          pb::CreatePaymentResponse* response) override {
     return Serve(context, "create", [=](const Steps& steps) {
-      return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Step> {
-        Step step = Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
+      return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Transition> {
+        Transition step = Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
         ABSL_RETURN_IF_ERROR(steps.Insert(step.payment));
         return step;
       });
@@ -174,9 +174,9 @@ class Textbook final : public pb::PaymentService::CallbackService {
   Reactor* CapturePayment(Context* context, const pb::CapturePaymentRequest* request,
                           pb::CapturePaymentResponse* response) override {
     return Serve(context, "capture", [=](const Steps& steps) {
-      return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Step> {
+      return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Transition> {
         ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, steps.Read(request->id(), /*lock=*/true));
-        ABSL_ASSIGN_OR_RETURN(Step step, Capture(payment, *request, "textbook"));
+        ABSL_ASSIGN_OR_RETURN(Transition step, Capture(payment, *request, "textbook"));
         ABSL_RETURN_IF_ERROR(steps.Update(step.payment));
         return step;
       });

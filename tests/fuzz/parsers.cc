@@ -16,9 +16,9 @@
 #include "payments/paging.h"
 #include "payments/v1/payment_service.pb.h"
 #include "processor/stripe/events.h"
-#include "rest/problem.h"
-#include "rest/request_json.h"
-#include "rest/route.h"
+#include "transport/http/binding.h"
+#include "transport/http/problem.h"
+#include "transport/http/request_json.h"
 
 namespace oncepay::test {
 namespace {
@@ -114,7 +114,7 @@ void FuzzTarget(std::string_view text) {
   const std::string path = "/v1/" + std::string(text.substr(0, mark));
   std::set<std::string> methods;
   for (int i = 0; i < service.method_count(); ++i) {
-    const Route route(*service.method(i));
+    const Binding route(*service.method(i));
     const std::optional<Form> in_path = route.Match(path);
     if (!in_path) continue;
     ABSL_CHECK(methods.insert(route.http_method()).second) << "two routes match";

@@ -17,9 +17,10 @@ pb::Payment Payment(const std::string& fields) {
 }
 
 absl::Status SettleAndCheck(const std::string& fields, OperationKind kind, const Outcome& outcome) {
-  Book book{Payment(fields), kind};
-  const absl::StatusOr<Findings> findings = Observe(book, {.payment = outcome, .is_answer = true});
-  return findings.ok() ? CheckInvariants(findings->steps.at(0)) : findings.status();
+  PaymentRecords records{Payment(fields), kind};
+  const absl::StatusOr<Findings> findings =
+      Observe(records, {.payment = outcome, .is_answer = true});
+  return findings.ok() ? CheckInvariants(findings->transitions.at(0)) : findings.status();
 }
 
 TEST(Invariants, AnAdaptersWordIsNotTakenOnTrust) {

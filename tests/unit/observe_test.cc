@@ -19,11 +19,11 @@ using State = Outcome::State;
 class Story {
  public:
   explicit Story(uint64_t seed) : random_(seed) {
-    book.payment = Given<pb::Payment>(
-                       "id: 'pay_1' amount: 1000 processor: 'p' return_url: 'https://a' status: "
-                       "PAYMENT_STATUS_PROCESSING")
-                       .message;
-    book.owed = OperationKind::kCharge;
+    records.payment = Given<pb::Payment>(
+                          "id: 'pay_1' amount: 1000 processor: 'p' return_url: 'https://a' status: "
+                          "PAYMENT_STATUS_PROCESSING")
+                          .message;
+    records.owed = OperationKind::kCharge;
     TellPayment();
     for (int i = 0; end.state == State::kSucceeded && i < 6; ++i)
       Chance(70) ? TellRefund(i) : TellDispute(i);
@@ -32,7 +32,7 @@ class Story {
 
   bool Chance(uint64_t percent) { return random_() % 100 < percent; }
 
-  Book book;
+  PaymentRecords records;
   std::vector<Observation> pieces;
   Outcome end{State::kFailed};
   // By the processor's id.
@@ -112,19 +112,19 @@ class Story {
 // A shop that captures, cancels or refunds as the pieces come in. The processor takes none of it
 // on.
 void Meddle(Story& story) {
-  Book& book = story.book;
-  const absl::StatusOr<Step> refund =
-      StartRefund(book.payment, absl::StrCat("ref_", book.refunds.size()), {}, "", "p");
+  PaymentRecords& records = story.records;
+  const absl::StatusOr<Transition> refund =
+      StartRefund(records.payment, absl::StrCat("ref_", records.refunds.size()), {}, "", "p");
   if (refund.ok()) {
-    book.payment = refund->payment;
-    book.refunds.push_back(refund->refund.value());
+    records.payment = refund->payment;
+    records.refunds.push_back(refund->refund.value());
   }
   if (story.end.state != State::kSucceeded && story.end.state != State::kCanceled) return;
-  const absl::StatusOr<Step> change =
-      story.Chance(50) ? Capture(book.payment, {}, "p") : Cancel(book.payment, "p");
+  const absl::StatusOr<Transition> change =
+      story.Chance(50) ? Capture(records.payment, {}, "p") : Cancel(records.payment, "p");
   if (!change.ok()) return;
-  book.payment = change->payment;
-  book.owed = change->owed.value().kind;
+  records.payment = change->payment;
+  records.owed = change->owed.value().kind;
 }
 
 TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
@@ -132,23 +132,24 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
   for (uint64_t seed = 0; seed < 3000; ++seed) {
     SCOPED_TRACE(seed);
     Story story(seed);
-    Book& book = story.book;
+    PaymentRecords& records = story.records;
     std::set<std::string> events;
     const auto hear = [&](const Observation& piece) {
-      const Findings findings = Must(Observe(book, piece));
+      const Findings findings = Must(Observe(records, piece));
       EXPECT_THAT(findings.discrepancies, ::testing::IsEmpty());
-      for (const Step& step : findings.steps) {
-        EXPECT_EQ(CheckInvariants(step), absl::OkStatus());
-        EXPECT_TRUE(events.insert(step.resource_id() + step.event_type).second) << step.event_type;
-        types.insert(step.event_type);
+      for (const Transition& transition : findings.transitions) {
+        EXPECT_EQ(CheckInvariants(transition), absl::OkStatus());
+        EXPECT_TRUE(events.insert(transition.resource_id() + transition.event_type).second)
+            << transition.event_type;
+        types.insert(transition.event_type);
       }
-      return findings.steps.size();
+      return findings.transitions.size();
     };
     for (const Observation& piece : story.pieces) {
       hear(piece);
       if (story.Chance(10)) Meddle(story);
     }
-    for (const pb::Refund& refund : std::vector(book.refunds)) {
+    for (const pb::Refund& refund : std::vector(records.refunds)) {
       if (!refund.external()) hear({.refunds = {{{State::kFailed}, refund.id()}}});
     }
 
@@ -156,15 +157,16 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
                                                 {State::kAuthorized, "AUTHORIZED"},
                                                 {State::kFailed, "FAILED"},
                                                 {State::kCanceled, "CANCELED"}};
-    ASSERT_EQ(NameOf(book.payment.status()), names.at(story.end.state));
-    ASSERT_EQ(std::tuple(book.payment.captured_amount(), book.payment.refunded_amount(),
-                         book.payment.pending_refund_amount(), book.payment.disputed_amount()),
-              std::tuple(story.end.captured_amount, story.refunded, story.pending, story.disputed));
+    ASSERT_EQ(NameOf(records.payment.status()), names.at(story.end.state));
+    ASSERT_EQ(
+        std::tuple(records.payment.captured_amount(), records.payment.refunded_amount(),
+                   records.payment.pending_refund_amount(), records.payment.disputed_amount()),
+        std::tuple(story.end.captured_amount, story.refunded, story.pending, story.disputed));
     std::map<std::string, std::string> statuses;
-    for (const pb::Refund& refund : book.refunds) {
+    for (const pb::Refund& refund : records.refunds) {
       if (refund.external()) statuses[refund.processor_reference()] = NameOf(refund.status());
     }
-    for (const pb::Dispute& dispute : book.disputes)
+    for (const pb::Dispute& dispute : records.disputes)
       statuses[dispute.processor_reference()] = NameOf(dispute.status());
     ASSERT_EQ(statuses, story.statuses);
     for (const Observation& piece : story.pieces) ASSERT_EQ(hear(piece), 0);
@@ -173,16 +175,17 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
 }
 
 TEST(Observe, CountsARefundThatWeReportedAsFailedAndSaysSo) {
-  Book book{Given<pb::Payment>(
-                "id: 'pay_1' amount: 9 captured_amount: 9 status: PAYMENT_STATUS_SUCCEEDED")
-                .message};
-  book.refunds.push_back(
+  PaymentRecords records{
+      Given<pb::Payment>(
+          "id: 'pay_1' amount: 9 captured_amount: 9 status: PAYMENT_STATUS_SUCCEEDED")
+          .message};
+  records.refunds.push_back(
       Given<pb::Refund>("id: 'ref_1' amount: 4 status: REFUND_STATUS_FAILED").message);
   const Observation made{.refunds = {{{State::kSucceeded, 0, "", "re_1"}, "ref_1", 4}}};
-  EXPECT_EQ(Must(Observe(book, made)).discrepancies.at(0).kind, "refunded_after_failure");
-  EXPECT_EQ(book.payment.refunded_amount(), 4);
-  EXPECT_EQ(book.refunds[0].status(), pb::REFUND_STATUS_FAILED);
-  EXPECT_THAT(Must(Observe(book, made)).steps, ::testing::IsEmpty());
+  EXPECT_EQ(Must(Observe(records, made)).discrepancies.at(0).kind, "refunded_after_failure");
+  EXPECT_EQ(records.payment.refunded_amount(), 4);
+  EXPECT_EQ(records.refunds[0].status(), pb::REFUND_STATUS_FAILED);
+  EXPECT_THAT(Must(Observe(records, made)).transitions, ::testing::IsEmpty());
 }
 
 }  // namespace

@@ -16,13 +16,14 @@ int64_t FeeOn(int64_t amount) { return (amount / 100 * 3) + (amount % 100 * 3 / 
 
 }  // namespace
 
-std::vector<Line> SandboxLinesOf(const Book& book) {
-  const pb::Payment& payment = book.payment;
-  std::vector<Line> lines;
+std::vector<StatementLine> SandboxLinesOf(const PaymentRecords& records) {
+  const pb::Payment& payment = records.payment;
+  std::vector<StatementLine> lines;
   if (payment.processor() != kSandboxName || payment.captured_amount() == 0) return lines;
   const auto add = [&](std::string_view kind, const auto& source,
                        const google::protobuf::Timestamp& time, int64_t gross, int64_t fee = 0) {
-    Line& line = lines.emplace_back(Line{{}, payment.processor_reference(), gross});
+    StatementLine& line =
+        lines.emplace_back(StatementLine{{}, payment.processor_reference(), gross});
     pb::Settlement& shown = line.shown;
     shown.set_id(DerivedId("txn_", absl::StrCat(kind, source.id())));
     shown.set_kind(kind);
@@ -39,13 +40,13 @@ std::vector<Line> SandboxLinesOf(const Book& book) {
   };
   add("charge", payment, payment.capture_time(), payment.captured_amount(),
       FeeOn(payment.captured_amount()));
-  for (const pb::Refund& refund : book.refunds) {
+  for (const pb::Refund& refund : records.refunds) {
     const bool failed_late = refund.failure_code() == kSandboxLateFailure;
     if (failed_late || refund.status() == pb::REFUND_STATUS_SUCCEEDED)
       add("refund", refund, refund.create_time(), -refund.amount());
     if (failed_late) add("refund_failure", refund, refund.update_time(), refund.amount());
   }
-  for (const pb::Dispute& dispute : book.disputes) {
+  for (const pb::Dispute& dispute : records.disputes) {
     add("dispute", dispute, dispute.create_time(), -dispute.amount(), kChargebackFee);
     if (!HoldsMoney(dispute))
       add("dispute_reversal", dispute, dispute.update_time(), dispute.amount());
@@ -53,14 +54,14 @@ std::vector<Line> SandboxLinesOf(const Book& book) {
   return lines;
 }
 
-absl::StatusOr<Statement> FetchSandboxLines(Pool& pool, const Period& period,
-                                            const std::string& cursor) {
-  return pool.Insist([&](Session& session) -> absl::StatusOr<Statement> {
+absl::StatusOr<StatementPage> FetchSandboxLines(Pool& pool, const Period& period,
+                                                const std::string& cursor) {
+  return pool.Insist([&](Session& session) -> absl::StatusOr<StatementPage> {
     ABSL_ASSIGN_OR_RETURN(const MovedPayments moved, FindMovedPayments(session, period, cursor));
-    ABSL_ASSIGN_OR_RETURN(const BooksById books, ReadBooks(session, moved.payments));
-    Statement statement{{}, moved.next};
-    for (const auto& [id, book] : books)
-      std::ranges::move(SandboxLinesOf(book), std::back_inserter(statement.lines));
+    ABSL_ASSIGN_OR_RETURN(const RecordsById books, ReadRecords(session, moved.payments));
+    StatementPage statement{{}, moved.next};
+    for (const auto& [id, records] : books)
+      std::ranges::move(SandboxLinesOf(records), std::back_inserter(statement.lines));
     return statement;
   });
 }

@@ -94,7 +94,7 @@ absl::StatusOr<RestResponse> Serve(Session& session, const Visit& visit) {
 
 }  // namespace
 
-Page SandboxAuthenticationPage(Readers& readers, const std::function<void()>& on_commit) {
+WebHandler SandboxAuthenticationPage(Readers& readers, const std::function<void()>& on_commit) {
   const auto serve = [&readers, on_commit](const RestRequest& request, Reply<RestResponse> reply) {
     const std::string_view path = request.target.substr(0, request.target.find('?'));
     Visit visit;

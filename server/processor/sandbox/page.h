@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "http/page.h"
+#include "http/web_handler.h"
 #include "postgres/readers.h"
 
 namespace oncepay {
 
 // Stands in for the bank's page on which a payer authenticates. `on_commit` is told of each answer.
-Page SandboxAuthenticationPage(Readers& readers, const std::function<void()>& on_commit);
+WebHandler SandboxAuthenticationPage(Readers& readers, const std::function<void()>& on_commit);
 
 }  // namespace oncepay

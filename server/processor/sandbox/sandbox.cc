@@ -58,8 +58,8 @@ Outcome Refund(std::string_view method, std::string_view id) {
 }
 
 // What happens to a succeeded payment later.
-Observation Aftermath(const Book& book) {
-  const pb::Payment& payment = book.payment;
+Observation Aftermath(const PaymentRecords& records) {
+  const pb::Payment& payment = records.payment;
   const std::string_view method = MethodOf(payment);
   Observation seen{Outcome{State::kSucceeded, payment.captured_amount()}};
   if (method == "refunded_outside") {
@@ -68,7 +68,7 @@ Observation Aftermath(const Book& book) {
          "",
          payment.captured_amount()});
   }
-  for (const pb::Refund& refund : book.refunds) {
+  for (const pb::Refund& refund : records.refunds) {
     if (method != "refund_fails_late" || refund.status() != pb::REFUND_STATUS_SUCCEEDED) continue;
     if (absl::Now() - ToTime(refund.update_time()) < kWhile / 2) {
       seen.payment->look_again = kWhile;
@@ -104,9 +104,10 @@ class Sandbox final : public Processor {
     done(Answer(operation));
   }
 
-  absl::StatusOr<Observation> Look(const Book& book, const Errand& /*errand*/) override {
-    const pb::Payment& payment = book.payment;
-    if (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED) return Aftermath(book);
+  absl::StatusOr<Observation> Look(const PaymentRecords& records,
+                                   const Errand& /*errand*/) override {
+    const pb::Payment& payment = records.payment;
+    if (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED) return Aftermath(records);
     if (payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now()) {
       return Observation{Refusal(State::kFailed, payment.id(), "authentication_timed_out",
                                  "The payer did not authenticate in time.")};
@@ -117,14 +118,14 @@ class Sandbox final : public Processor {
     return Observation{Lapsed(payment)};
   }
 
-  absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
-                                       const Errand& /*errand*/) override {
+  absl::StatusOr<StatementPage> FetchLines(const Period& period, const std::string& cursor,
+                                           const Errand& /*errand*/) override {
     return FetchSandboxLines(pool_, period, cursor);
   }
   absl::Duration LinesLateBy() const override { return limits::kDatabaseWait; }
-  absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book,
-                                                 const Errand& /*errand*/) override {
-    return SandboxLinesOf(book);
+  absl::StatusOr<std::vector<StatementLine>> FetchLinesOf(const PaymentRecords& records,
+                                                          const Errand& /*errand*/) override {
+    return SandboxLinesOf(records);
   }
 
  private:

@@ -121,7 +121,7 @@ class Rehearsal {
         stripe_->FetchLines({absl::UnixEpoch(), absl::Now() + absl::Hours(1)}, "", NewErrand());
     ABSL_RETURN_IF_ERROR(
         Say("statement", Expect(recent, recent.ok() && !recent->lines.empty(), "it has no line")));
-    for (const Line& line : recent->lines) {
+    for (const StatementLine& line : recent->lines) {
       const std::string& payout = line.shown.processor_reference();
       if (line.shown.kind() == kPayout)
         return Say("payout", stripe_->FetchPayout(payout, "", NewErrand()).status(), payout);

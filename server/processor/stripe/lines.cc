@@ -40,11 +40,11 @@ int64_t InMinorUnits(int64_t amount, std::string_view currency) {
   return amount < 0 ? -units : units;
 }
 
-absl::StatusOr<Line> ToLine(const StripeObject& object) {
+absl::StatusOr<StatementLine> ToLine(const StripeObject& object) {
   const StripeLine& theirs = object.line;
   if (object.id.empty() || theirs.currency.size() != 3 || object.created == 0)
     return absl::UnavailableError("a balance transaction lacks its id, its currency or its time");
-  Line line{{}, theirs.intent_id, InMinorUnits(theirs.gross, theirs.currency)};
+  StatementLine line{{}, theirs.intent_id, InMinorUnits(theirs.gross, theirs.currency)};
   pb::Settlement& shown = line.shown;
   shown.set_id(object.id);
   const auto* kind = std::ranges::find(kKinds, theirs.category, &Kind::first);
@@ -74,21 +74,21 @@ Form WithSources(Form query) {
   return query;
 }
 
-absl::StatusOr<Statement> FetchPage(const StripeClient& client, Form query,
-                                    const std::string& cursor) {
+absl::StatusOr<StatementPage> FetchPage(const StripeClient& client, Form query,
+                                        const std::string& cursor) {
   query.emplace_back("limit", "100");
   if (!cursor.empty()) query.emplace_back("starting_after", cursor);
   const StripeAnswer list = client.Get("balance_transactions", WithSources(std::move(query)));
   ABSL_RETURN_IF_ERROR(list.ToStatus());
-  ABSL_ASSIGN_OR_RETURN(std::vector<Line> lines, ToLines(list.items));
-  if (lines.empty()) return Statement{};
-  return Statement{std::move(lines), {list.items.back().id, list.has_more}};
+  ABSL_ASSIGN_OR_RETURN(std::vector<StatementLine> lines, ToLines(list.items));
+  if (lines.empty()) return StatementPage{};
+  return StatementPage{std::move(lines), {list.items.back().id, list.has_more}};
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Line>> ToLines(const std::vector<StripeObject>& transactions) {
-  std::vector<Line> lines;
+absl::StatusOr<std::vector<StatementLine>> ToLines(const std::vector<StripeObject>& transactions) {
+  std::vector<StatementLine> lines;
   for (const StripeObject& transaction : transactions) {
     ABSL_ASSIGN_OR_RETURN(lines.emplace_back(), ToLine(transaction));
   }
@@ -102,8 +102,8 @@ absl::StatusOr<std::vector<StripeObject>> ListRefundsWithLines(const StripeClien
                                  {"expand[1]", "data.failure_balance_transaction"}});
 }
 
-absl::StatusOr<Statement> FetchStripeLines(const StripeClient& client, const Period& period,
-                                           const std::string& cursor) {
+absl::StatusOr<StatementPage> FetchStripeLines(const StripeClient& client, const Period& period,
+                                               const std::string& cursor) {
   const int64_t end = absl::ToUnixSeconds(period.end - absl::Nanoseconds(1)) + 1;
   return FetchPage(
       client,
@@ -112,11 +112,14 @@ absl::StatusOr<Statement> FetchStripeLines(const StripeClient& client, const Per
       cursor);
 }
 
-absl::StatusOr<std::vector<Line>> FetchStripeLinesOf(const StripeClient& client, const Book& book) {
-  const StripeAnswer intent = client.Get("payment_intents/" + book.payment.processor_reference());
+absl::StatusOr<std::vector<StatementLine>> FetchStripeLinesOf(const StripeClient& client,
+                                                              const PaymentRecords& records) {
+  const StripeAnswer intent =
+      client.Get("payment_intents/" + records.payment.processor_reference());
   ABSL_RETURN_IF_ERROR(intent.ToStatus());
   std::vector<std::string> sources = {intent.object.charge_id};
-  for (const pb::Dispute& dispute : book.disputes) sources.push_back(dispute.processor_reference());
+  for (const pb::Dispute& dispute : records.disputes)
+    sources.push_back(dispute.processor_reference());
   std::erase(sources, "");
   std::vector<StripeObject> transactions;
   // A hundred at a time, since there may be too many to ask for each.
@@ -132,15 +135,15 @@ absl::StatusOr<std::vector<Line>> FetchStripeLinesOf(const StripeClient& client,
   return ToLines(transactions);
 }
 
-absl::StatusOr<std::optional<Statement>> FetchStripePayout(const StripeClient& client,
-                                                           const std::string& payout,
-                                                           const std::string& cursor) {
+absl::StatusOr<std::optional<StatementPage>> FetchStripePayout(const StripeClient& client,
+                                                               const std::string& payout,
+                                                               const std::string& cursor) {
   if (cursor.empty()) {
     const StripeAnswer answer = client.Get("payouts/" + payout);
     ABSL_RETURN_IF_ERROR(answer.ToStatus());
     if (answer.object.reconciliation_status == "in_progress") return std::nullopt;
     // Stripe does not say what a manual payout is made of.
-    if (answer.object.reconciliation_status != "completed") return Statement{};
+    if (answer.object.reconciliation_status != "completed") return StatementPage{};
   }
   return FetchPage(client, {{"payout", payout}}, cursor);
 }

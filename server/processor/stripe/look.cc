@@ -28,8 +28,9 @@ bool IsReleaseOfHold(const StripeObject& refund) {
   });
 }
 
-absl::Status AddRefunds(const StripeClient& client, const Book& book, Observation& seen) {
-  const pb::Payment& payment = book.payment;
+absl::Status AddRefunds(const StripeClient& client, const PaymentRecords& records,
+                        Observation& seen) {
+  const pb::Payment& payment = records.payment;
   const std::string& intent = payment.processor_reference();
   ABSL_ASSIGN_OR_RETURN(const auto refunds, payment.captured_amount() < payment.amount()
                                                 ? ListRefundsWithLines(client, intent)
@@ -38,7 +39,8 @@ absl::Status AddRefunds(const StripeClient& client, const Book& book, Observatio
     ABSL_ASSIGN_OR_RETURN(const int64_t amount, AmountOf(refund, payment));
     if (!IsReleaseOfHold(refund)) {
       seen.refunds.push_back({OutcomeOfRefund(refund), refund.local_id, amount});
-    } else if (std::ranges::count(book.refunds, refund.id, &pb::Refund::processor_reference) > 0) {
+    } else if (std::ranges::count(records.refunds, refund.id, &pb::Refund::processor_reference) >
+               0) {
       seen.refunds.push_back({{Outcome::State::kFailed, 0, "not_a_refund", refund.id,
                                "This only released the part of the hold that was not captured."},
                               "",
@@ -62,7 +64,7 @@ absl::Status AddDisputes(const StripeClient& client, const pb::Payment& payment,
     dispute.set_inquiry(theirs.status.starts_with("warning_"));
     if (theirs.due > 0) dispute.mutable_evidence_due_time()->set_seconds(theirs.due);
     dispute.set_currency(payment.currency());
-    ABSL_ASSIGN_OR_RETURN(const std::vector<Line> lines, ToLines(theirs.lines));
+    ABSL_ASSIGN_OR_RETURN(const std::vector<StatementLine> lines, ToLines(theirs.lines));
     dispute.set_withdrawn_amount(WithdrawnBy(dispute, lines));
   }
   return absl::OkStatus();
@@ -70,11 +72,12 @@ absl::Status AddDisputes(const StripeClient& client, const pb::Payment& payment,
 
 }  // namespace
 
-absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const Book& book) {
-  const pb::Payment& payment = book.payment;
+absl::StatusOr<Observation> LookAtStripe(const StripeClient& client,
+                                         const PaymentRecords& records) {
+  const pb::Payment& payment = records.payment;
   Observation seen;
   if (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED) {
-    ABSL_RETURN_IF_ERROR(AddRefunds(client, book, seen));
+    ABSL_RETURN_IF_ERROR(AddRefunds(client, records, seen));
     ABSL_RETURN_IF_ERROR(AddDisputes(client, payment, seen));
     return seen;
   }

@@ -5,6 +5,6 @@
 namespace oncepay {
 
 // As Processor::Look.
-absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const Book& book);
+absl::StatusOr<Observation> LookAtStripe(const StripeClient& client, const PaymentRecords& records);
 
 }  // namespace oncepay

@@ -35,8 +35,8 @@ absl::StatusOr<RestResponse> Store(Session& session, const StripeObject& event) 
 
 }  // namespace
 
-Page StripeWebhookPage(const StripeAccess& access, Readers& readers,
-                       const std::function<void()>& on_commit) {
+WebHandler StripeWebhookPage(const StripeAccess& access, Readers& readers,
+                             const std::function<void()>& on_commit) {
   const auto serve = [&access, &readers, on_commit](const RestRequest& request,
                                                     Reply<RestResponse> reply) {
     absl::StatusOr<StripeObject> event = Accept(request, access.options().webhook_secrets);

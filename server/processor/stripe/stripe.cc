@@ -32,27 +32,28 @@ class Stripe final : public Processor {
     });
   }
 
-  absl::StatusOr<Observation> Look(const Book& book, const Errand& errand) override {
-    return LookAtStripe(ClientFor(errand, book.payment.id()), book);
+  absl::StatusOr<Observation> Look(const PaymentRecords& records, const Errand& errand) override {
+    return LookAtStripe(ClientFor(errand, records.payment.id()), records);
   }
   absl::Duration ChangesKeptFor() const override { return absl::Hours(30 * 24); }
   absl::StatusOr<Changes> FetchChanges(const std::string& cursor, const Errand& errand) override {
     return FetchStripeEvents(ClientFor(errand), cursor);
   }
 
-  absl::StatusOr<Statement> FetchLines(const Period& period, const std::string& cursor,
-                                       const Errand& errand) override {
+  absl::StatusOr<StatementPage> FetchLines(const Period& period, const std::string& cursor,
+                                           const Errand& errand) override {
     return FetchStripeLines(ClientFor(errand), period, cursor);
   }
   absl::Duration LinesLateBy() const override { return absl::Minutes(2); }
   // An account with few payments gets 10,000 a month, and the sync takes 8,900 of them.
   bool RationsReads() const override { return true; }
-  absl::StatusOr<std::vector<Line>> FetchLinesOf(const Book& book, const Errand& errand) override {
-    return FetchStripeLinesOf(ClientFor(errand, book.payment.id()), book);
+  absl::StatusOr<std::vector<StatementLine>> FetchLinesOf(const PaymentRecords& records,
+                                                          const Errand& errand) override {
+    return FetchStripeLinesOf(ClientFor(errand, records.payment.id()), records);
   }
-  absl::StatusOr<std::optional<Statement>> FetchPayout(const std::string& payout,
-                                                       const std::string& cursor,
-                                                       const Errand& errand) override {
+  absl::StatusOr<std::optional<StatementPage>> FetchPayout(const std::string& payout,
+                                                           const std::string& cursor,
+                                                           const Errand& errand) override {
     return FetchStripePayout(ClientFor(errand), payout, cursor);
   }
 

@@ -1,1 +1,0 @@
-INSERT INTO accounts (name, processor, live) VALUES (@name, @name, @live) RETURNING *

@@ -1,1 +1,0 @@
-SELECT EXISTS (SELECT FROM payments WHERE processor = @name)

@@ -1,2 +1,0 @@
-INSERT INTO api_keys (id, user_id, secret_hash, label, scopes)
-VALUES (@id, @user_id, @secret_hash, @label, @scopes)

@@ -1,0 +1,56 @@
+-- name: advanced
+SELECT position, NULL AS user_with_pending_events
+FROM @waits JOIN feed_heads h USING (user_id)
+WHERE last_sequence <> subject::bigint /*citus AND h.user_id = ANY (@waits.user_id) */
+UNION ALL
+SELECT DISTINCT NULL::bigint, user_id FROM pending_events WHERE user_id = ANY (@waits.user_id)
+
+-- name: append
+-- Stores `new_events (now, user_id, type, resource, related_payment, position)`, to number later.
+appended AS (
+  INSERT INTO pending_events (created_at, serial, user_id, type, resource, related_payment)
+  SELECT now, (SELECT nextval('event_serial')) + position, user_id, type, resource,
+         related_payment
+  FROM new_events
+)
+
+-- name: end
+SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id), 0)
+       + (SELECT count(*) FROM pending_events WHERE user_id = @user_id) AS last
+
+-- name: first_after
+SELECT min(sequence) AS first FROM events WHERE user_id = @user_id AND sequence > @after
+
+-- name: has_payment
+SELECT EXISTS (SELECT FROM payments WHERE user_id = @user_id AND id = @payment_id)
+
+-- name: head
+SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id), 0) AS last,
+       (SELECT min(sequence) FROM events WHERE user_id = @user_id) AS first,
+       (SELECT max(serial) FROM pending_events WHERE user_id = @user_id) AS pending_through
+
+-- name: history
+SELECT sequence, type, created_at, resource, related_payment FROM events
+WHERE user_id = @user_id AND {{events/payment_of_event}} = convert_to(@payment_id, 'UTF8')
+  AND sequence > @after
+ORDER BY sequence LIMIT @count
+
+-- name: hold_feed
+SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE
+
+-- name: payment_of_event
+-- A stored resource begins with its id, and a refund or a dispute goes on with its payment's: each
+-- a tag, a length and 36 characters.
+substr(resource, CASE WHEN starts_with(type, 'payment.') THEN 3 ELSE 41 END, 36)
+
+-- name: read
+-- The page ends with the event that fills its bytes.
+SELECT sequence, type, created_at, resource, related_payment
+FROM (
+  SELECT *, sum(length(resource) + coalesce(length(related_payment), 0))
+              OVER (ORDER BY sequence ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+  FROM events
+  WHERE user_id = @user_id AND sequence > @after AND sequence <= @after + @count
+) AS page
+WHERE coalesce(bytes_before, 0) < @bytes
+ORDER BY sequence

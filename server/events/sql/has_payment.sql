@@ -1,1 +1,0 @@
-SELECT EXISTS (SELECT FROM payments WHERE user_id = @user_id AND id = @payment_id)

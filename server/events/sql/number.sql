@@ -1,1 +1,0 @@
-SELECT number_events(@any_user, @schema, @users.id, @most) AS moved

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "payments/rows.h"
+#include "postgres/pool.h"
+#include "processor/processor.h"
+
+namespace oncepay {
+
+// Within a transaction, has these payments compared in the next round. They may repeat.
+absl::Status WantComparisons(Session& session, const std::string& processor,
+                             const std::vector<OwnedId>& payments);
+
+// Compares the payments that are wanted with their stored lines. Where the two differ, it reads the
+// payment and its lines at the processor, and mends what it can. Only what is then twice the same
+// becomes a discrepancy, so money that is moving meanwhile raises none.
+class Comparer {
+ public:
+  // A difference in a payment that has changed within `patience` waits for a later round.
+  Comparer(Pool& pool, std::string name, Processor& processor, absl::Duration patience)
+      : pool_(pool), name_(std::move(name)), processor_(processor), patience_(patience) {}
+
+  // One part of a round. The first cursor is empty.
+  absl::StatusOr<Continuation> Step(const std::string& cursor, const Errand& errand);
+
+  struct Counts {
+    int64_t compared = 0;
+    // Another processor's.
+    int64_t foreign = 0;
+    // At the processor. They stay wanted.
+    int64_t unread = 0;
+  };
+  const Counts& counts() const { return counts_; }
+
+ private:
+  void NoteUnread(const OwnedId& payment, const absl::Status& cause);
+  absl::StatusOr<PaymentRecords> ReadRecordsOf(const OwnedId& payment);
+  absl::Status Mend(const OwnedId& payment, const Errand& errand);
+  absl::StatusOr<std::vector<Discrepancy>> CompareAnew(const OwnedId& payment,
+                                                       const Errand& errand);
+  absl::StatusOr<std::vector<Discrepancy>> Verify(const OwnedId& payment, const Errand& errand);
+
+  Pool& pool_;
+  const std::string name_;
+  Processor& processor_;
+  const absl::Duration patience_;
+  Counts counts_;
+};
+
+}  // namespace oncepay

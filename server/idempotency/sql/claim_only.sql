@@ -1,2 +1,0 @@
-WITH {{idempotency/claim}}
-{{idempotency/claim_result}}

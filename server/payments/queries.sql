@@ -1,0 +1,42 @@
+-- name: get_payment
+SELECT {{payments/payment_columns}} FROM payments p WHERE user_id = @user_id AND id = @id
+
+-- name: get_refund
+SELECT {{payments/refund_columns}} FROM refunds r WHERE user_id = @user_id AND id = @id
+
+-- name: get_dispute
+SELECT {{payments/dispute_columns}} FROM disputes d WHERE user_id = @user_id AND id = @id
+
+-- name: of_payment
+-- What the lists of refunds and of disputes share. `$match` selects one payment's, or all.
+WHERE user_id = @user_id AND $match AND coalesce(@status IN ('', status::text), false)
+  AND created_at >= @start_time AND (created_at, id) < (@before_time, @before_id)
+ORDER BY created_at DESC, id DESC LIMIT @count
+
+-- name: list_refunds
+SELECT {{payments/refund_columns}} FROM refunds r
+{{payments/of_payment}}
+
+-- name: list_disputes
+SELECT {{payments/dispute_columns}} FROM disputes d
+{{payments/of_payment}}
+
+-- name: payment_past_action
+SELECT position FROM @waits
+EXCEPT
+SELECT position
+FROM @waits JOIN payments p ON p.user_id = waits.user_id AND p.id = waits.subject
+WHERE status IN ('PROCESSING', 'REQUIRES_ACTION')
+      /*citus AND p.user_id = ANY (@waits.user_id) */
+
+-- name: payment_settled
+{{payments/payment_past_action}}
+  AND status = 'PROCESSING'
+
+-- name: refund_settled
+SELECT position FROM @waits
+EXCEPT
+SELECT position
+FROM @waits JOIN refunds r ON r.user_id = waits.user_id AND r.id = waits.subject
+WHERE status = 'PROCESSING'
+      /*citus AND r.user_id = ANY (@waits.user_id) */

@@ -1,0 +1,26 @@
+-- name: payment_columns
+p.id, p.amount, p.currency, p.description, p.metadata, p.reference, p.status, p.captured_amount,
+p.refunded_amount, p.pending_refund_amount, p.failure_code, p.processor, p.processor_reference,
+p.created_at, p.updated_at, p.manual_capture, p.payment_method, p.customer, p.disputed_amount,
+p.failure_message, p.return_url, p.off_session, p.action_url, p.action_expires_at, p.captured_at,
+p.capture_expires_at, p.charge_expires_at, p.redacted_at
+
+-- name: refund_columns
+r.id, r.payment_id, r.amount, r.currency, r.reference, r.status, r.created_at, r.updated_at,
+r.failure_code, r.failure_message, r.external, r.processor_reference, r.reason, r.metadata, r.actor
+
+-- name: dispute_columns
+d.id, d.payment_id, d.amount, d.currency, d.reason, d.status, d.inquiry, d.evidence_due_at,
+d.withdrawn_amount, d.processor_reference, d.created_at, d.updated_at
+
+-- name: payment_holders
+SELECT position, p.id
+FROM @wanted JOIN payments p ON p.user_id = wanted.user_id AND p.reference = wanted.id
+WHERE status NOT IN ('FAILED', 'CANCELED')
+      /*citus AND p.user_id = ANY (@wanted.user_id) */
+
+-- name: refund_holders
+SELECT position, r.id
+FROM @wanted JOIN refunds r ON r.user_id = wanted.user_id AND r.reference = wanted.id
+WHERE status <> 'FAILED'
+      /*citus AND r.user_id = ANY (@wanted.user_id) */

@@ -1,2 +1,0 @@
-{{payments/count_payments}}
-  AND $match AND {{payments/payment_filters}}

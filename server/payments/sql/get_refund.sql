@@ -1,1 +1,0 @@
-SELECT {{payments/refund_columns}} FROM refunds r WHERE user_id = @user_id AND id = @id

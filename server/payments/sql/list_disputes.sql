@@ -1,2 +1,0 @@
-SELECT {{payments/dispute_columns}} FROM disputes d
-{{payments/of_payment}}

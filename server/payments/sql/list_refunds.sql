@@ -1,2 +1,0 @@
-SELECT {{payments/refund_columns}} FROM refunds r
-{{payments/of_payment}}

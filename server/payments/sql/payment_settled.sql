@@ -1,2 +1,0 @@
-{{payments/payment_past_action}}
-  AND status = 'PROCESSING'

@@ -1,1 +1,0 @@
-UPDATE schema_backfills SET cursor = @cursor WHERE name = @name

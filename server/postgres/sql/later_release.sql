@@ -1,2 +1,0 @@
-SELECT version FROM oldest_release
-WHERE string_to_array(version, '.')::int[] > string_to_array(@version, '.')::int[]

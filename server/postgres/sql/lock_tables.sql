@@ -1,1 +1,0 @@
-LOCK idempotency_keys, key_lifetimes, payments, operations, pending_events IN ROW EXCLUSIVE MODE

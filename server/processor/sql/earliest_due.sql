@@ -1,1 +1,0 @@
-SELECT least(min(due_at), now()) AS time FROM operations

@@ -1,1 +1,0 @@
-UPDATE processor_cursors SET hurried = true WHERE name = @name AND NOT hurried

@@ -1,1 +1,0 @@
-EXISTS (SELECT FROM accounts WHERE id = @account_id)

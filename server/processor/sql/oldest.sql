@@ -1,1 +1,0 @@
-SELECT now(), coalesce(min(created_at), now()) AS oldest FROM operations

@@ -1,1 +1,0 @@
-(bulk::int * 2 + (lease = 0)::int)

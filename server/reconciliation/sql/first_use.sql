@@ -1,1 +1,0 @@
-SELECT min(applied_at) AS time FROM schema_migrations

@@ -1,1 +1,0 @@
-DELETE FROM settlements WHERE user_id = '' AND payment_id = '' AND id = ANY (@lines.id) RETURNING id

@@ -1,1 +1,0 @@
-UPDATE accounts SET lines_through = @through WHERE name = @name

@@ -1,1 +1,0 @@
-SELECT count(*) FROM webhook_endpoints WHERE signing_key_id <> ALL (@keys.id)

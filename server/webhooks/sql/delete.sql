@@ -1,1 +1,0 @@
-DELETE FROM webhook_endpoints WHERE user_id = @user_id AND id = @id
