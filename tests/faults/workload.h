@@ -13,6 +13,10 @@ namespace oncepay::test {
 class Workload {
  public:
   Workload(std::vector<Api> replicas, uint64_t seed, History& history);
+  // All stop together. One by one, the others would go on for minutes.
+  ~Workload() {
+    for (std::jthread& thread : threads_) thread.request_stop();
+  }
   int64_t calls() const { return calls_; }
 
  private:
