@@ -25,7 +25,7 @@ groups:
       - alert: OncepayDiscrepancy
         expr: max(oncepay_open_discrepancies) > 0
         labels: { severity: page }
-        annotations: { summary: The processor's book differs from ours. }
+        annotations: { summary: The processor's statement differs from ours. }
       - alert: OncepayProcessorUnheard
         expr: max(oncepay_processor_sync_lag_seconds) > 3600 or max(oncepay_unreadable_payments) > 0
         for: 15m
@@ -35,7 +35,7 @@ groups:
         expr: max(oncepay_reconciliation_lag_seconds) > 3600
         for: 15m
         labels: { severity: ticket }
-        annotations: { summary: The processor's book is not being compared with ours. }
+        annotations: { summary: The processor's statement is not being compared with ours. }
       - alert: OncepayErrors
         expr: >-
           sum(rate(oncepay_calls_total{code=~"INTERNAL|UNAVAILABLE"}[5m]))

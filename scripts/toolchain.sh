@@ -84,3 +84,21 @@ build() {
   say "Building; the first time takes some minutes"
   cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}" >&2
 }
+
+# build_release COMMIT prints the path of that release's oncepayd.
+build_release() {
+  local commit release
+  if ! commit=$(git -C "$root" rev-parse --quiet --verify "$1^{commit}"); then
+    echo "This repository has no commit $1." >&2
+    exit 2
+  fi
+  release=$root/build/releases/$commit
+  if [[ ! -f $release/.unpacked ]]; then
+    mkdir -p "$release"
+    git -C "$root" archive "$commit" | tar -x -C "$release"
+    touch "$release/.unpacked"
+  fi
+  # With the release's own scripts, and so its own pinned libraries.
+  bash -c 'source "$1/scripts/toolchain.sh" && build oncepayd' bash "$release"
+  echo "$release/build/bin/oncepayd"
+}

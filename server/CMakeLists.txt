@@ -7,8 +7,12 @@ target_precompile_headers(oncepay_precompiled PRIVATE
   <absl/synchronization/mutex.h> <google/protobuf/map_field.h> <google/protobuf/timestamp.pb.h>
   <payments/v1/payment_service.pb.h> <deque> <filesystem> <thread> <variant>)
 
-# On x86, GCC takes a precompiled header only if these two are as -O2 has them.
-set(cold -Og "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>,$<CONFIG:Release>>:-munroll-only-small-loops;-mvzeroupper>")
+set(cold -Og)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
+    AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  # GCC takes a precompiled header only if these two are as -O2 has them.
+  list(APPEND cold -munroll-only-small-loops -mvzeroupper)
+endif()
 file(GLOB all_sql CONFIGURE_DEPENDS */*.sql)
 
 # Embeds DIRECTORY/*.sql as "MODULE/NAME.h", in the namespace oncepay::NAME.
@@ -42,6 +46,8 @@ function(add_module path)
   list(TRANSFORM arg_USES REPLACE "/" "_")
   list(TRANSFORM arg_USES PREPEND oncepay_)
   target_link_libraries(oncepay_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  # GCC takes the files of a unit for headers, and so objects to a coroutine's local types.
+  target_compile_options(oncepay_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(arg_COLD)
     target_compile_options(oncepay_${name} PRIVATE ${cold})
   endif()
@@ -67,19 +73,21 @@ add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreS
 target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
 add_module(idempotency USES base telemetry postgres)
+add_module(jobs USES base telemetry postgres)
 add_module(events USES base domain telemetry postgres)
-add_module(payments USES base domain postgres idempotency events LINKS ${json})
+add_module(payments USES base domain telemetry postgres idempotency jobs events LINKS ${json})
 add_module(orders USES base domain postgres idempotency)
-add_module(accounts COLD USES base postgres)
-add_module(processor USES base domain telemetry http postgres events payments accounts LINKS ${json})
-file(GLOB more processor/*/*.cc)
-target_sources(oncepay_processor PRIVATE ${more})
-set_target_properties(oncepay_processor PROPERTIES UNITY_BUILD OFF)
-add_module(finance COLD USES base domain telemetry postgres payments processor)
+add_module(adapters COLD USES base domain http)
+add_module(adapters/sandbox USES base domain adapters)
+add_module(adapters/stripe COLD USES base domain telemetry http adapters LINKS ${json})
+add_module(accounts COLD USES base telemetry postgres jobs adapters)
+add_module(processing USES base domain telemetry http postgres jobs events payments adapters
+  adapters/sandbox accounts)
+add_module(finance COLD USES base domain telemetry postgres payments processing)
 add_module(auth USES base telemetry http postgres
   LINKS jwt-cpp::jwt-cpp ${json} utf8_range::utf8_validity)
-add_module(webhooks USES base domain telemetry http postgres idempotency events LINKS CURL::libcurl)
-add_module(api USES base domain telemetry postgres idempotency events payments orders processor
+add_module(webhooks USES base domain telemetry http postgres idempotency jobs events)
+add_module(api USES base domain telemetry postgres idempotency events payments orders processing
   finance auth webhooks)
 add_module(transport/net USES base telemetry LINKS OpenSSL::SSL)
 add_module(transport/grpc USES base telemetry api transport/net
@@ -88,8 +96,8 @@ add_module(transport/http USES base telemetry http api transport/net
   LINKS Boost::headers OpenSSL::SSL ${json} utf8_range::utf8_validity)
 add_module(local COLD USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app COLD
-  USES base domain telemetry http postgres idempotency events payments orders accounts processor
-    finance auth api transport/net transport/grpc transport/http webhooks local
+  USES base domain telemetry http postgres idempotency jobs events payments orders adapters
+    adapters/sandbox adapters/stripe accounts processing finance auth api transport/net transport/grpc transport/http webhooks local
   LINKS absl::log_initialize absl::log_sink_registry ${json})
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 
@@ -113,4 +121,3 @@ foreach(program oncepayd oncepay-dev)
   add_dependencies(programs ${program})
   install(TARGETS ${program})
 endforeach()
-set_target_properties(oncepay_webhooks PROPERTIES UNITY_BUILD OFF)

@@ -45,8 +45,12 @@ function(add_tests directory)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_idempotency oncepay_webhooks)
+add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_adapters oncepay_idempotency oncepay_webhooks)
 add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
+# The statements that are written for Citus, on a plain PostgreSQL.
+add_test(NAME as_citus COMMAND integration_tests
+  --gtest_filter=Batch*:Events.*:Keys.*:LaterReports.*:Lifecycle.*:Migrator.*:Model*:Redaction.*:Programs.ADatabaseWith*:Jobs.Turns*:Reconciliation.A*:Webhooks.An*)
+set_tests_properties(as_citus PROPERTIES TIMEOUT 600 COST 100 ENVIRONMENT ONCEPAY_TEST_AS_CITUS=1)
 add_tests(interop)
 add_dependencies(interop_tests oncepay_example)
 
@@ -63,9 +67,9 @@ test_headers(oncepay_compat)
 add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
 target_include_directories(oncepay_reference PRIVATE .)
 target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)
-add_executable(oncepay_bench bench/main.cc bench/back_office.cc bench/http.cc bench/layouts.cc
+add_executable(oncepay_bench bench/main.cc bench/back_office.cc bench/charges.cc bench/http.cc bench/layouts.cc
   bench/report.cc bench/rig.cc)
-target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_auth oncepay_cli11)
+target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_cli11)
 test_headers(oncepay_bench)
 add_dependencies(oncepay_bench oncepay_reference)
 # Only that it runs, and that its row counts hold.
@@ -74,7 +78,7 @@ set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 # Any compiler checks the fuzz target; scripts/fuzz links it.
 add_library(oncepay_fuzz_target OBJECT fuzz/parsers.cc)
-target_link_libraries(oncepay_fuzz_target PUBLIC oncepay_auth oncepay_processor oncepay_transport_http oncepay_cli)
+target_link_libraries(oncepay_fuzz_target PUBLIC nlohmann_json::nlohmann_json oncepay_auth oncepay_adapters_stripe oncepay_transport_http oncepay_cli)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(oncepay_fuzz)
   target_link_libraries(oncepay_fuzz PRIVATE oncepay_fuzz_target -fsanitize=fuzzer)

@@ -54,7 +54,7 @@ tests:
         alertname: OncepayDiscrepancy
         exp_alerts:
           - exp_labels: { severity: page }
-            exp_annotations: { summary: The processor's book differs from ours. }
+            exp_annotations: { summary: The processor's statement differs from ours. }
       - { eval_time: 21m, alertname: OncepayDiscrepancy }
   - name: A reconciliation that stays behind is a ticket
     interval: 5m
@@ -66,7 +66,7 @@ tests:
         alertname: OncepayReconciliationBehind
         exp_alerts:
           - exp_labels: { severity: ticket }
-            exp_annotations: { summary: The processor's book is not being compared with ours. }
+            exp_annotations: { summary: The processor's statement is not being compared with ours. }
   - name: A sync that stays behind is a ticket
     interval: 5m
     input_series:

@@ -81,14 +81,14 @@ absl::StatusOr<pb::ListDiscrepanciesRequest> DiscrepanciesWanted() {
 }  // namespace
 
 void AddReportCommands(CommandList& list) {
-  list.BeginGroup("report", "Total the money, and match it with the processor's book");
+  list.BeginGroup("report", "Total the money, and match it with the processor's statement");
   list.AddRaw("summary", "Total the money that moved, for each currency", PrintSummary).Range();
   AddSettlementFilters(list.AddRaw("settlements", "List the processor's lines, newest first",
                                    Listing(&Client::ListSettlements, SettlementsWanted))
                            .Paged());
   list.AddRaw("payout", "Show the lines of a payout, and what reached the bank", PrintPayout)
       .Option("payout", given.payout, "The processor's id for it", /*required=*/true);
-  list.AddRaw("discrepancies", "List where the processor's book disagrees",
+  list.AddRaw("discrepancies", "List where the processor's statement disagrees",
               Listing(&Client::ListDiscrepancies, DiscrepanciesWanted))
       .Option("--include-closed", given.closed, "Also those that an operator has closed")
       .Paged();

@@ -43,6 +43,7 @@ Account ReadAccount(const Row& row) {
           row.Bool("needs_identity")};
 }
 
+// It also works before the migrations, so that a replica can refuse and change nothing.
 absl::StatusOr<Accounts> ReadAccounts(Session& session) {
   std::string_view statement;
   ABSL_RETURN_IF_ERROR(session.Run(accounts_sql::kFindTables, {}, [&](const Row& row) {
@@ -53,24 +54,22 @@ absl::StatusOr<Accounts> ReadAccounts(Session& session) {
 }
 
 // Returns the credentials' account, unless it has yet to be made.
-absl::StatusOr<std::optional<Account>> CheckMode(Session& session,
-                                                 const ProcessorCredentials& credentials) {
+absl::StatusOr<std::optional<Account>> CheckMode(Session& session, const KeyQuestions& key) {
   ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ReadAccounts(session));
-  const auto own = std::ranges::find(accounts, credentials.processor, &Account::name);
-  const bool fits =
-      own != accounts.end() && own->live.value_or(credentials.live) == credentials.live;
+  const auto own = std::ranges::find(accounts, key.processor, &Account::name);
+  const bool fits = own != accounts.end() && own->live.value_or(key.live) == key.live;
   for (const Account& account : accounts) {
-    if (!credentials.live && account.live == true) {
+    if (!key.live && account.live == true) {
       return Refusal("this database has a live ", account.processor,
                      " account, and so takes no test or sandbox payment; give this replica that "
                      "account's live key, or test on a database of its own");
     }
-    if (!credentials.live && !account.live && account.name != credentials.processor) {
+    if (!key.live && !account.live && account.name != key.processor) {
       return Refusal("this database has payments at ", account.processor,
                      " that may be live, and so takes no sandbox payment; start a replica with "
                      "their key first, or test on a database of its own");
     }
-    if (!credentials.live || fits) continue;
+    if (!key.live || fits) continue;
     ABSL_ASSIGN_OR_RETURN(
         const bool has_payments,
         session.QueryOne(accounts_sql::kHasPayments, Params().Set("name", account.name),
@@ -83,55 +82,54 @@ absl::StatusOr<std::optional<Account>> CheckMode(Session& session,
   return fits ? std::optional(*own) : std::nullopt;
 }
 
-absl::StatusOr<std::optional<Account>> FindOwn(Pool& pool,
-                                               const ProcessorCredentials& credentials) {
+absl::StatusOr<std::optional<Account>> FindOwn(Pool& pool, const KeyQuestions& key) {
   std::optional<Account> own;
   ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, credentials));
+    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, key));
     return absl::OkStatus();
   }));
   return own;
 }
 
-absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const ProcessorCredentials& credentials) {
-  ABSL_ASSIGN_OR_RETURN(std::optional<Account> own, FindOwn(pool, credentials));
+absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const KeyQuestions& key) {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Account> own, FindOwn(pool, key));
   if (own) return *own;
   // An invalid key must not decide the mode. In an outage one must, since its replica takes calls.
-  if (credentials.read_identity) {
-    if (absl::Status shown = credentials.read_identity().status(); absl::IsUnauthenticated(shown))
+  if (key.read_identity) {
+    if (absl::Status shown = key.read_identity().status(); absl::IsUnauthenticated(shown))
       return shown;
   }
   ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
     ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLock));
-    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, credentials));
+    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, key));
     if (own) return absl::OkStatus();
-    if (credentials.live) {
+    if (key.live) {
       ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kForgetTestAccounts));
     }
     return session.Run(accounts_sql::kAdd,
-                       Params().Set("name", credentials.processor).Set("live", credentials.live),
+                       Params().Set("name", key.processor).Set("live", key.live),
                        [&](const Row& row) { own = ReadAccount(row); });
   }));
   return own.value();
 }
 
 absl::StatusOr<std::string> FirstKnown(const std::vector<std::string>& payments,
-                                       const ProcessorCredentials& credentials) {
+                                       const KeyQuestions& key) {
   for (const std::string& payment : payments) {
-    ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(payment));
+    ABSL_ASSIGN_OR_RETURN(const bool knows, key.knows_payment(payment));
     if (knows) return payment;
   }
   return "";
 }
 
 // Returns the account with what the credentials have shown of it.
-absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredentials& credentials) {
-  const bool mode_was_known = std::exchange(account.live, credentials.live).has_value();
-  if (!credentials.read_identity) return Proven{account};
+absl::StatusOr<Proven> Judge(Pool& pool, Account account, const KeyQuestions& key) {
+  const bool mode_was_known = std::exchange(account.live, key.live).has_value();
+  if (!key.read_identity) return Proven{account};
   constexpr std::string_view kRemedy =
       "; give this replica that account's key, or to move the database to this key's account, run "
       "`oncepayd accounts adopt`";
-  ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
+  ABSL_ASSIGN_OR_RETURN(const std::string identity, key.read_identity());
   const std::string named = identity.empty() ? "" : absl::StrCat(", which is ", identity, "'s,");
   if (!identity.empty() && !account.identity.empty()) {
     if (identity != account.identity) {
@@ -140,7 +138,7 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredent
     }
     // A key that may not read its account may have been judged by a payment that it made itself.
     if (!account.known_payment.empty() && !account.needs_identity) {
-      ABSL_ASSIGN_OR_RETURN(const bool knows, credentials.knows_payment(account.known_payment));
+      ABSL_ASSIGN_OR_RETURN(const bool knows, key.knows_payment(account.known_payment));
       account.needs_identity = !knows;
     }
     return Proven{account};
@@ -153,12 +151,12 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredent
   }
   std::vector<std::string> payments = {account.known_payment};
   if (account.known_payment.empty()) {
-    ABSL_ASSIGN_OR_RETURN(
-        payments, NewestPayments(pool, account, credentials.live && !mode_was_known ? kSample : 1));
+    ABSL_ASSIGN_OR_RETURN(payments,
+                          NewestPayments(pool, account, key.live && !mode_was_known ? kSample : 1));
   }
-  ABSL_ASSIGN_OR_RETURN(account.known_payment, FirstKnown(payments, credentials));
+  ABSL_ASSIGN_OR_RETURN(account.known_payment, FirstKnown(payments, key));
   if (account.known_payment.empty() && !payments.empty()) {
-    return Refusal("the ", credentials.live ? "live " : "test ", account.processor, " key", named,
+    return Refusal("the ", key.live ? "live " : "test ", account.processor, " key", named,
                    " does not fit this database, whose account is ",
                    account.identity.empty() ? "" : account.identity + ", ",
                    "the one that has the payment ", payments.front(), kRemedy);
@@ -169,25 +167,28 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const ProcessorCredent
 
 }  // namespace
 
-absl::StatusOr<Accounts> ListAccounts(Pool& pool) { return pool.Insist(ReadAccounts); }
-
-absl::Status CheckAccount(Pool& pool, const ProcessorCredentials& credentials) {
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, credentials));
-  return own ? Judge(pool, *own, credentials).status() : absl::OkStatus();
+absl::StatusOr<Accounts> ListAccounts(Pool& pool) {
+  return pool.Insist(
+      [](Session& session) { return session.Query(accounts_sql::kList, {}, ReadAccount); });
 }
 
-absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& credentials) {
+absl::Status CheckAccount(Pool& pool, const KeyQuestions& key) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, key));
+  return own ? Judge(pool, *own, key).status() : absl::OkStatus();
+}
+
+absl::StatusOr<Proven> ProveAccount(Pool& pool, const KeyQuestions& key) {
   // A second round sees what another replica has recorded meanwhile.
   for (int round = 0; round < 3; ++round) {
-    ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, credentials));
-    ABSL_ASSIGN_OR_RETURN(Proven proven, Judge(pool, stored, credentials));
+    ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, key));
+    ABSL_ASSIGN_OR_RETURN(Proven proven, Judge(pool, stored, key));
     const Account& shown = proven.account;
     bool is_recorded = shown == stored;
     if (!is_recorded) {
       ABSL_RETURN_IF_ERROR(pool.Run(accounts_sql::kRecordProof,
                                     Params()
                                         .Set("id", shown.id)
-                                        .Set("live", credentials.live)
+                                        .Set("live", key.live)
                                         .Set("identity", shown.identity)
                                         .Set("known_payment", shown.known_payment)
                                         .Set("needs_identity", shown.needs_identity),
@@ -213,23 +214,22 @@ absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Accoun
   return references;
 }
 
-absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials) {
-  ABSL_ASSIGN_OR_RETURN(const std::string identity, credentials.read_identity());
+absl::StatusOr<Account> AdoptAccount(Pool& pool, const KeyQuestions& key) {
+  ABSL_ASSIGN_OR_RETURN(const std::string identity, key.read_identity());
   ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ListAccounts(pool));
-  const auto own = std::ranges::find(accounts, credentials.processor, &Account::name);
+  const auto own = std::ranges::find(accounts, key.processor, &Account::name);
   std::string live_payment;
   // A database with both kinds has been taken for a test one if a test key came first.
-  if (credentials.live && own != accounts.end() && own->live == false) {
+  if (key.live && own != accounts.end() && own->live == false) {
     ABSL_ASSIGN_OR_RETURN(const auto payments, NewestPayments(pool, *own, kSample));
-    ABSL_ASSIGN_OR_RETURN(live_payment, FirstKnown(payments, credentials));
+    ABSL_ASSIGN_OR_RETURN(live_payment, FirstKnown(payments, key));
   }
   ABSL_ASSIGN_OR_RETURN(const Account stored,
-                        live_payment.empty() ? FindOrAddOwn(pool, credentials) : *own);
+                        live_payment.empty() ? FindOrAddOwn(pool, key) : *own);
   return pool.Insist([&](Session& session) {
     return session.QueryOne(
         accounts_sql::kAdopt,
-        Params().Set("id", stored.id).Set("live", credentials.live).Set("identity", identity),
-        ReadAccount);
+        Params().Set("id", stored.id).Set("live", key.live).Set("identity", identity), ReadAccount);
   });
 }
 

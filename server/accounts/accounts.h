@@ -27,7 +27,7 @@ struct Account {
 };
 
 // What a replica's credentials can find out. Each question blocks, and is absent for the sandbox.
-struct ProcessorCredentials {
+struct KeyQuestions {
   // Their account is named after it.
   std::string processor;
   bool live = false;
@@ -36,13 +36,12 @@ struct ProcessorCredentials {
   std::function<absl::StatusOr<bool>(const std::string& processor_reference)> knows_payment;
 };
 
-// It also works before the migrations, so that a replica can refuse and change nothing.
 absl::StatusOr<std::vector<Account>> ListAccounts(Pool& pool);
 
 // FAILED_PRECONDITION, with the cause and the remedy, if the credentials are another account's or
 // would mix live money with test money. Any other error means that this cannot be told yet. It
 // writes nothing, and works before the migrations.
-absl::Status CheckAccount(Pool& pool, const ProcessorCredentials& credentials);
+absl::Status CheckAccount(Pool& pool, const KeyQuestions& key);
 
 struct Proven {
   Account account;
@@ -50,13 +49,13 @@ struct Proven {
   bool is_presumed = false;
 };
 // The same check, after which the database remembers what it has shown.
-absl::StatusOr<Proven> ProveAccount(Pool& pool, const ProcessorCredentials& credentials);
+absl::StatusOr<Proven> ProveAccount(Pool& pool, const KeyQuestions& key);
 
 // The processor's ids for them, newest first.
 absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Account& account,
                                                         int64_t count);
 
 // Makes the credentials' account the one that the database remembers, and returns it.
-absl::StatusOr<Account> AdoptAccount(Pool& pool, const ProcessorCredentials& credentials);
+absl::StatusOr<Account> AdoptAccount(Pool& pool, const KeyQuestions& key);
 
 }  // namespace oncepay

@@ -15,24 +15,25 @@ SELECT to_regclass('accounts') IS NOT NULL AS has_accounts,
 -- name: forget_test_accounts
 -- They have no payments. Their place in the processor's lists means nothing in live mode.
 DELETE FROM accounts WHERE NOT live;
-DELETE FROM processor_cursors
+DELETE FROM syncs;
+DELETE FROM jobs WHERE kind = 'sync'
 
 -- name: has_payments
-SELECT EXISTS (SELECT FROM payments WHERE processor = @name)
+SELECT EXISTS (SELECT 1 FROM payments WHERE processor = @name)
 
 -- name: list
 SELECT * FROM accounts ORDER BY name
 
 -- name: list_before_migration
--- The rows that migrations/0013_safe_defaults.sql will make.
+-- The rows that migrations/0014_accounts_and_jobs.sql will make.
 SELECT processor AS name, processor, CASE processor WHEN 'sandbox' THEN false END AS live, '' AS id,
        '' AS identity, '' AS known_payment, NULL AS adopted_at, false AS needs_identity
 FROM payments WHERE processor <> '' GROUP BY processor
 
 -- name: lock
--- One replica at a time adds an account. No test payment is made or leased meanwhile, and none is
--- leased once its account has gone.
-LOCK operations, accounts IN EXCLUSIVE MODE
+-- One replica at a time adds an account. No test payment is made meanwhile, and none is
+-- sent once its account has gone.
+LOCK jobs, accounts IN EXCLUSIVE MODE
 
 -- name: newest_payments
 SELECT processor_reference FROM payments

@@ -7,7 +7,6 @@
 #include "orders/orders.h"
 #include "payments/changer.h"
 #include "payments/creator.h"
-#include "payments/lookouts.h"
 #include "payments/redactor.h"
 #include "postgres/readers.h"
 
@@ -29,8 +28,8 @@ struct Backend {
   OrderCreator& order_creator;
   // Null without a signing key.
   EndpointEditor* endpoint_editor;
-  PaymentLookouts& lookouts;
-  std::function<void()> on_look_wanted;
+  Waiters& payment_waiters;
+  JobRunner& jobs;
   Feed& feed;
   absl::Duration key_ttl;
   bool key_required;

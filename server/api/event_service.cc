@@ -16,7 +16,7 @@ Violations NormalizeCursor(Request& request) {
   return violations;
 }
 
-// Reads a page, writes it, and reads again; at the end of the feed it waits at the lookout. Only
+// Reads a page, writes it, and reads again; at the end of the feed it waits. Only
 // one of these is under way at a time, so it needs no lock.
 class Watcher {
  public:
@@ -40,7 +40,7 @@ class Watcher {
     delete this;
   }
 
-  // The same instant for all watchers, so that they come back to the lookout together.
+  // The same instant for all watchers, so that they begin to wait together.
   static absl::Time NextCheck() {
     return absl::UnixEpoch() + absl::Ceil(absl::Now() - absl::UnixEpoch(), kAuthenticateEvery);
   }
@@ -77,7 +77,7 @@ class Watcher {
   }
 
   void Wait() {
-    call_->backend().feed.lookout().Add({call_->caller().user, absl::StrCat(cursor_), check_at_,
+    call_->backend().feed.waiters().Add({call_->caller().user, absl::StrCat(cursor_), check_at_,
                                          [this] { return call_->transport().IsCancelled(); },
                                          [this](const absl::StatusOr<bool>& advanced) {
                                            if (!advanced.ok()) return End(advanced.status());

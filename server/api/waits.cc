@@ -2,12 +2,12 @@
 
 #include "api/unary.h"
 #include "payments/queries.h"
-#include "processor/looks.h"
+#include "processing/poll_jobs.h"
 
 namespace oncepay {
 namespace {
 
-// Early enough for the answer to arrive in time, though the lookout may be 100 ms late.
+// Early enough for the answer to arrive in time, though the check may be 100 ms late.
 absl::Time WaitUntil(const Caller& caller) {
   const absl::Time now = absl::Now();
   const absl::Duration margin =
@@ -27,36 +27,32 @@ void AdmitWait(OwnedCall arrived, const std::string& given_id, Begin begin) {
   });
 }
 
-// Calls `then(OwnedCall, has_changed)`, unless the wait ends with an error.
+// Calls `then(OwnedCall, has_changed)`, unless the wait ends with an error, or with the payment.
 template <typename Then>
-void Await(OwnedCall call, Lookout& lookout, const std::string& id, absl::Time until,
-           const Then& then) {
+void Await(OwnedCall call, std::string_view goal, const std::string& id, absl::Time until,
+           pb::Payment* payment, const Then& then) {
   const Transport& transport = call->transport();
   const std::string user = call->caller().user;
-  lookout.Add({user, id, until, [&transport] { return transport.IsCancelled(); },
-               [then, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
-                 changed.ok() ? then(std::move(call), *changed)
-                              : Finish(std::move(call), changed.status());
-               }});
+  Waiters& waiters = call->backend().payment_waiters;
+  waiters.Add(
+      {user, id, until, [&transport] { return transport.IsCancelled(); },
+       [then, payment, call = std::move(call)](const absl::StatusOr<bool>& changed) mutable {
+         if (!changed.ok() || (payment != nullptr && !payment->id().empty()))
+           return Finish(std::move(call), changed.status());
+         then(std::move(call), *changed);
+       },
+       goal,
+       [payment](const Row& row) {
+         if (payment != nullptr && row.TextOrNull("id")) *payment = ReadPayment(row);
+       }});
 }
 
-// The lookout asks for all waits at once, so the resource itself is read only when the wait is
-// over.
 template <auto get, typename Resource>
 void FinishWithResource(OwnedCall call, const std::string& id, Resource* response) {
   const Caller now = call->CallerFrom(absl::Now());
   FinishWithRead(std::move(call), now, response, [id](Session& session, const std::string& user) {
     return get(session, user, id);
   });
-}
-
-template <auto get, typename Resource>
-void WaitAt(Lookout& lookout, OwnedCall call, const std::string& id, Resource* response) {
-  const absl::Time until = WaitUntil(call->caller());
-  Await(std::move(call), lookout, id, until,
-        [id, response](OwnedCall waited, bool /*has_changed*/) {
-          FinishWithResource<get>(std::move(waited), id, response);
-        });
 }
 
 // Returns whether there is anything to ask: the payer has yet to act, or the bank to answer them.
@@ -66,7 +62,8 @@ absl::StatusOr<bool> AskProcessor(Session& session, const OwnedId& id) {
                               !payment.return_url().empty() &&
                               !payment.processor_reference().empty();
   if (!payment.has_next_action() && !waits_for_bank) return false;
-  ABSL_RETURN_IF_ERROR(WantLooks(session, {{id, payment.processor(), Urgency::kPayerWaits}}));
+  ABSL_RETURN_IF_ERROR(ScheduleJobs(
+      session, kPollJob, {{id.first, id.second, payment.processor(), Priority::kAwaited}}));
   return true;
 }
 
@@ -81,14 +78,13 @@ struct WaitPastAction {
         [owned = OwnedId(now.user, id)](Session& session) { return AskProcessor(session, owned); },
         [*this, call = std::move(call)](const absl::StatusOr<bool>& asked) mutable {
           if (!asked.ok()) return Finish(std::move(call), asked.status());
-          if (*asked) call->backend().on_look_wanted();
+          if (*asked) call->backend().jobs.Wake(kPollJob);
           Wait(std::move(call));
         });
   }
 
   void Wait(OwnedCall call) const {
-    Lookout& lookout = call->backend().lookouts.past_action;
-    Await(std::move(call), lookout, id, std::min(until, absl::Now() + pause),
+    Await(std::move(call), kUntilPastAction, id, std::min(until, absl::Now() + pause), response,
           [*this](OwnedCall waited, bool has_changed) {
             if (has_changed || absl::Now() >= until)
               return FinishWithResource<GetPayment>(std::move(waited), id, response);
@@ -109,19 +105,22 @@ void ServeWaitPayment(OwnedCall call, const pb::WaitPaymentRequest& request,
   AdmitWait(std::move(call), request.id(),
             [&request, response](OwnedCall admitted, const std::string& id) {
               const WaitPastAction past{id, response, WaitUntil(admitted->caller())};
-              Lookout& settled = admitted->backend().lookouts.settled;
-              request.past_action()
-                  ? past.Ask(std::move(admitted))
-                  : WaitAt<GetPayment>(settled, std::move(admitted), id, response);
+              if (request.past_action()) return past.Ask(std::move(admitted));
+              Await(std::move(admitted), kUntilSettled, id, past.until, response,
+                    [id, response](OwnedCall waited, bool /*has_changed*/) {
+                      FinishWithResource<GetPayment>(std::move(waited), id, response);
+                    });
             });
 }
 
 void ServeWaitRefund(OwnedCall call, const pb::WaitRefundRequest& request, pb::Refund* response) {
-  Lookout& settled = call->backend().lookouts.refund_settled;
-  AdmitWait(std::move(call), request.id(),
-            [&settled, response](OwnedCall admitted, const std::string& id) {
-              WaitAt<GetRefund>(settled, std::move(admitted), id, response);
-            });
+  AdmitWait(std::move(call), request.id(), [response](OwnedCall admitted, const std::string& id) {
+    const absl::Time until = WaitUntil(admitted->caller());
+    Await(std::move(admitted), kUntilRefundSettled, id, until, /*payment=*/nullptr,
+          [id, response](OwnedCall waited, bool /*has_changed*/) {
+            FinishWithResource<GetRefund>(std::move(waited), id, response);
+          });
+  });
 }
 
 }  // namespace oncepay

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "accounts/customers.h"
+#include "app/account_keeper.h"
 #include "app/commands.h"
 #include "app/listing.h"
 #include "webhooks/signing_keys.h"
@@ -29,10 +30,11 @@ absl::Status PrintAccounts(Pool& pool, bool json) {
 
 absl::Status Adopt(const Settings& settings, Pool& pool) {
   ABSL_RETURN_IF_ERROR(Check({.processor = ProcessorKind::kStripe, .stripe = settings.stripe}));
-  const std::atomic<bool> abandon = false;
+  HttpClient http;
+  const AccountClient stripe({std::string(kStripeName), StripeAdapter()}, http);
   ABSL_ASSIGN_OR_RETURN(
       const Account account,
-      AdoptAccount(pool, StripeCredentials(settings.stripe, settings.processor_timeout, abandon)));
+      AdoptAccount(pool, stripe.Questions(settings.stripe, settings.processor_timeout)));
   std::cerr << "This database's account is now "
             << (account.identity.empty() ? "this key's" : account.identity)
             << ". Replicas with another account's key stop. Payments made at another account "

@@ -4,9 +4,9 @@
 
 #include <csignal>
 
-#include "app/adapter.h"
-#include "processor/backoff.h"
-#include "processor/sandbox/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
+#include "adapters/stripe/stripe.h"
+#include "base/backoff.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
@@ -21,10 +21,25 @@ absl::Status IfRefused(const absl::Status& status) {
 
 }  // namespace
 
+AccountClient::Options AccountOptions(const Settings& settings) {
+  const bool is_sandbox = settings.processor == ProcessorKind::kSandbox;
+  return {
+      settings.processor == ProcessorKind::kNone ? "" : NameIn(kProcessorNames, settings.processor),
+      is_sandbox ? SandboxAdapter(settings.sandbox_reports_later) : StripeAdapter(),
+      settings.stripe,
+      settings.processor_rate,
+      settings.processor_timeout,
+      settings.action_timeout};
+}
+
+void AccountKeeper::Abandon() {
+  abandon_ = true;
+  http_.Close();
+}
+
 absl::Status AccountKeeper::CheckBeforeMigrating() {
   if (settings_.processor == ProcessorKind::kNone) return absl::OkStatus();
-  return IfRefused(CheckAccount(
-      pool_, CredentialsOf(settings_.processor, settings_.stripe, kTimeoutAtStart, abandon_)));
+  return IfRefused(CheckAccount(pool_, account_.Questions(settings_.stripe, kTimeoutAtStart)));
 }
 
 absl::Status AccountKeeper::Start() {
@@ -37,18 +52,18 @@ absl::Status AccountKeeper::Start() {
 
   thread_.emplace(absl::Seconds(1), [this] {
     LogIfFailed("read the accounts", Refresh());
-    const StripeOptions wanted = ReadFiles();
+    const ProcessorCredentials wanted = ReadFiles();
     if (settings_.processor == ProcessorKind::kNone || !refusal_.ok()) return;
     if (std::exchange(last_key_, wanted.api_key) != wanted.api_key) next_try_ = absl::Now();
-    const bool is_new = wanted.api_key != stripe_.options().api_key;
-    if (proof_.holds() && !is_new) return Report(absl::OkStatus());
+    const bool is_new = wanted.api_key != account_.credentials().api_key;
+    if (account_.is_proven() && !is_new) return Report(absl::OkStatus());
     if (absl::Now() < next_try_) return;
 
     const absl::Status trouble = Prove(wanted, settings_.processor_timeout);
     // A wrong key in the file must not stop a replica whose last key still works.
-    if (!proof_.holds())
+    if (!account_.is_proven())
       refusal_ =
-          IfRefused(is_new ? Prove(stripe_.options(), settings_.processor_timeout) : trouble);
+          IfRefused(is_new ? Prove(account_.credentials(), settings_.processor_timeout) : trouble);
     if (!abandon_) Report(trouble);
     if (!refusal_.ok()) kill(getpid(), SIGTERM);
   });
@@ -56,30 +71,30 @@ absl::Status AccountKeeper::Start() {
 }
 
 absl::Status AccountKeeper::Stop() {
-  abandon_ = true;
+  Abandon();
   thread_.reset();
   return refusal_;
 }
 
 // Withdraws the proof if what it rested on has changed.
 absl::Status AccountKeeper::Refresh() {
-  if (stripe_.TakeRefusedKey()) proof_.Set("");
+  if (account_.TakeRefusedKey()) account_.SetProvenId("");
   ABSL_ASSIGN_OR_RETURN(const std::vector<Account> accounts, ListAccounts(pool_));
   has_real_processor_ = settings_.processor == ProcessorKind::kStripe ||
                         std::ranges::any_of(accounts, [](const Account& account) {
                           return account.processor != kSandboxName;
                         });
-  if (std::ranges::count(accounts, proven_.account) == 0) proof_.Set("");
-  if (!proof_.holds() || !proven_.is_presumed) return absl::OkStatus();
+  if (std::ranges::count(accounts, proven_.account) == 0) account_.SetProvenId("");
+  if (!account_.is_proven() || !proven_.is_presumed) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const auto payments, NewestPayments(pool_, proven_.account, 1));
-  if (!payments.empty()) proof_.Set("");
+  if (!payments.empty()) account_.SetProvenId("");
   return absl::OkStatus();
 }
 
 // Takes up new webhook secrets, and returns the options with the key that the file holds.
-StripeOptions AccountKeeper::ReadFiles() {
-  StripeOptions in_use = stripe_.options();
-  const absl::StatusOr<StripeOptions> read = ReadStripeFiles(settings_);
+ProcessorCredentials AccountKeeper::ReadFiles() {
+  ProcessorCredentials in_use = account_.credentials();
+  const absl::StatusOr<ProcessorCredentials> read = ReadStripeFiles(settings_);
   const absl::Status status =
       read.ok() ? Check({.processor = settings_.processor, .stripe = *read}) : read.status();
   if (std::exchange(file_trouble_, status) != status && !status.ok())
@@ -87,15 +102,14 @@ StripeOptions AccountKeeper::ReadFiles() {
         {{"cause", status.message()}});
   if (!status.ok()) return in_use;
   in_use.webhook_secrets = read->webhook_secrets;
-  stripe_.Set(in_use);
+  account_.SetCredentials(in_use);
   return *read;
 }
 
-absl::Status AccountKeeper::Prove(const StripeOptions& stripe, absl::Duration timeout) {
-  ABSL_ASSIGN_OR_RETURN(
-      proven_, ProveAccount(pool_, CredentialsOf(settings_.processor, stripe, timeout, abandon_)));
-  stripe_.Set(stripe);
-  proof_.Set(proven_.account.id);
+absl::Status AccountKeeper::Prove(const ProcessorCredentials& stripe, absl::Duration timeout) {
+  ABSL_ASSIGN_OR_RETURN(proven_, ProveAccount(pool_, account_.Questions(stripe, timeout)));
+  account_.SetCredentials(stripe);
+  account_.SetProvenId(proven_.account.id);
   return absl::OkStatus();
 }
 

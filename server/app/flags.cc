@@ -138,7 +138,7 @@ void Flags::AddDatabaseFlags(CLI::App& command) {
 }
 
 void Flags::AddStripeFlags(CLI::App& command) {
-  StripeOptions& stripe = settings_.stripe;
+  ProcessorCredentials& stripe = settings_.stripe;
   command.add_option("--stripe-api-key", stripe.api_key, "Stripe's secret key")->transform(Trim);
   command.add_option("--stripe-api-key-file", settings_.stripe_api_key_file,
                      "A file that holds it");
@@ -242,6 +242,9 @@ void Flags::AddServerFlags(CLI::App& command) {
               Hours(24), "How often to fetch the processor's changes, and to reconcile");
   AddDuration(command, "--action-timeout", s.action_timeout, Milliseconds(100), Hours(168),
               "How long a payer has to authenticate");
+  AddChoice(command, "--sandbox-reports", s.sandbox_reports_later,
+            {{"now", false}, {"later", true}},
+            "With later, the sandbox cannot be read, and reports late, twice and out of order");
   AddDuration(command, "--charge-timeout", s.charge_timeout, Milliseconds(100), Hours(720),
               "A charge that cannot be made this soon is not made");
   AddDuration(command, "--background-charge-timeout", s.background_charge_timeout,

@@ -3,16 +3,16 @@
 #include <iostream>
 
 #include "absl/status/status_macros.h"
+#include "adapters/stripe/check.h"
 #include "app/commands.h"
 #include "app/process.h"
 #include "app/serve.h"
 #include "oncepay/command_line.h"
-#include "processor/stripe/check.h"
 
 namespace oncepay {
 namespace {
 
-absl::Status CheckProcessor(const StripeOptions& stripe) {
+absl::Status CheckProcessor(const ProcessorCredentials& stripe) {
   ABSL_RETURN_IF_ERROR(Check({.processor = ProcessorKind::kStripe, .stripe = stripe}));
   SetLogLevel(Level::kWarning);
   return CheckStripe(stripe, std::cout);

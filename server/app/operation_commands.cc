@@ -3,7 +3,7 @@
 #include "app/commands.h"
 #include "app/listing.h"
 #include "oncepay/currency.h"
-#include "processor/backlog.h"
+#include "processing/backlog.h"
 
 namespace oncepay {
 namespace {
@@ -16,19 +16,20 @@ struct {
 } operation_flags;
 
 absl::Status PrintOperations(Pool& pool, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto works, ListOwedWork(pool, operation_flags.older_than));
+  ABSL_ASSIGN_OR_RETURN(const auto all, ListOwedOperations(pool, operation_flags.older_than));
   Listing listing({"id", "kind", "resource", "user", "amount", "processor", "reference", "created",
                    "attempts", "next", "last_error", "money"});
-  for (const OwedWork& work : works) {
-    const Operation& operation = work.operation;
-    listing.Add({operation.id, NameOf(operation.kind), operation.resource_id, operation.user,
-                 operation.amount, work.processor, operation.reference, ToSecond(work.create_time),
-                 operation.lease, work.being_sent ? "sending" : ToSecond(work.due_time),
-                 work.last_error, FormatMoney(operation.amount, operation.payment.currency())});
+  for (const OwedOperation& owed : all) {
+    const Operation& operation = owed.operation;
+    listing.Add({operation.id, NameOf(operation.kind), operation.resource_id,
+                 owed.place.payment.first, operation.amount, owed.account, operation.reference,
+                 ToSecond(owed.create_time), operation.tries,
+                 owed.is_being_sent ? "sending" : ToSecond(owed.due_time), owed.last_error,
+                 FormatMoney(operation.amount, owed.currency)});
   }
   listing.Print(json);
-  if (works.size() == kMostListedOperations)
-    std::cerr << "Only the oldest " << works.size() << " are shown.\n";
+  if (all.size() == kMostListedOperations)
+    std::cerr << "Only the oldest " << all.size() << " are shown.\n";
   return absl::OkStatus();
 }
 
@@ -49,10 +50,11 @@ void SetCapturedAmount(const std::string& text) {
 }  // namespace
 
 void AddOperationCommands(CommandList& list) {
-  CLI::App& operations = list.Group("operations", "Manage work that is owed to processors");
-  AddDuration(list.AddListing(operations, "list", "List it, oldest first", PrintOperations),
+  CLI::App& operations =
+      list.Group("operations", "Manage the operations that processors have yet to answer");
+  AddDuration(list.AddListing(operations, "list", "List them, oldest first", PrintOperations),
               "--older-than", operation_flags.older_than, absl::ZeroDuration(), absl::Hours(87600),
-              "Leave out newer work");
+              "Leave out newer ones");
   CLI::App& retry = list.Add(operations, "retry", "End an operation's backoff",
                              [](Pool& pool) { return RetryNow(pool, operation_flags.id); });
   CLI::App& resolve =

@@ -1,20 +1,21 @@
 #include <iostream>
 #include <map>
 
-#include "app/adapter.h"
+#include "accounts/shared_rate.h"
+#include "app/account_keeper.h"
 #include "app/commands.h"
 #include "app/listing.h"
+#include "base/backoff.h"
 #include "finance/reconciler.h"
 #include "finance/reports.h"
 #include "oncepay/currency.h"
 #include "oncepay/time_range.h"
-#include "processor/backoff.h"
-#include "processor/discrepancies.h"
+#include "processing/discrepancies.h"
 
 namespace oncepay {
 namespace {
 
-constexpr int kMostAttempts = 6;
+constexpr int kMostTries = 6;
 
 struct {
   std::string id;
@@ -75,15 +76,13 @@ absl::Status PrintPayout(Pool& pool, bool json) {
 }
 
 absl::Status RunToTheEnd(Reconciler& reconciler, const Period& period, absl::Duration timeout) {
-  const std::atomic<bool> abandon = false;
-  Reconciler::Position position{period};
-  for (int failures = 0; position.stage != Reconciler::Stage::kDone;) {
-    absl::StatusOr<Reconciler::Position> next =
-        reconciler.Step(position, {absl::Now() + timeout, abandon});
+  SyncPlace place{period};
+  for (int failures = 0; place.stage != Reconciler::kDone;) {
+    absl::StatusOr<SyncPlace> next = reconciler.Step(place, absl::Now() + timeout);
     if (next.ok()) {
-      position = *std::move(next);
+      place = *std::move(next);
       failures = 0;
-    } else if (++failures < kMostAttempts) {
+    } else if (++failures < kMostTries) {
       absl::SleepFor(Backoff(failures, absl::Seconds(10)));
     } else {
       return absl::UnavailableError(
@@ -101,17 +100,18 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
   if (settings.processor == ProcessorKind::kNone)
     return absl::InvalidArgumentError("give --processor and its key, as for `oncepayd serve`");
   SetLogLevel(Level::kWarning);
-  const std::atomic<bool> abandon = false;
-  ABSL_RETURN_IF_ERROR(CheckAccount(pool, CredentialsOf(settings.processor, settings.stripe,
-                                                        settings.processor_timeout, abandon)));
-  StripeAccess stripe(settings.stripe);
-  AdapterMaker maker;
-  const std::unique_ptr<Processor> processor = maker.Make(settings, pool, stripe);
+  HttpClient http;
+  AccountClient account(AccountOptions(settings), http);
+  ABSL_RETURN_IF_ERROR(
+      CheckAccount(pool, account.Questions(settings.stripe, settings.processor_timeout)));
+  JobRunner jobs(pool);
+  if (account.throttle() != nullptr) jobs.Add(ShareRate(account));
+  jobs.Start();
   std::cerr << "Checking " << range.Describe(zone) << ".\n";
   // From a whole second, since a processor's times may have no fractions.
   const Period period{absl::FromUnixSeconds(absl::ToUnixSeconds(*range.start)),
                       range.end.value_or(absl::Now() + absl::Hours(24))};
-  Reconciler reconciler(pool, NameIn(kProcessorNames, settings.processor), *processor,
+  Reconciler reconciler(pool, account,
                         /*interval=*/-absl::InfiniteDuration());
   const absl::Time start = absl::Now();
   ABSL_RETURN_IF_ERROR(RunToTheEnd(reconciler, period, settings.processor_timeout));
@@ -155,7 +155,7 @@ void AddReconciliationCommands(CommandList& list, const Settings& settings) {
 
   CLI::App& reconcile = list.AddListing(
       list.app, "reconcile",
-      "Check a period against the processor's book now; exit with 1 if they differ",
+      "Check a period against the processor's statement now; exit with 1 if they differ",
       [&settings](Pool& pool, bool json) { return Reconcile(settings, pool, json); });
   reconcile.add_option("--from", finance_flags.range.from,
                        "Its start, such as 2026-03 or 2026-03-03");

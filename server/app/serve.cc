@@ -2,7 +2,7 @@
 
 #include "absl/status/status_macros.h"
 #include "app/admin.h"
-#include "app/processing.h"
+#include "app/background.h"
 #include "app/readiness.h"
 #include "auth/allow_list.h"
 #include "auth/api_key.h"
@@ -11,18 +11,15 @@
 #include "auth/trusted_header.h"
 #include "auth/xfcc.h"
 #include "events/feed.h"
-#include "events/pruner.h"
-#include "idempotency/sweeper.h"
+#include "payments/queries.h"
 #include "postgres/migrator.h"
 #include "postgres/probe.h"
-#include "processor/backlog.h"
 #include "telemetry/log.h"
 #include "telemetry/trace.h"
 #include "transport/http/server.h"
 #include "transport/net/connections.h"
 #include "transport/net/tls.h"
 #include "webhooks/editor.h"
-#include "webhooks/sender.h"
 
 namespace oncepay {
 namespace {
@@ -90,7 +87,7 @@ absl::Status OpenDatabase(const Settings& settings, Pool& pool, AccountKeeper& a
 }
 
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
-                        Processing& processing, const absl::Notification& stop,
+                        Background& background, const absl::Notification& stop,
                         OnServing on_serving) {
   const Handlers handlers;
   // Declared first, so that it can drain beside the gRPC server.
@@ -100,10 +97,10 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   if (settings.http_listen) {
     ABSL_ASSIGN_OR_RETURN(http, RestServer::Start({*settings.http_listen, "--http-listen",
                                                    settings.http_port_may_differ,
-                                                   settings.public_url, processing.pages()},
+                                                   settings.public_url, background.web_handlers()},
                                                   settings.transport, handlers.all(), backend));
   }
-  processing.SetPublicUrl(PublicUrl(settings, http.get()));
+  background.Start(PublicUrl(settings, http.get()));
   Readiness readiness(*server);
   const Probe probe(pool, settings.auth == Auth::kApiKey,
                     [&](const absl::Status& status) { readiness.SetDatabase(status); });
@@ -128,8 +125,8 @@ absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& bac
   Log(Level::kInfo, "draining");
   readiness.Drain();
   absl::SleepFor(settings.drain_delay);
-  backend.lookouts.Drain();
-  backend.feed.lookout().Drain();
+  backend.payment_waiters.Drain();
+  backend.feed.waiters().Drain();
   http_drain = std::jthread([draining = std::move(http)]() mutable { draining.reset(); });
   return absl::OkStatus();
 }
@@ -144,8 +141,8 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   ABSL_ASSIGN_OR_RETURN(auto authenticator, NewAuthenticator(settings, pool));
   if (!settings.allowed_users.empty())
     authenticator = AllowOnly(settings.allowed_users, std::move(authenticator));
-  AccountKeeper account(settings, pool);
-  ABSL_RETURN_IF_ERROR(OpenDatabase(settings, pool, account));
+  AccountKeeper keeper(settings, pool);
+  ABSL_RETURN_IF_ERROR(OpenDatabase(settings, pool, keeper));
   std::optional<SigningKeys> signing_keys;
   if (!settings.webhooks.signing_keys.empty()) {
     ABSL_ASSIGN_OR_RETURN(signing_keys,
@@ -155,55 +152,46 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   if (!settings.otlp_endpoint.empty()) traces.emplace(settings.otlp_endpoint, settings.trace_ratio);
 
   Readers readers(pool, kReaderThreads);
-  PaymentLookouts lookouts(pool);
   Readers slow_readers(pool, kSlowReaderThreads);
+  Waiters payment_waiters(pool, kPaymentWaitsSql);
   Feed feed(pool, readers);
-  std::optional<Sender> sender;
-  if (signing_keys) sender.emplace(pool, settings.webhooks, *signing_keys);
+  JobRunner jobs(pool);
   const auto on_new_events = [&] {
-    feed.lookout().Wake();
-    if (sender) sender->Wake();
+    feed.waiters().Wake();
+    jobs.Wake(kDeliveryPlanner);
   };
-  Processing processing(settings, pool, account, readers, [&] {
-    lookouts.Wake();
+  const auto on_change = [&] {
+    payment_waiters.Wake();
     on_new_events();
-  });
+  };
+  Background background(settings, pool, jobs, keeper, readers, signing_keys, on_change);
+
   const PaymentPolicy policy{settings.default_currency,
                              settings.max_amount,
-                             processing.name(),
+                             keeper.account().name(),
                              settings.charge_timeout,
                              settings.background_charge_timeout,
-                             [&] { return account.has_real_processor(); }};
-  const auto on_commit = [&](bool may_owe_work) {
-    if (may_owe_work) processing.WakeWorker();
-    on_new_events();
-  };
+                             [&] { return keeper.has_real_processor(); },
+                             keeper.account().adapter().abilities().prepares_charges};
   Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
-  PaymentCreator payment_creator(engine, policy, on_commit);
-  PaymentChanger payment_changer(engine, policy, [&] {
-    lookouts.Wake();
-    on_commit(true);
-  });
+  PaymentCreator payment_creator(engine, policy, jobs, on_new_events);
+  PaymentChanger payment_changer(engine, policy, jobs, on_change);
   PaymentRedactor payment_redactor(engine);
   OrderCreator order_creator(engine);
   KeyVoider key_voider(engine);
   std::optional<EndpointEditor> endpoint_editor;
-  if (sender)
-    endpoint_editor.emplace(engine, settings.webhooks, *signing_keys, [&] { sender->Wake(); });
-  const Sweeper sweeper(pool, settings.sweep_interval);
-  std::optional<Pruner> pruner;
-  if (settings.event_retention != absl::InfiniteDuration())
-    pruner.emplace(pool, settings.event_retention, settings.sweep_interval);
-  const BacklogMonitor backlog(pool);
+  if (signing_keys)
+    endpoint_editor.emplace(engine, settings.webhooks, *signing_keys, on_new_events);
   Admission admission(settings.max_user_calls);
-  ABSL_RETURN_IF_ERROR(RunServers(
-      settings, pool,
-      {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
-       payment_changer, payment_redactor, order_creator,
-       endpoint_editor ? &*endpoint_editor : nullptr, lookouts, [&] { processing.WakeLooker(); },
-       feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
-      processing, stop, on_serving));
-  return account.Stop();
+  ABSL_RETURN_IF_ERROR(
+      RunServers(settings, pool,
+                 {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
+                  payment_changer, payment_redactor, order_creator,
+                  endpoint_editor ? &*endpoint_editor : nullptr, payment_waiters, jobs, feed,
+                  settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+                 background, stop, on_serving));
+  background.Stop();
+  return keeper.Stop();
 }
 
 }  // namespace oncepay

@@ -13,8 +13,8 @@ std::vector<std::string> ListIn(const std::string& text) {
   return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
 }
 
-absl::StatusOr<StripeOptions> ReadStripeFiles(const Settings& settings) {
-  StripeOptions stripe = settings.stripe;
+absl::StatusOr<ProcessorCredentials> ReadStripeFiles(const Settings& settings) {
+  ProcessorCredentials stripe = settings.stripe;
   if (!settings.stripe_api_key_file.empty()) {
     ABSL_ASSIGN_OR_RETURN(stripe.api_key, ReadTextFile(settings.stripe_api_key_file));
   }
@@ -29,7 +29,7 @@ absl::StatusOr<StripeOptions> ReadStripeFiles(const Settings& settings) {
 absl::Status Check(const Settings& settings) {
   const TransportOptions& transport = settings.transport;
   const JwtOptions& jwt = settings.jwt;
-  const StripeOptions& stripe = settings.stripe;
+  const ProcessorCredentials& stripe = settings.stripe;
   const bool believes_headers =
       settings.auth == Auth::kTrustedHeader || settings.auth == Auth::kXfcc;
   const std::string currency = settings.default_currency.value_or("");

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "adapters/stripe/stripe.h"
 #include "auth/jwt_keys.h"
-#include "processor/stripe/stripe.h"
 #include "telemetry/log.h"
 #include "transport/net/options.h"
 #include "webhooks/options.h"
@@ -73,7 +73,8 @@ struct Settings {
   absl::Duration action_timeout = absl::Minutes(30);
   absl::Duration charge_timeout = absl::Minutes(10);
   absl::Duration background_charge_timeout = absl::Hours(24);
-  StripeOptions stripe;
+  bool sandbox_reports_later = false;
+  ProcessorCredentials stripe{"https://api.stripe.com"};
   // Where its secrets came from, if they are to be read again.
   std::string stripe_api_key_file;
   std::string stripe_webhook_secret_file;
@@ -89,7 +90,7 @@ struct Settings {
 std::vector<std::string> ListIn(const std::string& text);
 
 // `settings.stripe` with what its files hold now.
-absl::StatusOr<StripeOptions> ReadStripeFiles(const Settings& settings);
+absl::StatusOr<ProcessorCredentials> ReadStripeFiles(const Settings& settings);
 
 // Refuses settings that are each well formed, but that cannot be served safely.
 absl::Status Check(const Settings& settings);

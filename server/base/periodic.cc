@@ -25,13 +25,6 @@ void Periodic::Wake() {
   woken_ = true;
 }
 
-void Periodic::RestAndGoOn(absl::Time start) {
-  const absl::MutexLock lock(mutex_);
-  mutex_.AwaitWithTimeout(absl::Condition(&stopping_),
-                          std::min((absl::Now() - start) * 4, absl::Seconds(1)));
-  woken_ = true;
-}
-
 void Periodic::Stop() {
   {
     const absl::MutexLock lock(mutex_);

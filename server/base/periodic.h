@@ -18,9 +18,6 @@ class Periodic {
 
   // Makes sure that a run starts after this call. Wakes that pile up share one run.
   void Wake();
-  // For the task, when it has left a backlog: has it run again after a rest of at most a second.
-  // The work since `start` then takes a fifth of the time, so that callers hardly notice it.
-  void RestAndGoOn(absl::Time start);
   void Stop();
 
  private:

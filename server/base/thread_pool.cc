@@ -1,39 +1,36 @@
 #include "base/thread_pool.h"
 
-#include <utility>
-
 namespace oncepay {
 
-ThreadPool::ThreadPool(int threads) {
-  for (int i = 0; i < threads; ++i) {
-    threads_.emplace_back([this] {
-      while (auto job = NextJob()) job();
-    });
-  }
+ThreadPool::~ThreadPool() {
+  const absl::MutexLock lock(
+      mutex_, absl::Condition(+[](size_t* count) { return *count == 0; }, &unfinished_));
+  is_closing_ = true;
+  changed_.SignalAll();
 }
 
-void ThreadPool::Submit(absl::AnyInvocable<void()> job) {
+void ThreadPool::Submit(absl::AnyInvocable<void()> work) {
   const absl::MutexLock lock(mutex_);
-  jobs_.push_back(std::move(job));
+  waiting_.push_back(std::move(work));
+  if (std::min(++unfinished_, most_threads_) > threads_.size())
+    threads_.emplace_back([this] { Work(); });
   changed_.Signal();
 }
 
-void ThreadPool::Finish() {
-  {
-    const absl::MutexLock lock(mutex_);
-    finishing_ = true;
-    changed_.SignalAll();
-  }
-  threads_.clear();
-}
-
-absl::AnyInvocable<void()> ThreadPool::NextJob() {
+void ThreadPool::Work() {
   const absl::MutexLock lock(mutex_);
-  while (jobs_.empty() && !finishing_) changed_.Wait(&mutex_);
-  if (jobs_.empty()) return nullptr;
-  auto job = std::move(jobs_.front());
-  jobs_.pop_front();
-  return job;
+  while (!is_closing_) {
+    if (waiting_.empty()) {
+      changed_.Wait(&mutex_);
+      continue;
+    }
+    absl::AnyInvocable<void()> work = std::move(waiting_.front());
+    waiting_.pop_front();
+    mutex_.unlock();
+    std::exchange(work, nullptr)();
+    mutex_.lock();
+    --unfinished_;
+  }
 }
 
 }  // namespace oncepay

@@ -9,24 +9,25 @@
 
 namespace oncepay {
 
-// Runs blocking jobs in order of arrival. Its owner bounds how many it submits.
+// Runs blocking work in order of arrival, and starts a thread only when all that it has are busy.
+// Its owner bounds how much it submits.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads);
-  ~ThreadPool() { Finish(); }
+  explicit ThreadPool(size_t most_threads) : most_threads_(most_threads) {}
+  // Waits for all that has been submitted.
+  ~ThreadPool();
 
-  void Submit(absl::AnyInvocable<void()> job);
-  // Returns once every submitted job has run.
-  void Finish();
+  void Submit(absl::AnyInvocable<void()> work);
 
  private:
-  // Empty once there will be no more.
-  absl::AnyInvocable<void()> NextJob();
+  void Work();
 
+  const size_t most_threads_;
   absl::Mutex mutex_;
   absl::CondVar changed_;
-  std::deque<absl::AnyInvocable<void()>> jobs_ ABSL_GUARDED_BY(mutex_);
-  bool finishing_ ABSL_GUARDED_BY(mutex_) = false;
+  std::deque<absl::AnyInvocable<void()>> waiting_ ABSL_GUARDED_BY(mutex_);
+  size_t unfinished_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool is_closing_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> threads_;
 };
 

@@ -9,8 +9,8 @@
 namespace oncepay {
 namespace {
 
-// The charge, a refund or a dispute, in both books.
-struct Account {
+// The charge, a refund or a dispute, by both records.
+struct Balance {
   int64_t expected = 0;
   // While it is processing, anything between nothing and this will do.
   int64_t under_way = 0;
@@ -48,21 +48,21 @@ std::optional<int64_t> TakenBy(const pb::Dispute& dispute,
 }
 
 // A refund has failed or a chargeback has been won, and the money has not come back.
-bool LacksReversal(const Account& account) {
-  return account.expected == 0 && account.under_way == 0 && account.booked < 0 &&
-         account.changed != absl::InfiniteFuture();
+bool LacksReversal(const Balance& balance) {
+  return balance.expected == 0 && balance.under_way == 0 && balance.booked < 0 &&
+         balance.changed != absl::InfiniteFuture();
 }
 
-absl::Time TimeOf(const Account& account) {
-  if (!account.last_booked) return account.changed;
-  return LacksReversal(account) ? std::max(account.changed, *account.last_booked)
-                                : *account.last_booked;
+absl::Time TimeOf(const Balance& balance) {
+  if (!balance.last_booked) return balance.changed;
+  return LacksReversal(balance) ? std::max(balance.changed, *balance.last_booked)
+                                : *balance.last_booked;
 }
 
-std::string_view KindOf(const Account& account) {
-  if (LacksReversal(account)) return "missing_money";
-  if (account.expected == 0 && account.under_way == 0) return kUnknownMoney;
-  return account.booked == 0 ? "missing_money" : "different_amount";
+std::string_view KindOf(const Balance& balance) {
+  if (LacksReversal(balance)) return "missing_money";
+  if (balance.expected == 0 && balance.under_way == 0) return kUnknownMoney;
+  return balance.booked == 0 ? "missing_money" : "different_amount";
 }
 
 }  // namespace
@@ -88,8 +88,8 @@ std::vector<Discrepancy> Compare(const PaymentRecords& records,
   const bool has_ended = payment.status() == pb::PAYMENT_STATUS_FAILED ||
                          payment.status() == pb::PAYMENT_STATUS_CANCELED;
   // By the processor's id.
-  std::map<std::string, Account> accounts;
-  accounts[payment.processor_reference()] = {
+  std::map<std::string, Balance> balances;
+  balances[payment.processor_reference()] = {
       payment.captured_amount(),
       payment.status() == pb::PAYMENT_STATUS_PROCESSING ? payment.amount() : 0,
       ToTime(payment.capture_time())};
@@ -97,41 +97,41 @@ std::vector<Discrepancy> Compare(const PaymentRecords& records,
     const auto if_it_is = [&](pb::RefundStatus status) {
       return refund.status() == status ? -refund.amount() : 0;
     };
-    accounts[refund.processor_reference().empty() ? refund.id() : refund.processor_reference()] = {
+    balances[refund.processor_reference().empty() ? refund.id() : refund.processor_reference()] = {
         if_it_is(pb::REFUND_STATUS_SUCCEEDED), if_it_is(pb::REFUND_STATUS_PROCESSING),
         ToTime(refund.update_time())};
   }
   for (const pb::Dispute& dispute : records.disputes) {
-    accounts[dispute.processor_reference()] = {-dispute.withdrawn_amount(), 0,
+    balances[dispute.processor_reference()] = {-dispute.withdrawn_amount(), 0,
                                                ToTime(dispute.update_time())};
   }
   for (const StatementLine& line : lines) {
     if (IsAside(line)) continue;
     const pb::Settlement& shown = line.shown;
     // A charge that should not have been is put right by refunding it.
-    Account& account =
-        accounts[has_ended || shown.kind() == "charge" ? payment.processor_reference()
+    Balance& balance =
+        balances[has_ended || shown.kind() == "charge" ? payment.processor_reference()
                                                        : shown.processor_reference()];
-    account.booked += line.moved;
-    account.last_booked =
-        std::max<std::optional<absl::Time>>(account.last_booked, ToTime(shown.create_time()));
+    balance.booked += line.moved;
+    balance.last_booked =
+        std::max<std::optional<absl::Time>>(balance.last_booked, ToTime(shown.create_time()));
   }
 
   for (const pb::Dispute& dispute : records.disputes) {
     if (const std::optional<int64_t> taken = TakenBy(dispute, lines))
-      accounts[dispute.processor_reference()].booked = -absl::int128(*taken);
+      balances[dispute.processor_reference()].booked = -absl::int128(*taken);
   }
 
   std::vector<Discrepancy> found;
-  for (const auto& [reference, account] : accounts) {
-    const int64_t most = account.expected + account.under_way;
-    if (account.booked >= std::min(account.expected, most) &&
-        account.booked <= std::max(account.expected, most))
+  for (const auto& [reference, balance] : balances) {
+    const int64_t most = balance.expected + balance.under_way;
+    if (balance.booked >= std::min(balance.expected, most) &&
+        balance.booked <= std::max(balance.expected, most))
       continue;
     found.push_back(
-        {std::string(has_ended ? "charged_after_failure" : KindOf(account)), reference,
-         static_cast<int64_t>(std::clamp<absl::int128>(account.booked, INT64_MIN, INT64_MAX)), most,
-         TimeOf(account)});
+        {std::string(has_ended ? "charged_after_failure" : KindOf(balance)), reference,
+         static_cast<int64_t>(std::clamp<absl::int128>(balance.booked, INT64_MIN, INT64_MAX)), most,
+         TimeOf(balance)});
   }
   return found;
 }

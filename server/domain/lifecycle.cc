@@ -41,15 +41,19 @@ absl::Status RequireWithin(int64_t amount, int64_t available, const pb::Payment&
                      {{"available", absl::StrCat(available)}, {"currency", currency}});
 }
 
-absl::Duration TimeoutOf(bool in_background, const PaymentPolicy& policy) {
-  return in_background ? policy.background_charge_timeout : policy.charge_timeout;
+void OweCharge(Transition& transition, bool in_batch, const PaymentPolicy& policy) {
+  transition.operation = {OperationKind::kCharge, transition.payment.amount(),
+                          policy.prepares_charges};
+  transition.charge_timeout = in_batch || transition.payment.off_session()
+                                  ? policy.background_charge_timeout
+                                  : policy.charge_timeout;
 }
 
 Transition Send(pb::Payment payment, OperationKind kind, int64_t amount) {
   payment.clear_failure_code();
   payment.clear_failure_message();
   Transition transition = Become(std::move(payment), pb::PAYMENT_STATUS_PROCESSING);
-  transition.owed = {kind, amount};
+  transition.operation = {kind, amount};
   return transition;
 }
 
@@ -74,11 +78,10 @@ Transition Create(std::string id, const pb::CreatePaymentRequest& request,
   if (!request.payment_method().empty()) {
     payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
     payment.set_processor(policy.processor);
-    transition.owed = {OperationKind::kCharge, request.amount(),
-                       TimeoutOf(in_batch || request.off_session(), policy)};
+    OweCharge(transition, in_batch, policy);
     // See Restore.
     *payment.mutable_charge_expire_time() =
-        ToTimestamp(absl::UnixEpoch() + transition.owed->timeout);
+        ToTimestamp(absl::UnixEpoch() + *transition.charge_timeout);
   }
   return transition;
 }
@@ -97,7 +100,7 @@ absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPayment
   }
   const int64_t amount = payment.amount();
   Transition transition = Send(std::move(payment), OperationKind::kCharge, amount);
-  transition.owed->timeout = TimeoutOf(transition.payment.off_session(), policy);
+  OweCharge(transition, /*in_batch=*/false, policy);
   return transition;
 }
 
@@ -111,34 +114,24 @@ absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePayment
   return Send(std::move(payment), OperationKind::kCapture, amount);
 }
 
-absl::StatusOr<Transition> CancelProcessing(pb::Payment payment,
-                                            const std::optional<OpenOperation>& open,
-                                            std::string_view processor) {
+absl::StatusOr<Transition> Cancel(pb::Payment payment, const std::optional<Operation>& open,
+                                  std::string_view processor) {
   if (open && open->kind != OperationKind::kCharge) {
     return Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
                    absl::StrCat("its ", NameOf(open->kind), " is under way"));
   }
-  if (open && !open->may_have_charged)
+  if (payment.status() == pb::PAYMENT_STATUS_PENDING || (open && !open->MayHaveMovedMoney()))
     return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
-  ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
-  const int64_t amount = payment.amount();
-  Transition transition = Send(std::move(payment), OperationKind::kCancel, amount);
-  transition.event_type.clear();
-  transition.waits = open.has_value();
-  if (transition.waits) transition.owed.reset();
-  return transition;
-}
-
-absl::StatusOr<Transition> Cancel(pb::Payment payment, std::string_view processor) {
-  if (payment.status() == pb::PAYMENT_STATUS_PENDING)
-    return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
-  if (payment.status() != pb::PAYMENT_STATUS_REQUIRES_ACTION) {
+  if (!HasOperation(payment)) {
     ABSL_RETURN_IF_ERROR(Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
                                  "only one that has not ended can be canceled"));
   }
   ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
+  const bool was_processing = payment.status() == pb::PAYMENT_STATUS_PROCESSING;
   const int64_t amount = payment.amount();
-  return Send(std::move(payment), OperationKind::kCancel, amount);
+  Transition transition = Send(std::move(payment), OperationKind::kCancel, amount);
+  if (was_processing) transition.event_type.clear();
+  return transition;
 }
 
 absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
@@ -164,7 +157,7 @@ absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
   refund.set_actor(actor);
   refund.set_status(pb::REFUND_STATUS_PROCESSING);
   return Transition{"refund.created", std::move(payment), std::move(refund),
-                    Transition::Owed{OperationKind::kRefund, amount}};
+                    Operation{OperationKind::kRefund, amount}};
 }
 
 absl::Status NoProcessor() {

@@ -19,19 +19,9 @@ absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPayment
 absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
                                    std::string_view processor);
 
-// The operation that a PROCESSING payment owes.
-struct OpenOperation {
-  OperationKind kind;
-  bool may_have_charged;
-};
-// `open` is absent if the payment waits for a bank. An open charge ends with the transition, or if
-// the transition waits, must be turned into a cancel.
-absl::StatusOr<Transition> CancelProcessing(pb::Payment payment,
-                                            const std::optional<OpenOperation>& open,
-                                            std::string_view processor);
-// For a payment in any other status.
-absl::StatusOr<Transition> Cancel(pb::Payment payment, std::string_view processor);
-
+// `open` is the payment's operation. The transition ends or replaces it.
+absl::StatusOr<Transition> Cancel(pb::Payment payment, const std::optional<Operation>& open,
+                                  std::string_view processor);
 absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
                                        const pb::CreateRefundRequest& request,
                                        std::string_view actor, std::string_view processor);

@@ -34,7 +34,10 @@ class Observer {
   explicit Observer(PaymentRecords& records) : records_(records), payment_(records.payment) {}
 
   Findings Run(const Observation& observation) && {
-    if (observation.payment) SeePayment(*observation.payment, observation.is_answer);
+    if (observation.payment && payment_.status() != pb::PAYMENT_STATUS_PENDING)
+      SeeAttempt(*observation.payment, observation.operation_id);
+    findings_.is_early = !CurrentAttempt(payment_, records_.operation).HasEnded() &&
+                         !(observation.refunds.empty() && observation.disputes.empty());
     if (payment_.status() == pb::PAYMENT_STATUS_SUCCEEDED) {
       // Failures first, since they make room for the rest.
       for (const bool failures : {true, false}) {
@@ -53,48 +56,19 @@ class Observer {
     return payment_.has_redact_time() ? "" : outcome.failure_message;
   }
 
-  // Nothing if the word is stale, or no news.
-  std::optional<pb::PaymentStatus> StatusAfter(State state, bool is_answer) const {
-    const bool is_held = payment_.status() == pb::PAYMENT_STATUS_AUTHORIZED ||
-                         records_.owed == OperationKind::kCapture;
-    const bool is_canceling = records_.owed == OperationKind::kCancel;
-    switch (state) {
-      case State::kSucceeded:
-        return pb::PAYMENT_STATUS_SUCCEEDED;
-      case State::kCanceled:
-        return pb::PAYMENT_STATUS_CANCELED;
-      case State::kFailed:
-        return is_held || is_canceling ? pb::PAYMENT_STATUS_CANCELED : pb::PAYMENT_STATUS_FAILED;
-      case State::kAuthorized:
-        if (is_answer || (!is_held && !is_canceling)) return pb::PAYMENT_STATUS_AUTHORIZED;
-        break;
-      case State::kNeedsPayer:
-        if (records_.owed == OperationKind::kCharge) return pb::PAYMENT_STATUS_REQUIRES_ACTION;
-        break;
-      case State::kWaiting:
-        if (is_answer || payment_.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION)
-          return pb::PAYMENT_STATUS_PROCESSING;
+  void SeeAttempt(const Outcome& seen, std::string_view operation_id) {
+    const Attempt before = CurrentAttempt(payment_, records_.operation);
+    if (before.state >= Attempt::State::kFailed && seen.state == State::kSucceeded) {
+      findings_.discrepancies.push_back(
+          {"charged_after_failure", seen.processor_reference, seen.captured_amount});
     }
-    return std::nullopt;
-  }
+    const std::optional<Attempt> after = Observe(before, seen, operation_id);
+    if (!after) return;
 
-  void SeePayment(const Outcome& seen, bool is_answer) {
-    const pb::PaymentStatus before = payment_.status();
-    if (before == pb::PAYMENT_STATUS_FAILED || before == pb::PAYMENT_STATUS_CANCELED) {
-      if (seen.state == State::kSucceeded)
-        findings_.discrepancies.push_back(
-            {"charged_after_failure", seen.processor_reference, seen.captured_amount});
-      return;
-    }
-    if (before == pb::PAYMENT_STATUS_PENDING || before == pb::PAYMENT_STATUS_SUCCEEDED) return;
-    const std::optional<pb::PaymentStatus> status = StatusAfter(seen.state, is_answer);
-    if (!status) return;
-
-    if (!seen.processor_reference.empty())
-      payment_.set_processor_reference(seen.processor_reference);
+    if (!seen.processor_reference.empty()) payment_.set_processor_reference(after->reference);
     payment_.set_failure_code(seen.failure_code);
     payment_.set_failure_message(MessageOf(seen));
-    if (records_.owed == OperationKind::kCancel && seen.state == State::kSucceeded)
+    if (before.IsDoing(OperationKind::kCancel) && seen.state == State::kSucceeded)
       payment_.set_failure_code("already_captured");
     if (seen.state == State::kSucceeded) payment_.set_captured_amount(seen.captured_amount);
     if (seen.state == State::kNeedsPayer)
@@ -105,11 +79,10 @@ class Observer {
           // As the database keeps it.
           ToTimestamp(absl::FromUnixMicros(absl::ToUnixMicros(*seen.expire_time)));
     }
-    Transition& transition = findings_.transitions.emplace_back(Become(payment_, *status));
-    transition.waits = *status == pb::PAYMENT_STATUS_PROCESSING;
-    if (*status == before) transition.event_type.clear();
+    Transition& transition = findings_.transitions.emplace_back(Become(payment_, StatusOf(*after)));
+    transition.operation = records_.operation = after->operation;
+    if (StatusOf(*after) == payment_.status()) transition.event_type.clear();
     payment_ = transition.payment;
-    records_.owed.reset();
   }
 
   // Null if it is not one of ours.
@@ -141,10 +114,10 @@ class Observer {
       refund->set_status(pb::REFUND_STATUS_PROCESSING);
       Take("refund.created", *refund);
     }
-    const pb::RefundStatus status = outcome.state == State::kWaiting ? pb::REFUND_STATUS_PROCESSING
-                                    : outcome.state == State::kSucceeded
-                                        ? pb::REFUND_STATUS_SUCCEEDED
-                                        : pb::REFUND_STATUS_FAILED;
+    const pb::RefundStatus status = outcome.state == State::kSucceeded ? pb::REFUND_STATUS_SUCCEEDED
+                                    : outcome.state == State::kFailed
+                                        ? pb::REFUND_STATUS_FAILED
+                                        : pb::REFUND_STATUS_PROCESSING;
     const bool is_taken_on = status == pb::REFUND_STATUS_PROCESSING && status == refund->status() &&
                              refund->processor_reference().empty();
     if (status <= refund->status() && !is_taken_on) return;
@@ -166,10 +139,10 @@ class Observer {
     payment_.set_refunded_amount(sum(pb::REFUND_STATUS_SUCCEEDED, payment_.captured_amount()));
     payment_.set_pending_refund_amount(
         sum(pb::REFUND_STATUS_PROCESSING, payment_.captured_amount() - payment_.refunded_amount()));
-    findings_.transitions.push_back({.event_type = std::move(event_type),
-                                     .payment = payment_,
-                                     .refund = refund,
-                                     .waits = refund.status() == pb::REFUND_STATUS_PROCESSING});
+    Transition& transition =
+        findings_.transitions.emplace_back(std::move(event_type), payment_, refund);
+    if (refund.status() == pb::REFUND_STATUS_PROCESSING && !refund.external())
+      transition.operation = {.kind = OperationKind::kRefund, .is_accepted = true};
   }
 
   void SeeDispute(const pb::Dispute& seen) {
@@ -223,12 +196,9 @@ class Observer {
 }  // namespace
 
 absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation) {
-  if (observation.is_answer) {
-    ABSL_RETURN_IF_ERROR(Invariant(records.payment.status() == pb::PAYMENT_STATUS_PROCESSING,
-                                   "only a processing payment gets an answer"));
-    ABSL_RETURN_IF_ERROR(Invariant(records.owed && records.owed != OperationKind::kRefund &&
-                                       observation.payment &&
-                                       CanEndAs(*records.owed, observation.payment->state),
+  if (const std::optional<Operation>& open = records.operation;
+      open && observation.payment && !open->id.empty() && open->id == observation.operation_id) {
+    ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(open->kind, observation.payment->state),
                                    "an outcome fits its operation"));
   }
   for (const SeenRefund& seen : observation.refunds) {
@@ -236,6 +206,12 @@ absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& obs
                                    "an outcome fits its refund"));
   }
   return Observer(records).Run(observation);
+}
+
+Observation AnswerTo(const Operation& operation, const Outcome& outcome) {
+  if (operation.kind == OperationKind::kRefund)
+    return {.refunds = {{outcome, operation.resource_id, operation.amount}}};
+  return {.payment = outcome, .operation_id = operation.id};
 }
 
 Outcome ChargeTimedOut() {
@@ -250,32 +226,18 @@ bool HoldsMoney(const pb::Dispute& dispute) {
                                 dispute.status() == pb::DISPUTE_STATUS_LOST);
 }
 
-bool CanEndAs(OperationKind kind, State state) {
-  switch (kind) {
-    case OperationKind::kCharge:
-      return true;
-    case OperationKind::kCapture:
-      return state == State::kSucceeded || state == State::kAuthorized || state == State::kCanceled;
-    case OperationKind::kCancel:
-      return state != State::kFailed && state != State::kNeedsPayer;
-    case OperationKind::kRefund:
-      return state == State::kSucceeded || state == State::kFailed || state == State::kWaiting;
-  }
-  std::abort();
-}
-
-std::optional<absl::Duration> NextLook(const PaymentRecords& records, absl::Time now) {
+std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time now) {
   const pb::Payment& payment = records.payment;
   if (payment.has_next_action()) {
     return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),
                       absl::Hours(1));
   }
-  const bool waits_for_bank =
-      (payment.status() == pb::PAYMENT_STATUS_PROCESSING && !records.owed) ||
-      std::ranges::any_of(records.refunds, [](const pb::Refund& refund) {
-        return refund.status() == pb::REFUND_STATUS_PROCESSING &&
-               !refund.processor_reference().empty();
-      });
+  const bool waits_for_bank = (payment.status() == pb::PAYMENT_STATUS_PROCESSING &&
+                               (!records.operation || records.operation->is_accepted)) ||
+                              std::ranges::any_of(records.refunds, [](const pb::Refund& refund) {
+                                return refund.status() == pb::REFUND_STATUS_PROCESSING &&
+                                       !refund.processor_reference().empty();
+                              });
   if (waits_for_bank)
     return std::clamp(now - ToTime(payment.update_time()), absl::Hours(1), absl::Hours(12));
   if (payment.status() != pb::PAYMENT_STATUS_AUTHORIZED || !payment.has_capture_expire_time())

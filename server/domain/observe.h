@@ -7,35 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "domain/attempt.h"
 #include "domain/transition.h"
 
 namespace oncepay {
-
-// What the processor says that a payment or a refund now is. kFailed and kCanceled mean that
-// nothing can charge it any more.
-struct Outcome {
-  enum class State : uint8_t {
-    kSucceeded,
-    kAuthorized,
-    kFailed,
-    kCanceled,
-    // Waiting, as expected: for the payer; for a bank.
-    kNeedsPayer,
-    kWaiting,
-  };
-  State state;
-  // Of a succeeded payment.
-  int64_t captured_amount = 0;
-  std::string failure_code;
-  std::string processor_reference;
-  std::string failure_message;
-  // For kNeedsPayer.
-  std::string redirect_url;
-  // Of that, or of a hold.
-  std::optional<absl::Time> expire_time;
-  // The adapter expects to have more to say after this long.
-  std::optional<absl::Duration> look_again;
-};
 
 struct SeenRefund {
   Outcome outcome;
@@ -51,15 +26,15 @@ struct Observation {
   std::vector<SeenRefund> refunds;
   // With no id, payment or time of ours.
   std::vector<pb::Dispute> disputes;
-  // `payment` answers the operation that it owes, and so is not older than that.
-  bool is_answer = false;
+  // Of the operation that `payment` answers, if it names one.
+  std::string operation_id;
 };
 
 // What we hold for one payment.
 struct PaymentRecords {
   pb::Payment payment;
-  // What the payment itself owes.
-  std::optional<OperationKind> owed;
+  // The payment's own.
+  std::optional<Operation> operation;
   // All of them, if any is observed.
   std::vector<pb::Refund> refunds;
   std::vector<pb::Dispute> disputes;
@@ -77,13 +52,17 @@ struct Discrepancy {
 };
 
 struct Findings {
-  // Each ends the operation that its payment or refund owed.
   std::vector<Transition> transitions;
   std::vector<Discrepancy> discrepancies;
+  // It has refunds or disputes that must wait for the word that the payment has succeeded.
+  bool is_early = false;
 };
 
 // Brings `records` up to date, and says how. INTERNAL if an answer cannot be its operation's.
 absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation);
+
+// The observation that an operation has ended, or been accepted, so.
+Observation AnswerTo(const Operation& operation, const Outcome& outcome);
 
 // For a charge whose time is over, once nothing can charge it.
 Outcome ChargeTimedOut();
@@ -91,10 +70,7 @@ Outcome ChargeTimedOut();
 // Whether it is a chargeback that is open or lost.
 bool HoldsMoney(const pb::Dispute& dispute);
 
-// Whether an operation of this kind can end so.
-bool CanEndAs(OperationKind kind, Outcome::State state);
-
-// How long until the payment should be read again even if no hint comes; nothing if never.
-std::optional<absl::Duration> NextLook(const PaymentRecords& records, absl::Time now);
+// How long until the payment should be read again even if no notification comes; nothing if never.
+std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time now);
 
 }  // namespace oncepay

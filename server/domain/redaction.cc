@@ -21,7 +21,7 @@ absl::Status CheckRedactable(const pb::Payment& payment, bool has_processing_ref
 }
 
 std::vector<std::string> ErasePersonalFields(google::protobuf::Message& message) {
-  // payments/sql/redact_rows.sql has the same. A processor's message can quote the customer.
+  // {{payments/redact_rows}} has the same. A processor's message can quote the customer.
   constexpr auto kPersonal =
       std::to_array<std::string_view>({"description", "metadata", "customer", "payment_method",
                                        "return_url", "failure_message", "reason"});

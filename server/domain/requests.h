@@ -26,6 +26,8 @@ struct PaymentPolicy {
   absl::Duration background_charge_timeout;
   // Whether the deployment has an account that is not the sandbox, on whichever replica.
   std::function<bool()> has_real_processor;
+  // Whether the processor's charges have a first step that moves no money.
+  bool prepares_charges = false;
 };
 
 Violations Normalize(pb::CreatePaymentRequest& request);

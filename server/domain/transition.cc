@@ -18,27 +18,6 @@ void StampIfSet(std::optional<Resource>& resource, absl::Time now) {
 
 }  // namespace
 
-std::string_view NameOf(OperationKind kind) {
-  switch (kind) {
-    case OperationKind::kCharge:
-      return "charge";
-    case OperationKind::kCapture:
-      return "capture";
-    case OperationKind::kCancel:
-      return "cancel";
-    case OperationKind::kRefund:
-      return "refund";
-  }
-  std::abort();
-}
-
-std::optional<OperationKind> OperationKindNamed(std::string_view name) {
-  for (const OperationKind kind : kOperationKinds) {
-    if (NameOf(kind) == name) return kind;
-  }
-  return std::nullopt;
-}
-
 const std::string& Transition::resource_id() const {
   if (refund) return refund->id();
   return dispute ? dispute->id() : payment.id();
@@ -48,8 +27,7 @@ void Transition::Stamp(absl::Time now) {
   *payment.mutable_update_time() = ToTimestamp(now);
   if (payment.captured_amount() > 0 && !payment.has_capture_time())
     *payment.mutable_capture_time() = ToTimestamp(now);
-  if (owed && owed->kind == OperationKind::kCharge)
-    *payment.mutable_charge_expire_time() = ToTimestamp(now + owed->timeout);
+  if (charge_timeout) *payment.mutable_charge_expire_time() = ToTimestamp(now + *charge_timeout);
   StampIfSet(refund, now);
   StampIfSet(dispute, now);
 }
@@ -73,6 +51,10 @@ absl::Status CheckInvariants(const Transition& transition) {
   const bool is_processing = transition.refund
                                  ? transition.refund->status() == pb::REFUND_STATUS_PROCESSING
                                  : payment.status() == pb::PAYMENT_STATUS_PROCESSING;
+  const bool has_operation =
+      transition.refund ? is_processing && !transition.refund->external() : HasOperation(payment);
+  const std::optional<Operation>& operation = transition.operation;
+  const bool is_owed = operation && !operation->is_accepted;
   const bool requires_action = payment.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION;
   const std::initializer_list<std::pair<bool, std::string_view>> rules = {
       {payment.amount() > 0 && captured >= 0 && captured <= payment.amount(),
@@ -87,18 +69,17 @@ absl::Status CheckInvariants(const Transition& transition) {
       {(!transition.refund || transition.refund->amount() > 0) &&
            (!transition.dispute || transition.dispute->amount() > 0),
        "a refund or a dispute has an amount"},
-      {is_processing == (transition.owed.has_value() != transition.waits) &&
-           !(transition.owed && transition.waits),
-       "exactly what is processing owes work or waits"},
+      {has_operation == operation.has_value() && (is_processing || !is_owed),
+       "exactly what waits for the processor has an operation"},
       {requires_action == !payment.next_action().redirect_url().empty() &&
            (!requires_action || !payment.return_url().empty()),
        "exactly the payments that require action have one, and only if the payer can return"},
       {transition.event_type.empty() ? is_processing
                                      : std::ranges::count(kEventTypes, transition.event_type) > 0,
        "an event's type is listed"},
-      {!transition.owed || (!payment.processor().empty() && transition.owed->amount > 0 &&
-                            transition.owed->amount <= payment.amount()),
-       "owed work has a processor, and is within the amount"}};
+      {!is_owed || (!payment.processor().empty() && operation->amount > 0 &&
+                    operation->amount <= payment.amount()),
+       "an operation has an account, and is within the amount"}};
   for (const auto& [holds, rule] : rules) ABSL_RETURN_IF_ERROR(Invariant(holds, rule));
   return absl::OkStatus();
 }

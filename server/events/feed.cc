@@ -137,8 +137,8 @@ absl::StatusOr<pb::ListEventsResponse> ReadPage(Session& session, const std::str
 
 Feed::Feed(Pool& pool, Readers& readers)
     : readers_(readers),
-      sequencer_(pool, [this] { lookout_.Wake(); }),
-      lookout_(pool, events_sql::kAdvanced, [this](const Row& row) {
+      sequencer_(pool, [this] { waiters_.Wake(); }),
+      waiters_(pool, events_sql::kAdvanced, [this](const Row& row) {
         sequencer_.Hurry(row.String("user_with_pending_events"));
       }) {}
 

@@ -3,8 +3,8 @@
 #include "domain/resources.h"
 #include "events/sequencer.h"
 #include "payments/v1/event_service.pb.h"
-#include "postgres/lookout.h"
 #include "postgres/readers.h"
+#include "postgres/waiters.h"
 
 namespace oncepay {
 
@@ -28,12 +28,12 @@ class Feed {
   // Leaves out what is not numbered yet, for a watch that will come back for that.
   void ListNumbered(const Caller& caller, const Range& page, Reply<pb::ListEventsResponse> reply);
   // Its subjects are cursors, and a wait is over once the feed ends elsewhere.
-  Lookout& lookout() { return lookout_; }
+  Waiters& waiters() { return waiters_; }
 
  private:
   Readers& readers_;
   Sequencer sequencer_;
-  Lookout lookout_;
+  Waiters waiters_;
 };
 
 // The numbered events of a page; none if its cursor lies among those that are still pending.

@@ -5,15 +5,6 @@ WHERE last_sequence <> subject::bigint /*citus AND h.user_id = ANY (@waits.user_
 UNION ALL
 SELECT DISTINCT NULL::bigint, user_id FROM pending_events WHERE user_id = ANY (@waits.user_id)
 
--- name: append
--- Stores `new_events (now, user_id, type, resource, related_payment, position)`, to number later.
-appended AS (
-  INSERT INTO pending_events (created_at, serial, user_id, type, resource, related_payment)
-  SELECT now, (SELECT nextval('event_serial')) + position, user_id, type, resource,
-         related_payment
-  FROM new_events
-)
-
 -- name: end
 SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id), 0)
        + (SELECT count(*) FROM pending_events WHERE user_id = @user_id) AS last
@@ -22,7 +13,7 @@ SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id),
 SELECT min(sequence) AS first FROM events WHERE user_id = @user_id AND sequence > @after
 
 -- name: has_payment
-SELECT EXISTS (SELECT FROM payments WHERE user_id = @user_id AND id = @payment_id)
+SELECT EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND id = @payment_id)
 
 -- name: head
 SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id), 0) AS last,
@@ -31,17 +22,11 @@ SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id),
 
 -- name: history
 SELECT sequence, type, created_at, resource, related_payment FROM events
-WHERE user_id = @user_id AND {{events/payment_of_event}} = convert_to(@payment_id, 'UTF8')
-  AND sequence > @after
+WHERE user_id = @user_id AND payment_id = @payment_id AND sequence > @after
 ORDER BY sequence LIMIT @count
 
 -- name: hold_feed
 SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE
-
--- name: payment_of_event
--- A stored resource begins with its id, and a refund or a dispute goes on with its payment's: each
--- a tag, a length and 36 characters.
-substr(resource, CASE WHEN starts_with(type, 'payment.') THEN 3 ELSE 41 END, 36)
 
 -- name: read
 -- The page ends with the event that fills its bytes.

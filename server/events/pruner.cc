@@ -12,15 +12,10 @@ constexpr int64_t kPrunedAtOnce = 1000;
 
 }  // namespace
 
-Pruner::Pruner(Pool& pool, absl::Duration retention, absl::Duration interval)
-    : pool_(pool),
-      retention_(retention),
-      thread_(interval, [this] { LogIfFailed("delete old events", RunOnce()); }) {}
-
-absl::Status Pruner::RunOnce() {
+absl::StatusOr<bool> Pruner::operator()(Session& session) {
   const absl::Time start = absl::Now();
   std::vector<std::pair<std::string, bool>> users;
-  ABSL_RETURN_IF_ERROR(pool_.Run(
+  ABSL_RETURN_IF_ERROR(session.Run(
       events_sql::kUsersToPrune,
       Params().Set("after", last_user_).Set("count", kFeedsAtOnce).Set("retention", retention_),
       [&](const Row& row) { users.emplace_back(row.Text("user_id"), row.Bool("has_old_event")); }));
@@ -28,20 +23,16 @@ absl::Status Pruner::RunOnce() {
     if (absl::Now() - start > absl::Milliseconds(250) && user != users.front().first) break;
     last_user_ = user;
     if (!has_old_event) continue;
-    const absl::StatusOr<int64_t> deleted =
-        pool_.Use([&](Session& session) { return Prune(session, last_user_); });
+    const absl::StatusOr<int64_t> deleted = Prune(session, user);
     // A locked feed waits for the next round.
     if (absl::IsAborted(deleted.status())) continue;
     ABSL_RETURN_IF_ERROR(deleted.status());
     metrics::CountPrunedEvents(*deleted);
     has_left_some_ |= *deleted == kPrunedAtOnce;
   }
-  if (users.empty()) {
-    last_user_.clear();
-    if (!std::exchange(has_left_some_, false)) return absl::OkStatus();
-  }
-  thread_.RestAndGoOn(start);
-  return absl::OkStatus();
+  if (!users.empty()) return true;
+  last_user_.clear();
+  return std::exchange(has_left_some_, false);
 }
 
 absl::StatusOr<int64_t> Pruner::Prune(Session& session, const std::string& user) const {

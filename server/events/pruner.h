@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "base/periodic.h"
-#include "postgres/pool.h"
+#include "postgres/session.h"
 
 namespace oncepay {
 
@@ -11,19 +10,19 @@ namespace oncepay {
 // Any number of replicas may do so.
 class Pruner {
  public:
-  Pruner(Pool& pool, absl::Duration retention, absl::Duration interval);
+  explicit Pruner(absl::Duration retention) : retention_(retention) {}
+
+  // As a Sweep.
+  absl::StatusOr<bool> operator()(Session& session);
 
  private:
-  absl::Status RunOnce();
   // Returns how many it has deleted.
   absl::StatusOr<int64_t> Prune(Session& session, const std::string& user) const;
 
-  Pool& pool_;
-  const absl::Duration retention_;
-  // These two are only the thread's, and are about the round over all users that is under way.
+  absl::Duration retention_;
+  // These two are about the round over all users that is under way.
   std::string last_user_;
   bool has_left_some_ = false;
-  Periodic thread_;
 };
 
 }  // namespace oncepay

@@ -14,6 +14,8 @@ constexpr int64_t kEventsAtOnce = 20'000;
 constexpr int64_t kUsersAtOnce = 1000;
 constexpr absl::Duration kRound = absl::Milliseconds(250);
 
+constexpr absl::Duration kIdleRound = absl::Seconds(1);
+
 using Users = std::vector<std::string>;
 
 Params& SetUsers(const Users& users, Params& params) {
@@ -117,7 +119,8 @@ absl::Status Sequencer::NumberTheRest(Session& session) {
                                       Params().Set("after", last_user_).Set("count", kUsersAtOnce),
                                       [](const Row& row) { return row.String("user_id"); }));
   // Under a long snapshot, dead rows make the search slow. It may take a fiftieth of the time.
-  next_round_ = start + std::clamp((absl::Now() - start) * 50, kRound, absl::Seconds(30));
+  next_round_ = start + std::clamp((absl::Now() - start) * 50, users.empty() ? kIdleRound : kRound,
+                                   absl::Seconds(30));
   last_user_ = std::cmp_less(users.size(), kUsersAtOnce) ? "" : users.back();
   // So that the limit does not always stop at the same user.
   std::ranges::sort(users, {}, [&](const std::string& user) { return absl::HashOf(user, start); });

@@ -11,8 +11,9 @@
 
 namespace oncepay {
 
-// Numbers pending events: at once for a user whose feed is being read, and four times a second for
-// the rest. Any number of replicas may do so, since each feed's head is locked meanwhile.
+// Numbers pending events: at once for a user whose feed is being read, and up to four times a
+// second for the rest. Any number of replicas may do so, since each feed's head is locked
+// meanwhile.
 class Sequencer {
  public:
   // `on_numbered` is called once what was hurried has been numbered.

@@ -1,10 +1,9 @@
 #include "finance/comparer.h"
 
-#include "absl/strings/str_split.h"
 #include "finance/finance_sql.h"
 #include "finance/settlements.h"
-#include "processor/books.h"
-#include "processor/discrepancies.h"
+#include "processing/discrepancies.h"
+#include "processing/observations.h"
 #include "telemetry/log.h"
 
 namespace oncepay {
@@ -20,18 +19,16 @@ struct Comparison {
   std::vector<StatementLine> lines;
 };
 
-// The cursor is the last payment's id, and then its user.
 absl::StatusOr<std::vector<Comparison>> ReadNext(Session& session, const std::string& processor,
-                                                 const std::string& cursor) {
-  const std::pair<std::string, std::string> after = absl::StrSplit(cursor, absl::MaxSplits(' ', 1));
+                                                 const SyncCursor& after) {
   std::vector<OwnedId> payments;
   ABSL_ASSIGN_OR_RETURN(
       std::vector<Comparison> next,
       session.Query(finance_sql::kNextComparisons,
                     Params()
                         .Set("processor", processor)
-                        .Set("payment_id", after.first)
-                        .Set("user_id", after.second)
+                        .Set("payment_id", after.id)
+                        .Set("user_id", after.user)
                         .Set("count", kPaymentsAtOnce),
                     [&](const Row& row) {
                       return Comparison{
@@ -39,10 +36,10 @@ absl::StatusOr<std::vector<Comparison>> ReadNext(Session& session, const std::st
                           row.Time("wanted_at")};
                     }));
   if (next.empty()) return next;
-  ABSL_ASSIGN_OR_RETURN(RecordsById books, ReadRecords(session, payments));
+  ABSL_ASSIGN_OR_RETURN(RecordsById all, ReadRecords(session, payments));
   ABSL_ASSIGN_OR_RETURN(auto lines, ReadLinesOf(session, payments));
   for (Comparison& comparison : next) {
-    comparison.records = std::move(books[comparison.payment]);
+    comparison.records = std::move(all[comparison.payment]);
     comparison.lines = std::move(lines[comparison.payment]);
   }
   return next;
@@ -84,40 +81,39 @@ absl::Status WantComparisons(Session& session, const std::string& processor,
   return session.Run(finance_sql::kWantComparisons, Wanted(payments).Set("processor", processor));
 }
 
-absl::StatusOr<Continuation> Comparer::Step(const std::string& cursor, const Errand& errand) {
+absl::StatusOr<bool> Comparer::Step(SyncCursor& cursor, absl::Time deadline) {
   const absl::Time start = absl::Now();
   ABSL_ASSIGN_OR_RETURN(const std::vector<Comparison> next, pool_.Insist([&](Session& session) {
-    return ReadNext(session, name_, cursor);
+    return ReadNext(session, account_.name(), cursor);
   }));
-  Continuation rest{.has_more = !next.empty()};
   std::vector<const Comparison*> done;
   std::vector<NewDiscrepancy> found;
   for (bool has_verified = false; const Comparison& comparison : next) {
     const auto& [id, wanted_at, records, lines] = comparison;
-    const bool differs = records.payment.processor() == name_ &&
+    const bool differs = records.payment.processor() == account_.name() &&
                          (!Compare(records, lines).empty() || NamesUnknownDispute(records, lines));
     // Each that differs gets most of a step's time.
-    if (differs && has_verified && absl::Now() - start > (errand.deadline - start) / 10) break;
-    rest.cursor = absl::StrCat(id.second, " ", id.first);
+    if (differs && has_verified && absl::Now() - start > (deadline - start) / 10) break;
+    cursor = {id.first, id.second};
     if (differs) {
       if (IsUnsettled(records.payment, start - patience_)) continue;
       has_verified = true;
-      absl::StatusOr<std::vector<Discrepancy>> verified = Verify(id, errand);
+      absl::StatusOr<std::vector<Discrepancy>> verified = Verify(id, deadline);
       if (!verified.ok()) {
         NoteUnread(id, verified.status());
         continue;
       }
       for (Discrepancy& one : *verified)
-        found.push_back({std::move(one), name_, id, records.payment.currency()});
+        found.push_back({std::move(one), account_.name(), id, records.payment.currency()});
     }
     done.push_back(&comparison);
-    ++(records.payment.processor() == name_ ? counts_.compared : counts_.foreign);
+    ++(records.payment.processor() == account_.name() ? counts_.compared : counts_.foreign);
   }
-  if (done.empty()) return rest;
+  if (done.empty()) return !next.empty();
   ABSL_RETURN_IF_ERROR(pool_.Insist([&](Session& session) {
-    return session.Transact([&] { return End(session, name_, done, found); });
+    return session.Transact([&] { return End(session, account_.name(), done, found); });
   }));
-  return rest;
+  return !next.empty();
 }
 
 void Comparer::NoteUnread(const OwnedId& payment, const absl::Status& cause) {
@@ -128,11 +124,11 @@ void Comparer::NoteUnread(const OwnedId& payment, const absl::Status& cause) {
 }
 
 absl::StatusOr<std::vector<Discrepancy>> Comparer::Verify(const OwnedId& payment,
-                                                          const Errand& errand) {
+                                                          absl::Time deadline) {
   std::vector<Discrepancy> last;
   for (int reading = 0; reading < kMostReadings; ++reading) {
-    ABSL_RETURN_IF_ERROR(Mend(payment, errand));
-    ABSL_ASSIGN_OR_RETURN(std::vector<Discrepancy> found, CompareAnew(payment, errand));
+    ABSL_RETURN_IF_ERROR(Mend(payment, deadline));
+    ABSL_ASSIGN_OR_RETURN(std::vector<Discrepancy> found, CompareAnew(payment, deadline));
     if (found.empty() || AreTheSame(found, last)) return found;
     last = std::move(found);
   }
@@ -140,38 +136,41 @@ absl::StatusOr<std::vector<Discrepancy>> Comparer::Verify(const OwnedId& payment
 }
 
 absl::StatusOr<PaymentRecords> Comparer::ReadRecordsOf(const OwnedId& payment) {
-  ABSL_ASSIGN_OR_RETURN(RecordsById books, pool_.Insist([&](Session& session) {
+  ABSL_ASSIGN_OR_RETURN(RecordsById all, pool_.Insist([&](Session& session) {
     return ReadRecords(session, {payment});
   }));
-  return std::move(books[payment]);
+  return std::move(all[payment]);
 }
 
-absl::Status Comparer::Mend(const OwnedId& payment, const Errand& errand) {
+absl::Status Comparer::Mend(const OwnedId& payment, absl::Time deadline) {
   ABSL_ASSIGN_OR_RETURN(const PaymentRecords records, ReadRecordsOf(payment));
-  if (records.payment.processor_reference().empty()) return absl::OkStatus();
-  const absl::StatusOr<Observation> seen = processor_.Look(records, errand);
+  if (records.payment.processor_reference().empty() || !account_.adapter().abilities().can_read)
+    return absl::OkStatus();
+  const absl::StatusOr<Observation> seen =
+      BlockOn(account_.adapter().Read(account_.NewContext(deadline, payment.second), records));
   // That the processor has never heard of it is for the comparison to report.
   if (!seen.ok()) return absl::IsNotFound(seen.status()) ? absl::OkStatus() : seen.status();
   return pool_.Insist([&](Session& session) {
     return session.Transact([&]() -> absl::Status {
-      ABSL_ASSIGN_OR_RETURN(Books books, Books::LockWhole(session, {payment}));
-      ABSL_RETURN_IF_ERROR(books.Observe(payment, *seen));
-      return books.Write(session);
+      ABSL_ASSIGN_OR_RETURN(Observations observations, Observations::Lock(session, {payment}));
+      ABSL_RETURN_IF_ERROR(observations.Observe(payment, *seen).status());
+      return observations.Write(session);
     });
   });
 }
 
 absl::StatusOr<std::vector<Discrepancy>> Comparer::CompareAnew(const OwnedId& payment,
-                                                               const Errand& errand) {
+                                                               absl::Time deadline) {
   ABSL_ASSIGN_OR_RETURN(const PaymentRecords records, ReadRecordsOf(payment));
   absl::StatusOr<std::vector<StatementLine>> fetched = std::vector<StatementLine>();
   if (!records.payment.processor_reference().empty())
-    fetched = processor_.FetchLinesOf(records, errand);
+    fetched =
+        BlockOn(account_.adapter().LinesOf(account_.NewContext(deadline, payment.second), records));
   if (!fetched.ok() && !absl::IsNotFound(fetched.status())) return fetched.status();
   return pool_.Insist([&](Session& session) -> absl::StatusOr<std::vector<Discrepancy>> {
     if (fetched.ok()) {
-      ABSL_RETURN_IF_ERROR(
-          session.Transact([&] { return StoreLines(session, name_, *fetched).status(); }));
+      ABSL_RETURN_IF_ERROR(session.Transact(
+          [&] { return StoreLines(session, account_.name(), *fetched).status(); }));
     }
     ABSL_ASSIGN_OR_RETURN(auto lines, ReadLinesOf(session, {payment}));
     return Compare(records, lines[payment]);

@@ -5,7 +5,7 @@
 
 #include "payments/rows.h"
 #include "postgres/pool.h"
-#include "processor/processor.h"
+#include "processing/sync_jobs.h"
 
 namespace oncepay {
 
@@ -19,11 +19,11 @@ absl::Status WantComparisons(Session& session, const std::string& processor,
 class Comparer {
  public:
   // A difference in a payment that has changed within `patience` waits for a later round.
-  Comparer(Pool& pool, std::string name, Processor& processor, absl::Duration patience)
-      : pool_(pool), name_(std::move(name)), processor_(processor), patience_(patience) {}
+  Comparer(Pool& pool, AccountClient& account, absl::Duration patience)
+      : pool_(pool), account_(account), patience_(patience) {}
 
-  // One part of a round. The first cursor is empty.
-  absl::StatusOr<Continuation> Step(const std::string& cursor, const Errand& errand);
+  // One part of a round. Returns whether more follow.
+  absl::StatusOr<bool> Step(SyncCursor& cursor, absl::Time deadline);
 
   struct Counts {
     int64_t compared = 0;
@@ -37,14 +37,12 @@ class Comparer {
  private:
   void NoteUnread(const OwnedId& payment, const absl::Status& cause);
   absl::StatusOr<PaymentRecords> ReadRecordsOf(const OwnedId& payment);
-  absl::Status Mend(const OwnedId& payment, const Errand& errand);
-  absl::StatusOr<std::vector<Discrepancy>> CompareAnew(const OwnedId& payment,
-                                                       const Errand& errand);
-  absl::StatusOr<std::vector<Discrepancy>> Verify(const OwnedId& payment, const Errand& errand);
+  absl::Status Mend(const OwnedId& payment, absl::Time deadline);
+  absl::StatusOr<std::vector<Discrepancy>> CompareAnew(const OwnedId& payment, absl::Time deadline);
+  absl::StatusOr<std::vector<Discrepancy>> Verify(const OwnedId& payment, absl::Time deadline);
 
   Pool& pool_;
-  const std::string name_;
-  Processor& processor_;
+  AccountClient& account_;
   const absl::Duration patience_;
   Counts counts_;
 };

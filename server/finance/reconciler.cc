@@ -1,154 +1,155 @@
 #include "finance/reconciler.h"
 
-#include "absl/strings/str_split.h"
 #include "finance/finance_sql.h"
+#include "finance/movements.h"
 #include "finance/settlements.h"
-#include "processor/movements.h"
+#include "processing/records.h"
 #include "telemetry/log.h"
+#include "telemetry/metrics.h"
 
 namespace oncepay {
 namespace {
 
-using Position = Reconciler::Position;
-using Stage = Reconciler::Stage;
-
 // While no money moves, only one pass in this many reads a processor that rations its reads.
 constexpr int kIdleIntervals = 12;
 
-std::string ToCursor(const Position& position) {
-  return absl::StrCat(static_cast<int>(position.stage), " ",
-                      absl::ToUnixMicros(position.period.start), " ",
-                      absl::ToUnixMicros(position.period.end), " ", position.cursor);
-}
-
-std::optional<Position> FromCursor(const std::string& cursor) {
-  const std::vector<std::string> parts = absl::StrSplit(cursor, absl::MaxSplits(' ', 3));
-  uint32_t stage = 0;
-  int64_t start = 0;
-  int64_t end = 0;
-  if (parts.size() < 4 || !absl::SimpleAtoi(parts[0], &stage) ||
-      !absl::SimpleAtoi(parts[1], &start) || !absl::SimpleAtoi(parts[2], &end) ||
-      stage > static_cast<uint32_t>(Stage::kDone))
-    return std::nullopt;
-  return Position{{absl::FromUnixMicros(start), absl::FromUnixMicros(end)},
-                  static_cast<Stage>(stage),
-                  parts[3]};
-}
-
 }  // namespace
 
-absl::StatusOr<Continuation> Reconciler::Continue(const Passes::Place& place,
-                                                  const Errand& errand) {
-  std::optional<Position> position = FromCursor(place.cursor);
-  if (!position) {
-    position = {.stage = Stage::kDone};
-    ABSL_RETURN_IF_ERROR(pool_.Run(finance_sql::kFirstUse, {}, [&](const Row& row) {
-      position->period.end = row.Time("time");
-    }));
+Sync Reconciler::AsSync() {
+  return {account_.name() + " lines", metrics::SetReconciliationLag,
+          std::bind_front(&Reconciler::Continue, this)};
+}
+
+absl::StatusOr<bool> Reconciler::Continue(const SyncJob& job, SyncPlace& place) {
+  const Adapter::Abilities abilities = account_.adapter().abilities();
+  const bool is_first = place.period.end == absl::UnixEpoch();
+  if (is_first) {
+    ABSL_RETURN_IF_ERROR(pool_.Run(finance_sql::kFirstUse, {},
+                                   [&](const Row& row) { place.period.end = row.Time("time"); }));
   }
-  if (position->stage == Stage::kDone) {
-    const Period period{position->period.end - processor_.LinesLateBy(), place.now};
-    if (processor_.RationsReads() && !place.cursor.empty() &&
-        place.now - position->period.end < interval_ * kIdleIntervals) {
+  if (is_first || place.stage == kDone) {
+    const Period period{place.period.end - abilities.lists_late_by, job.now};
+    if (abilities.rations_reads && !is_first &&
+        job.now - place.period.end < interval_ * kIdleIntervals) {
       ABSL_ASSIGN_OR_RETURN(const bool is_idle, IsIdle(period));
-      if (is_idle) return Continuation{place.cursor};
+      if (is_idle) return false;
     }
-    position = Position{period};
+    place = {period};
   }
-  ABSL_ASSIGN_OR_RETURN(const Position next, Step(*position, errand));
-  if (next.stage == Stage::kDone) {
-    ABSL_RETURN_IF_ERROR(pool_.Run(
-        finance_sql::kNotePass,
-        Params().Set("name", name_).Set("through", next.period.end - processor_.LinesLateBy())));
-  }
-  return Continuation{ToCursor(next), next.stage != Stage::kDone};
+  ABSL_ASSIGN_OR_RETURN(place, Step(place, job.deadline));
+  if (place.stage != kDone) return true;
+  ABSL_RETURN_IF_ERROR(pool_.Run(finance_sql::kNotePass,
+                                 Params()
+                                     .Set("name", account_.name())
+                                     .Set("through", place.period.end - abilities.lists_late_by)));
+  return false;
 }
 
 absl::StatusOr<bool> Reconciler::IsIdle(const Period& period) {
-  return pool_.Insist([&](Session& session) -> absl::StatusOr<bool> {
-    ABSL_ASSIGN_OR_RETURN(const MovedPayments moved, FindMovedPayments(session, period, ""));
-    if (!moved.payments.empty() || moved.next.has_more) return false;
-    return session.QueryOne(finance_sql::kHasComparisons, Params().Set("processor", name_),
+  SyncPlace place{period};
+  std::vector<OwnedId> moved;
+  ABSL_ASSIGN_OR_RETURN(const bool has_more, FindMoved(place, moved));
+  if (has_more || !moved.empty()) return false;
+  return pool_.Insist([&](Session& session) {
+    return session.QueryOne(finance_sql::kHasComparisons,
+                            Params().Set("processor", account_.name()),
                             [](const Row& row) { return !row.Bool("exists"); });
   });
 }
 
-absl::StatusOr<Position> Reconciler::Step(const Position& position, const Errand& errand) {
-  ABSL_ASSIGN_OR_RETURN(const Continuation rest, Take(position, errand));
-  if (rest.has_more) return Position{position.period, position.stage, rest.cursor};
-  return Position{position.period, static_cast<Stage>(static_cast<int>(position.stage) + 1)};
+absl::StatusOr<SyncPlace> Reconciler::Step(SyncPlace place, absl::Time deadline) {
+  ABSL_ASSIGN_OR_RETURN(const bool has_more,
+                        place.stage == kLines       ? FetchLines(place, deadline)
+                        : place.stage == kPayouts   ? ItemizePayout(place.cursor, deadline)
+                        : place.stage == kMovements ? WantMoved(place)
+                                                    : comparer_.Step(place.cursor, deadline));
+  return has_more ? place : SyncPlace{place.period, place.stage + 1};
 }
 
-absl::StatusOr<Continuation> Reconciler::Take(const Position& position, const Errand& errand) {
-  switch (position.stage) {
-    case Stage::kLines: {
-      ABSL_ASSIGN_OR_RETURN(const StatementPage statement,
-                            processor_.FetchLines(position.period, position.cursor, errand));
-      ABSL_RETURN_IF_ERROR(
-          pool_.Insist([&](Session& session) { return Store(session, statement.lines); }));
-      return statement.next;
-    }
-    case Stage::kPayouts:
-      return ItemizePayout(position.cursor, errand);
-    case Stage::kMovements:
-      return pool_.Insist([&](Session& session) -> absl::StatusOr<Continuation> {
-        ABSL_ASSIGN_OR_RETURN(const MovedPayments moved,
-                              FindMovedPayments(session, position.period, position.cursor));
-        ABSL_RETURN_IF_ERROR(WantComparisons(session, name_, moved.payments));
-        return moved.next;
-      });
-    case Stage::kComparisons:
-      return comparer_.Step(position.cursor, errand);
-    case Stage::kDone:
-      break;
+absl::StatusOr<bool> Reconciler::FetchLines(SyncPlace& place, absl::Time deadline) {
+  const Adapter& adapter = account_.adapter();
+  const Context context = account_.NewContext(deadline);
+  if (adapter.abilities().lists_lines) {
+    ABSL_ASSIGN_OR_RETURN(const Adapter::Lines part,
+                          BlockOn(adapter.ListLines(context, place.period, place.cursor.id)));
+    ABSL_RETURN_IF_ERROR(Store(part.items));
+    place.cursor.id = part.next;
+    return !part.next.empty();
   }
-  return absl::InternalError("a reconciliation has gone on past its end");
+  std::vector<OwnedId> moved;
+  ABSL_ASSIGN_OR_RETURN(const bool has_more, FindMoved(place, moved));
+  ABSL_ASSIGN_OR_RETURN(const RecordsById all, pool_.Insist([&](Session& session) {
+    return ReadRecords(session, moved);
+  }));
+  std::vector<StatementLine> lines;
+  for (const auto& [id, records] : all) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<StatementLine> own,
+                          BlockOn(adapter.LinesOf(context, records)));
+    std::ranges::move(own, std::back_inserter(lines));
+  }
+  ABSL_RETURN_IF_ERROR(Store(lines));
+  return has_more;
 }
 
-absl::Status Reconciler::Store(Session& session, const std::vector<StatementLine>& lines) const {
+absl::StatusOr<bool> Reconciler::FindMoved(SyncPlace& place, std::vector<OwnedId>& moved) {
+  return pool_.Insist([&](Session& session) {
+    return FindMovedPayments(session, place.period, place.cursor, moved);
+  });
+}
+
+absl::StatusOr<bool> Reconciler::WantMoved(SyncPlace& place) {
+  std::vector<OwnedId> moved;
+  ABSL_ASSIGN_OR_RETURN(const bool has_more, FindMoved(place, moved));
+  ABSL_RETURN_IF_ERROR(pool_.Insist(
+      [&](Session& session) { return WantComparisons(session, account_.name(), moved); }));
+  return has_more;
+}
+
+absl::Status Reconciler::Store(const std::vector<StatementLine>& lines) const {
   if (lines.empty()) return absl::OkStatus();
-  return session.Transact([&]() -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const std::vector<OwnedId> payments, StoreLines(session, name_, lines));
-    return WantComparisons(session, name_, payments);
+  return pool_.Insist([&](Session& session) {
+    return session.Transact([&]() -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(const std::vector<OwnedId> payments,
+                            StoreLines(session, account_.name(), lines));
+      return WantComparisons(session, account_.name(), payments);
+    });
   });
 }
 
 // One page of the first payout after that one which has lines left to fetch.
-absl::StatusOr<Continuation> Reconciler::ItemizePayout(const std::string& after,
-                                                       const Errand& errand) {
+absl::StatusOr<bool> Reconciler::ItemizePayout(SyncCursor& after, absl::Time deadline) {
   std::string id;
   std::string cursor;
   bool failed = false;
   ABSL_RETURN_IF_ERROR(pool_.Run(finance_sql::kNextPayout,
-                                 Params().Set("processor", name_).Set("after", after),
+                                 Params().Set("processor", account_.name()).Set("after", after.id),
                                  [&](const Row& row) {
                                    id = row.Text("id");
                                    cursor = row.Text("cursor");
                                    failed = row.Bool("failed");
                                  }));
-  if (id.empty()) return Continuation{};
-  absl::StatusOr<std::optional<StatementPage>> fetched = processor_.FetchPayout(id, cursor, errand);
+  if (id.empty()) return false;
+  absl::StatusOr<std::optional<Adapter::Lines>> fetched =
+      BlockOn(account_.adapter().ListPayout(account_.NewContext(deadline), id, cursor));
   if (!fetched.ok()) {
     ++unread_payouts_;
     Log(Level::kWarning, "a payout could not be read at the processor",
         {{"payout", id}, {"cause", fetched.status().message()}});
   }
-  if (!fetched.ok() || !fetched->has_value()) return Continuation{id, true};
-  StatementPage& statement = **fetched;
-  for (StatementLine& line : statement.lines) {
+  if (!fetched.ok() || !fetched->has_value() || (*fetched)->next.empty()) after.id = id;
+  if (!fetched.ok() || !fetched->has_value()) return true;
+  Adapter::Lines& part = **fetched;
+  for (StatementLine& line : part.items) {
     line.shown.set_payout(id);
     line.shown.set_payout_failed(failed);
   }
-  ABSL_RETURN_IF_ERROR(pool_.Insist([&](Session& session) -> absl::Status {
-    ABSL_RETURN_IF_ERROR(Store(session, statement.lines));
-    return session.Run(finance_sql::kAdvancePayout, Params()
-                                                        .Set("processor", name_)
-                                                        .Set("id", id)
-                                                        .Set("failed", failed)
-                                                        .Set("has_more", statement.next.has_more)
-                                                        .Set("cursor", statement.next.cursor));
-  }));
-  return Continuation{statement.next.has_more ? after : id, true};
+  ABSL_RETURN_IF_ERROR(Store(part.items));
+  ABSL_RETURN_IF_ERROR(pool_.Run(finance_sql::kAdvancePayout, Params()
+                                                                  .Set("processor", account_.name())
+                                                                  .Set("id", id)
+                                                                  .Set("failed", failed)
+                                                                  .Set("cursor", part.next)));
+  return true;
 }
 
 }  // namespace oncepay

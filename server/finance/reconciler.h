@@ -3,7 +3,7 @@
 #include <string>
 
 #include "finance/comparer.h"
-#include "processor/passes.h"
+#include "processing/sync_jobs.h"
 
 namespace oncepay {
 
@@ -13,41 +13,35 @@ class Reconciler {
  public:
   // In this order: fetch the period's lines; fetch what each new payout is made of; find our own
   // payments whose money moved; compare every payment that any of those has touched.
-  enum class Stage : uint8_t { kLines, kPayouts, kMovements, kComparisons, kDone };
-  struct Position {
-    Period period;
-    Stage stage = Stage::kLines;
-    // Within the stage.
-    std::string cursor;
-  };
+  enum Stage : uint8_t { kLines, kPayouts, kMovements, kComparisons, kDone };
 
   // `interval` is the time between passes, and the Comparer's patience.
-  Reconciler(Pool& pool, const std::string& name, Processor& processor, absl::Duration interval)
-      : pool_(pool),
-        name_(name),
-        processor_(processor),
-        interval_(interval),
-        comparer_(pool, name, processor, interval) {}
+  Reconciler(Pool& pool, AccountClient& account, absl::Duration interval)
+      : pool_(pool), account_(account), interval_(interval), comparer_(pool, account, interval) {}
 
-  absl::StatusOr<Position> Step(const Position& position, const Errand& errand);
-  // For Passes. The first pass goes back to the making of the database, and each later one goes on
-  // from the last.
-  absl::StatusOr<Continuation> Continue(const Passes::Place& place, const Errand& errand);
+  // The place after one more step.
+  absl::StatusOr<SyncPlace> Step(SyncPlace place, absl::Time deadline);
+  // The first pass goes back to the making of the database, and each later one goes on from the
+  // last.
+  Sync AsSync();
 
   // How many payments and payouts could not be read at the processor. A later run tries them again.
   int64_t unread() const { return counts().unread + unread_payouts_; }
   const Comparer::Counts& counts() const { return comparer_.counts(); }
 
  private:
-  // Whether our own book gives no reason to read the processor's.
+  absl::StatusOr<bool> Continue(const SyncJob& job, SyncPlace& place);
+  // Whether our own records give no reason to read the processor's.
   absl::StatusOr<bool> IsIdle(const Period& period);
-  absl::StatusOr<Continuation> Take(const Position& position, const Errand& errand);
-  absl::Status Store(Session& session, const std::vector<StatementLine>& lines) const;
-  absl::StatusOr<Continuation> ItemizePayout(const std::string& after, const Errand& errand);
+  // Each of these moves the cursor on, and returns whether its stage has more.
+  absl::StatusOr<bool> FetchLines(SyncPlace& place, absl::Time deadline);
+  absl::StatusOr<bool> ItemizePayout(SyncCursor& after, absl::Time deadline);
+  absl::StatusOr<bool> FindMoved(SyncPlace& place, std::vector<OwnedId>& moved);
+  absl::StatusOr<bool> WantMoved(SyncPlace& place);
+  absl::Status Store(const std::vector<StatementLine>& lines) const;
 
   Pool& pool_;
-  const std::string name_;
-  Processor& processor_;
+  AccountClient& account_;
   const absl::Duration interval_;
   Comparer comparer_;
   int64_t unread_payouts_ = 0;

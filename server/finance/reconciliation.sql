@@ -1,5 +1,5 @@
 -- name: advance_payout
-UPDATE payouts SET cursor = CASE WHEN @has_more THEN @cursor END
+UPDATE payouts SET cursor = nullif(@cursor, '')
 WHERE processor = @processor AND id = @id AND failed = @failed
 
 -- name: end_comparisons
@@ -20,7 +20,7 @@ SELECT min(applied_at) AS time FROM schema_migrations
 DELETE FROM settlements WHERE user_id = '' AND payment_id = '' AND id = ANY (@lines.id) RETURNING id
 
 -- name: has_comparisons
-SELECT EXISTS (SELECT FROM comparisons WHERE processor = @processor)
+SELECT EXISTS (SELECT 1 FROM comparisons WHERE processor = @processor)
 
 -- name: lines_of
 SELECT position, kind, moved, gross, currency, processor_reference, created_at

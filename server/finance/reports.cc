@@ -4,7 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "finance/finance_sql.h"
 #include "payments/paging.h"
-#include "processor/discrepancies.h"
+#include "processing/discrepancies.h"
 
 namespace oncepay {
 namespace {

@@ -3,26 +3,26 @@
 -- heartbeat has been committed. A capture that lacks its line has a fee to come.
 SELECT coalesce((SELECT max(seen_at) FROM replicas) > @end_time + interval '10 seconds', false)
        AND NOT EXISTS (
-         SELECT FROM accounts WHERE coalesce(lines_through < @end_time, true) AND name <> 'sandbox')
+         SELECT 1 FROM accounts WHERE coalesce(lines_through < @end_time, true) AND name <> 'sandbox')
        -- The sandbox may never run again, and it books nothing without changing a payment.
        AND (@leaves_out_sandbox OR NOT EXISTS (
-         SELECT FROM payments
+         SELECT 1 FROM payments
          WHERE user_id = @user_id AND processor = 'sandbox' AND created_at < @end_time
            AND updated_at >= (SELECT coalesce(lines_through, '-infinity') FROM accounts
                               WHERE name = 'sandbox' AND coalesce(lines_through < @end_time, true))))
        AND NOT EXISTS (
-         SELECT FROM discrepancies
+         SELECT 1 FROM discrepancies
          WHERE user_id = @user_id AND kind = 'missing_money' AND closed_at IS NULL
            AND moved_at >= @start_time AND moved_at < @end_time)
        AND NOT EXISTS (
-         SELECT FROM comparisons c
+         SELECT 1 FROM comparisons c
          JOIN payments p ON p.user_id = @user_id AND p.id = c.payment_id AND p.processor = c.processor
          WHERE c.user_id = @user_id AND captured_at >= @start_time AND captured_at < @end_time
-           AND NOT EXISTS (SELECT FROM settlements s WHERE s.user_id = @user_id AND s.payment_id = p.id))
+           AND NOT EXISTS (SELECT 1 FROM settlements s WHERE s.user_id = @user_id AND s.payment_id = p.id))
        AS is_final
 
 -- name: is_not_sandbox
-NOT EXISTS (SELECT FROM payments WHERE user_id = @user_id AND id = part.payment_id AND processor = 'sandbox')
+NOT EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND id = part.payment_id AND processor = 'sandbox')
 
 -- name: is_part_of_payout
 -- The payout's own line is listed with it, but is their sum.
@@ -65,13 +65,13 @@ ORDER BY created_at DESC, id DESC LIMIT @count
 
 -- name: share_of_payout
 WITH account AS MATERIALIZED (SELECT processor AS name, cursor FROM payouts WHERE id = @payout)
-SELECT EXISTS (SELECT FROM account)
-       AND EXISTS (SELECT FROM payments WHERE user_id = @user_id AND processor IN (SELECT name FROM account))
-       AND NOT EXISTS (SELECT FROM payments WHERE user_id < @user_id AND processor IN (SELECT name FROM account))
-       AND NOT EXISTS (SELECT FROM payments WHERE user_id > @user_id AND processor IN (SELECT name FROM account))
+SELECT EXISTS (SELECT 1 FROM account)
+       AND EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND processor IN (SELECT name FROM account))
+       AND NOT EXISTS (SELECT 1 FROM payments WHERE user_id < @user_id AND processor IN (SELECT name FROM account))
+       AND NOT EXISTS (SELECT 1 FROM payments WHERE user_id > @user_id AND processor IN (SELECT name FROM account))
          AS is_only_user,
-       EXISTS (SELECT FROM account WHERE cursor IS NOT NULL) AS is_being_fetched,
-       EXISTS (SELECT FROM settlements
+       EXISTS (SELECT 1 FROM account WHERE cursor IS NOT NULL) AS is_being_fetched,
+       EXISTS (SELECT 1 FROM settlements
                WHERE payout = @payout AND payout <> '' AND user_id <> @user_id
                  AND {{finance/is_part_of_payout}}) AS has_other_lines
 

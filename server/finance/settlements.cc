@@ -3,8 +3,8 @@
 #include <map>
 
 #include "finance/finance_sql.h"
-#include "processor/discrepancies.h"
-#include "processor/hints.h"
+#include "processing/discrepancies.h"
+#include "processing/records.h"
 
 namespace oncepay {
 namespace {

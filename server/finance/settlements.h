@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "payments/rows.h"
-#include "processor/processor.h"
+#include "processing/sync_jobs.h"
 
 namespace oncepay {
 

@@ -32,7 +32,7 @@ struct Clock {
   absl::Time horizon;
 };
 
-// What claim_result.sql says of one claim.
+// What {{idempotency/claim_result}} says of one claim.
 struct Found {
   bool lost = false;
   std::optional<KeyRecord> live;

@@ -16,7 +16,7 @@ namespace oncepay {
 struct Claim {
   const Mutation* mutation;
   // What the key is to hold, or else why the mutation is refused. A refusal counts only if the key
-  // is free, since what it rests on may be the very effect of the call's first attempt.
+  // is free, since what it rests on may be the very effect of the call's first try.
   absl::StatusOr<KeyContent> content;
 };
 

@@ -8,12 +8,21 @@
 
 namespace oncepay {
 
-Engine::Engine(Pool& pool, absl::Duration ttl, int writers) : pool_(pool), lifetime_(pool, ttl) {
-  for (int i = 0; i < writers; ++i) {
-    writers_.emplace_back([this] {
-      while (std::optional<Batch> batch = queue_.Take()) Write(*std::move(batch));
-    });
-  }
+Engine::Engine(Pool& pool, absl::Duration ttl, int writers)
+    : pool_(pool), lifetime_(pool, ttl), unstarted_writers_(writers), writers_(writers) {
+  StartWriter();
+}
+
+void Engine::StartWriter() {
+  if (unstarted_writers_.fetch_sub(1) <= 0) return;
+  ++idle_writers_;
+  writers_.Submit([this] {
+    while (std::optional<Batch> batch = queue_.Take()) {
+      if (--idle_writers_ == 0) StartWriter();
+      Write(*std::move(batch));
+      ++idle_writers_;
+    }
+  });
 }
 
 size_t Engine::AddLane(CommitBatch<Mutation> commit, int most_batches) {

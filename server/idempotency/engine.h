@@ -2,9 +2,9 @@
 
 #include <functional>
 #include <memory>
-#include <thread>
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "idempotency/key_lifetime.h"
 #include "idempotency/write_queue.h"
 #include "postgres/pool.h"
@@ -36,6 +36,8 @@ class Engine {
   size_t AddLane(CommitBatch<Mutation> commit, int most_batches);
   void Submit(size_t lane, Mutations mutations);
 
+  // One is kept idle, until all have started.
+  void StartWriter();
   void Write(Batch batch);
   void AnswerOverdue(Batch& batch);
   absl::StatusOr<Verdicts> Commit(const Batch& batch);
@@ -45,7 +47,9 @@ class Engine {
   KeyLifetime lifetime_;
   std::vector<CommitBatch<Mutation>> lanes_;
   WriteQueue queue_;
-  std::vector<std::jthread> writers_;
+  std::atomic<int64_t> unstarted_writers_;
+  std::atomic<int> idle_writers_ = 0;
+  ThreadPool writers_;
 };
 
 // The way into the engine for one type of mutation. Make every lane before the first Submit.

@@ -1,20 +1,11 @@
 #pragma once
 
-#include "base/periodic.h"
-#include "postgres/pool.h"
+#include "postgres/session.h"
 
 namespace oncepay {
 
-// Deletes expired keys in small batches. It only frees space: an expired key is new either way.
-class Sweeper {
- public:
-  Sweeper(Pool& pool, absl::Duration interval);
-
- private:
-  absl::Status SweepOnce();
-
-  Pool& pool_;
-  Periodic thread_;
-};
+// Deletes some expired keys, and returns whether more are left. It only frees space: an expired key
+// is new either way.
+absl::StatusOr<bool> SweepKeys(Session& session);
 
 }  // namespace oncepay

@@ -7,12 +7,12 @@
 #include "absl/log/absl_check.h"
 #include "absl/time/clock.h"
 #include "base/limits.h"
+#include "base/split.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
 namespace {
 
-constexpr size_t kPartsPerSplit = 8;
 constexpr absl::Duration kKeepApart = absl::Seconds(2);
 
 const std::string& CallerOf(const std::unique_ptr<Mutation>& mutation) {
@@ -28,22 +28,6 @@ size_t BytesOf(const Mutations& mutations) {
   size_t bytes = 0;
   for (const std::unique_ptr<Mutation>& mutation : mutations) bytes += mutation->bytes();
   return bytes;
-}
-
-// Between users if there are several, and else anywhere.
-std::vector<Mutations> Split(Mutations mutations) {
-  std::ranges::stable_sort(mutations, {}, CallerOf);
-  const bool by_user = CallerOf(mutations.front()) != CallerOf(mutations.back());
-  std::vector<Mutations> units;
-  for (std::unique_ptr<Mutation>& mutation : mutations) {
-    if (units.empty() || !by_user || CallerOf(units.back().back()) != CallerOf(mutation))
-      units.emplace_back();
-    units.back().push_back(std::move(mutation));
-  }
-  std::vector<Mutations> parts(std::min(kPartsPerSplit, units.size()));
-  for (size_t i = 0; i < units.size(); ++i)
-    std::ranges::move(units[i], std::back_inserter(parts[i * parts.size() / units.size()]));
-  return parts;
 }
 
 std::string ScopedKey(const Mutation& mutation) {
@@ -197,7 +181,10 @@ void WriteQueue::PushAgain(size_t lane, std::unique_ptr<Mutation> mutation) {
 }
 
 void WriteQueue::SetAside(Batch batch) {
-  std::vector<Mutations> parts = Split(std::move(batch.mutations));
+  std::ranges::stable_sort(batch.mutations, {}, CallerOf);
+  std::vector<Mutations> parts;
+  for (const auto part : SplitByUser(std::span(batch.mutations), CallerOf))
+    parts.emplace_back(std::move_iterator(part.begin()), std::move_iterator(part.end()));
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(mutex_);
   if (CallerOf(parts.front().front()) == CallerOf(parts.back().back())) {

@@ -2,8 +2,8 @@
 
 #include "absl/functional/overload.h"
 #include "base/crypto.h"
+#include "domain/lifecycle.h"
 #include "idempotency/claims.h"
-#include "payments/on_citus.h"
 #include "payments/payments_sql.h"
 #include "payments/unit_of_work.h"
 
@@ -31,7 +31,7 @@ std::optional<OwnedId> RefundReferenceOf(const ChangeCall& call) {
 }
 
 absl::StatusOr<Transition> Decide(const ChangeCall& call, const pb::Payment& payment,
-                                  const PaymentPolicy& policy) {
+                                  const UnitOfWork& work, const PaymentPolicy& policy) {
   const std::string& processor = policy.processor;
   return std::visit(absl::Overload(
                         [&](const pb::ConfirmPaymentRequest& confirm) {
@@ -40,7 +40,9 @@ absl::StatusOr<Transition> Decide(const ChangeCall& call, const pb::Payment& pay
                         [&](const pb::CapturePaymentRequest& capture) {
                           return Capture(payment, capture, processor);
                         },
-                        [&](const pb::CancelPaymentRequest&) { return Cancel(payment, processor); },
+                        [&](const pb::CancelPaymentRequest&) {
+                          return Cancel(payment, work.OperationOf(PaymentOf(call)), processor);
+                        },
                         [&](const pb::CreateRefundRequest& refund) {
                           return StartRefund(payment, NewId("ref_"), refund, call.caller.actor,
                                              processor);
@@ -56,48 +58,16 @@ absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const PaymentPolicy& polic
   const std::optional<OwnedId> reference = RefundReferenceOf(call);
   if (reference && holders.contains(*reference))
     return ReferenceAlreadyUsed(holders.at(*reference));
-  ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, policy));
+  ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, work, policy));
   ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken,
                         work.Take(call.caller.user, std::move(transition)));
   if (reference) holders[*reference] = taken->transition.resource_id();
   return call.Giving(taken->transition.resource_id(), taken->resource);
 }
 
-bool CancelsProcessing(const ChangeCall& call, const UnitOfWork& work) {
-  const pb::Payment* payment = work.Find(PaymentOf(call));
-  return std::holds_alternative<pb::CancelPaymentRequest>(call.change) && payment != nullptr &&
-         payment->status() == pb::PAYMENT_STATUS_PROCESSING;
-}
-
-// The lock on its operation keeps a lease from slipping in between. An error is the batch's.
-absl::Status ApplyCancelOfProcessing(Session& session, const ChangeCall& call,
-                                     std::string_view processor, UnitOfWork& work,
-                                     Results& results) {
-  const OwnedId id = PaymentOf(call);
-  if (work.HasChanged(id)) return absl::AbortedError("the payment's operation is not written yet");
-  const Params naming = Params().Set("user_id", id.first).Set("id", id.second);
-  std::optional<OpenOperation> open;
-  ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kLockOperation, naming, [&](const Row& row) {
-    open = {ReadOperationKind(row), row.Bool("may_have_charged")};
-  }));
-  absl::StatusOr<Transition> transition = CancelProcessing(*work.Find(id), open, processor);
-  if (!transition.ok()) {
-    results.emplace_back(transition.status());
-    return absl::OkStatus();
-  }
-  if (open) {
-    ABSL_RETURN_IF_ERROR(transition->waits ? session.Run(payments_sql::kTurnIntoCancel,
-                                                         Params(naming).Set("now", work.now()))
-                                           : session.Run(payments_sql::kDropOperation, naming));
-  }
-  ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken, work.Take(id.first, *std::move(transition)));
-  results.emplace_back(call.Giving(id.second, taken->resource));
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
                                  const std::vector<ChangeCall*>& batch,
-                                 std::span<const size_t> winners) {
+                                 std::span<const size_t> winners, Reservation& reservation) {
   std::vector<OwnedId> payments;
   std::vector<OwnedId> references;
   for (const size_t winner : winners) {
@@ -108,47 +78,28 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
   ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, std::move(payments)));
   ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
   Results results;
-  for (const size_t winner : winners) {
-    const ChangeCall& call = *batch[winner];
-    if (CancelsProcessing(call, work)) {
-      ABSL_RETURN_IF_ERROR(ApplyCancelOfProcessing(session, call, policy.processor, work, results));
-    } else {
-      results.push_back(ApplyOne(call, policy, work, holders));
-    }
-  }
-  ABSL_RETURN_IF_ERROR(work.Write(session));
+  for (const size_t winner : winners)
+    results.push_back(ApplyOne(*batch[winner], policy, work, holders));
+  ABSL_RETURN_IF_ERROR(work.Write(session, &reservation));
   return results;
-}
-
-absl::StatusOr<Verdicts> Commit(Session& session, absl::Duration ttl, const PaymentPolicy& policy,
-                                const std::vector<ChangeCall*>& batch) {
-  const auto commit = [&](const std::vector<ChangeCall*>& calls) {
-    return ClaimThenApply(
-        session, ttl, {calls.begin(), calls.end()},
-        [&](std::span<const size_t> winners) { return ApplyAll(session, policy, calls, winners); });
-  };
-  if (!session.IsCitus()) return commit(batch);
-  std::vector<Proposal> proposals;
-  proposals.reserve(batch.size());
-  for (const ChangeCall* call : batch) {
-    proposals.push_back(
-        {PaymentOf(*call),
-         [call, &policy](const pb::Payment& payment) { return Decide(*call, payment, policy); },
-         call});
-  }
-  return CommitTheRest(batch, TakeStepsOnCitus(session, ttl, proposals), commit);
 }
 
 }  // namespace
 
-PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy,
+PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy, JobRunner& jobs,
                                const std::function<void()>& on_commit)
-    : lane_(engine,
-            [=](Session& session, absl::Duration ttl, const std::vector<ChangeCall*>& batch) {
-              absl::StatusOr<Verdicts> verdicts = Commit(session, ttl, policy, batch);
-              if (verdicts.ok()) on_commit();
-              return verdicts;
-            }) {}
+    : lane_(engine, [policy, &jobs, on_commit](Session& session, absl::Duration ttl,
+                                               const std::vector<ChangeCall*>& batch) {
+        Reservation reservation(jobs, kOperationJob);
+        absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
+            session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
+              return ApplyAll(session, policy, batch, winners, reservation);
+            });
+        if (!verdicts.ok()) return verdicts;
+        reservation.Committed([](const Job&) { return true; });
+        on_commit();
+        return verdicts;
+      }) {}
 
 void PaymentChanger::Submit(Caller caller, std::optional<Key> key, Change change,
                             Reply<Answer> reply) {

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/crypto.h"
+#include "domain/lifecycle.h"
 #include "idempotency/claims.h"
 #include "payments/on_citus.h"
 #include "payments/payments_sql.h"
@@ -15,13 +16,36 @@ namespace {
 using Calls = std::vector<CreateCall*>;
 
 std::optional<OwnedId> ReferenceOf(const CreateCall& call) {
-  const auto reference = ReferenceColumn(call.created.transition.payment);
-  return reference ? std::optional(OwnedId(call.caller.user, *reference)) : std::nullopt;
+  const std::string& reference = call.created.transition.payment.reference();
+  return reference.empty() ? std::nullopt : std::optional(OwnedId(call.caller.user, reference));
+}
+
+// Has `commit` write the payments of `calls`, and hands the charges that it has made to the runner.
+absl::StatusOr<Verdicts> WritePayments(const Calls& calls, Fields fields, Priority priority,
+                                       JobRunner& jobs,
+                                       absl::FunctionRef<absl::StatusOr<Verdicts>(Params)> commit) {
+  Transitions transitions;
+  for (const CreateCall* call : calls) transitions.push_back(&call->created);
+  Reservation reservation(jobs, kOperationJob);
+  Params params = Naming(transitions);
+  AddFields(transitions, /*of_payment=*/true, fields, params);
+  AddEvents(transitions, params);
+  AddOperations(transitions, priority, reservation, params);
+  ABSL_ASSIGN_OR_RETURN(Verdicts verdicts, commit(std::move(params)));
+
+  absl::flat_hash_set<std::string_view> charged;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    const auto* committed = std::get_if<Committed>(&verdicts[i]);
+    if (committed != nullptr && committed->by_this_call && transitions[i]->OwesOperation())
+      charged.insert(transitions[i]->transition.resource_id());
+  }
+  reservation.Committed([&](const Job& job) { return charged.contains(job.subject); });
+  return verdicts;
 }
 
 // A race for a reference breaks its unique index, and the loser then comes here again.
 absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, const Calls& batch,
-                                        bool bulk) {
+                                        Priority priority, JobRunner& jobs) {
   std::vector<OwnedId> references;
   for (const CreateCall* call : batch) {
     if (auto reference = ReferenceOf(*call)) references.push_back(*std::move(reference));
@@ -30,7 +54,7 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
 
   std::vector<size_t> claimants;
   std::vector<Claim> claims;
-  Transitions transitions;
+  Calls written;
   absl::flat_hash_set<OwnedId> wanted;
   for (size_t i = 0; i < batch.size(); ++i) {
     const CreateCall& call = *batch[i];
@@ -44,37 +68,54 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
           {&call, call.Giving(call.created.transition.resource_id(), call.created.resource)});
     }
     claimants.push_back(i);
-    transitions.push_back(&call.created);
+    written.push_back(batch[i]);
   }
 
-  Params params;
-  SetNewPayments(transitions, params.Set("bulk", bulk));
-  ABSL_ASSIGN_OR_RETURN(Verdicts judged, ClaimAndWrite(session, ttl, std::move(claims),
-                                                       payments_sql::kCreate, std::move(params)));
+  ABSL_ASSIGN_OR_RETURN(Verdicts judged,
+                        WritePayments(written, Fields::kGiven, priority, jobs, [&](Params params) {
+                          return ClaimAndWrite(session, ttl, std::move(claims),
+                                               payments_sql::kCreate, std::move(params));
+                        }));
   Verdicts verdicts(batch.size(), Again{});
   for (size_t i = 0; i < claimants.size(); ++i) verdicts[claimants[i]] = std::move(judged[i]);
   return verdicts;
 }
 
 absl::StatusOr<Verdicts> CommitOnCitus(Session& session, absl::Duration ttl, const Calls& batch,
-                                       bool bulk) {
-  return CommitTheRest(batch, CreateOnCitus(session, ttl, batch, bulk),
-                       [&](const Calls& rest) { return CommitAccepted(session, ttl, rest, bulk); });
+                                       Priority priority, JobRunner& jobs) {
+  ABSL_ASSIGN_OR_RETURN(Verdicts verdicts,
+                        WritePayments(batch, Fields::kAll, priority, jobs, [&](Params params) {
+                          return CreateOnCitus(session, ttl, batch, std::move(params));
+                        }));
+  Calls rest;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (std::holds_alternative<Again>(verdicts[i])) rest.push_back(batch[i]);
+  }
+  if (rest.empty()) return verdicts;
+  absl::StatusOr<Verdicts> judged = CommitAccepted(session, ttl, rest, priority, jobs);
+  if (!judged.ok()) {
+    if (rest.size() == batch.size()) return judged;
+    // As an error, it would have the calls that have just committed tried again.
+    judged = Verdicts(rest.size(), absl::IsUnavailable(judged.status()) ? Verdict(judged.status())
+                                                                        : Verdict(Blocked{}));
+  }
+  for (auto next = judged->begin(); Verdict& verdict : verdicts) {
+    if (std::holds_alternative<Again>(verdict)) verdict = std::move(*next++);
+  }
+  return verdicts;
 }
 
-CommitBatch<CreateCall> CommitAndTell(const std::function<void(bool)>& on_commit, bool bulk) {
-  return [on_commit, bulk](Session& session, absl::Duration ttl, const Calls& batch) {
+CommitBatch<CreateCall> CommitAndTell(Priority priority, JobRunner& jobs,
+                                      const std::function<void()>& on_commit) {
+  return [priority, &jobs, on_commit](Session& session, absl::Duration ttl, const Calls& batch) {
     absl::StatusOr<Verdicts> verdicts =
-        (session.IsCitus() ? CommitOnCitus : CommitAccepted)(session, ttl, batch, bulk);
-    if (verdicts.ok()) {
-      on_commit(std::ranges::any_of(
-          batch, [](const CreateCall* call) { return call->created.transition.owed.has_value(); }));
-    }
+        (session.IsCitus() ? CommitOnCitus : CommitAccepted)(session, ttl, batch, priority, jobs);
+    if (verdicts.ok()) on_commit();
     return verdicts;
   };
 }
 
-// Takes the key before it refuses, and so waits for a first attempt that another replica accepted.
+// Takes the key before it refuses, and so waits for a first try that another replica accepted.
 absl::StatusOr<Verdicts> CommitRefused(Session& session, absl::Duration ttl, const Calls& batch) {
   return ClaimThenApply(session, ttl, {batch.begin(), batch.end()},
                         [&](std::span<const size_t> winners) {
@@ -87,11 +128,12 @@ absl::StatusOr<Verdicts> CommitRefused(Session& session, absl::Duration ttl, con
 
 }  // namespace
 
-PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy,
-                               const std::function<void(bool)>& on_commit)
+PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy, JobRunner& jobs,
+                               const std::function<void()>& on_commit)
     : policy_(std::move(policy)),
-      accepted_(engine, CommitAndTell(on_commit, /*bulk=*/false)),
-      accepted_in_bulk_(engine, CommitAndTell(on_commit, /*bulk=*/true), /*most_batches=*/3),
+      accepted_(engine, CommitAndTell(Priority::kAwaited, jobs, on_commit)),
+      accepted_in_bulk_(engine, CommitAndTell(Priority::kBulk, jobs, on_commit),
+                        /*most_batches=*/3),
       refused_(engine, CommitRefused) {}
 
 void PaymentCreator::Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,

@@ -6,7 +6,7 @@
 #include "domain/requests.h"
 #include "idempotency/engine.h"
 #include "idempotency/request.h"
-#include "payments/step_tables.h"
+#include "payments/transitions.h"
 
 namespace oncepay {
 
@@ -24,9 +24,8 @@ struct CreateCall final : Request {
 
 class PaymentCreator {
  public:
-  // `on_commit` is told after each commit whether it may have left work for the processor.
-  PaymentCreator(Engine& engine, PaymentPolicy policy,
-                 const std::function<void(bool owes_work)>& on_commit);
+  PaymentCreator(Engine& engine, PaymentPolicy policy, JobRunner& jobs,
+                 const std::function<void()>& on_commit);
 
   void Submit(Caller caller, std::optional<Key> key, pb::CreatePaymentRequest request,
               Reply<Answer> reply);

@@ -51,6 +51,8 @@ absl::StatusOr<std::string> FillPageOfPayment(Session& session, const std::strin
 
 }  // namespace
 
+const std::string_view kPaymentWaitsSql = payments_sql::kEndedWaits;
+
 Violations Normalize(pb::ListRefundsRequest& request) {
   return NormalizeOfPayment(request, pb::RefundStatus_IsValid(request.status()), "RefundStatus");
 }

@@ -33,4 +33,12 @@ absl::StatusOr<pb::Dispute> GetDispute(Session& session, const std::string& user
 absl::StatusOr<pb::ListDisputesResponse> ListDisputes(Session& session, const std::string& user,
                                                       const pb::ListDisputesRequest& request);
 
+// The statement of the Waiters for payments and refunds, and their goals. A wait's subject is an
+// id, and one that names nothing is over at once. The row that ends it has the payment, if it is
+// one.
+extern const std::string_view kPaymentWaitsSql;
+inline constexpr std::string_view kUntilSettled = "settled";
+inline constexpr std::string_view kUntilPastAction = "past_action";
+inline constexpr std::string_view kUntilRefundSettled = "refund_settled";
+
 }  // namespace oncepay

@@ -21,22 +21,17 @@ SELECT {{payments/refund_columns}} FROM refunds r
 SELECT {{payments/dispute_columns}} FROM disputes d
 {{payments/of_payment}}
 
--- name: payment_past_action
-SELECT position FROM @waits
-EXCEPT
-SELECT position
-FROM @waits JOIN payments p ON p.user_id = waits.user_id AND p.id = waits.subject
-WHERE status IN ('PROCESSING', 'REQUIRES_ACTION')
-      /*citus AND p.user_id = ANY (@waits.user_id) */
-
--- name: payment_settled
-{{payments/payment_past_action}}
-  AND status = 'PROCESSING'
-
--- name: refund_settled
-SELECT position FROM @waits
-EXCEPT
-SELECT position
-FROM @waits JOIN refunds r ON r.user_id = waits.user_id AND r.id = waits.subject
-WHERE status = 'PROCESSING'
-      /*citus AND r.user_id = ANY (@waits.user_id) */
+-- name: ended_waits
+-- A full join is always planned with a hash, whereas another may become a quadratic loop.
+WITH found AS MATERIALIZED (
+  SELECT position, {{payments/payment_columns}}
+  FROM @waits JOIN payments p ON p.user_id = waits.user_id AND p.id = waits.subject
+  WHERE goal <> 'refund_settled' /*citus AND p.user_id = ANY (@waits.user_id) */
+),
+refunding AS MATERIALIZED (
+  SELECT position FROM @waits JOIN refunds r ON r.user_id = waits.user_id AND r.id = waits.subject
+  WHERE goal = 'refund_settled' AND status = 'PROCESSING' /*citus AND r.user_id = ANY (@waits.user_id) */
+)
+SELECT * FROM @waits FULL JOIN found USING (position)
+WHERE CASE status WHEN 'PROCESSING' THEN false WHEN 'REQUIRES_ACTION' THEN goal = 'settled'
+                  ELSE position NOT IN (SELECT position FROM refunding) END

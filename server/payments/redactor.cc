@@ -20,8 +20,8 @@ namespace {
 // One payment's, while it is locked.
 class Redaction {
  public:
-  Redaction(Session& session, OwnedId payment, absl::Time now)
-      : session_(session), payment_(std::move(payment)), now_(now) {}
+  Redaction(Session& session, OwnedId payment, absl::Time created, absl::Time now)
+      : session_(session), payment_(std::move(payment)), created_(created), now_(now) {}
 
   absl::Status Run() const {
     ABSL_RETURN_IF_ERROR(session_.Run(payments_sql::kRedactRows, Naming().Set("now", now_)));
@@ -85,8 +85,8 @@ class Redaction {
     }
   }
 
-  // A key does not say which method it was for. Of a payment's requests only a create does not
-  // begin with an id, and of the others only a confirm has anything to erase.
+  // A create's key is as old as its payment. Of the other requests, only a confirm and a refund
+  // have anything to erase.
   Used ErasedKey(const Row& row) const {
     Used used = ReadUsed(row);
     const bool is_refund = used.resource_id != payment_.second;
@@ -94,7 +94,7 @@ class Redaction {
     pb::ConfirmPaymentRequest confirm;
     pb::CreateRefundRequest refund;
     google::protobuf::Message* request = &create;
-    if (used.request.starts_with('\x0a')) request = &confirm;
+    if (row.Time("created_at") != created_) request = &confirm;
     if (is_refund) request = &refund;
     if (!request->ParseFromString(used.request)) throw UnreadableRow("request", "is corrupt");
     if (std::vector<std::string> erased = ErasePersonalFields(*request); !erased.empty()) {
@@ -136,6 +136,7 @@ class Redaction {
 
   Session& session_;
   const OwnedId payment_;
+  const absl::Time created_;
   const absl::Time now_;
 };
 
@@ -155,7 +156,7 @@ absl::Status Redact(Session& session, const RedactCall& call, Results& results) 
     results.emplace_back(std::move(refusal));
     return absl::OkStatus();
   }
-  ABSL_RETURN_IF_ERROR(Redaction(session, id, work.now()).Run());
+  ABSL_RETURN_IF_ERROR(Redaction(session, id, ToTime(payment->create_time()), work.now()).Run());
   ABSL_ASSIGN_OR_RETURN(const pb::Payment redacted, GetPayment(session, id.first, id.second));
   results.emplace_back(call.Giving(call.id, redacted.SerializeAsString()));
   return absl::OkStatus();

@@ -1,8 +1,8 @@
 -- name: begin_redaction
 -- The lock makes the sequencer pass over this feed, rather than wait for its events.
-WITH head AS MATERIALIZED (SELECT FROM feed_heads WHERE user_id = @user_id FOR UPDATE)
+WITH head AS MATERIALIZED (SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE)
 SELECT (SELECT count(*) FROM head) AS heads,
-       EXISTS (SELECT FROM refunds WHERE user_id = @user_id AND payment_id = @id AND status = 'PROCESSING')
+       EXISTS (SELECT 1 FROM refunds WHERE user_id = @user_id AND payment_id = @id AND status = 'PROCESSING')
          AS has_processing_refund
 
 -- name: redact_rows
@@ -12,7 +12,7 @@ WITH of_refunds AS (
 ),
 -- A replica that is retrying an endpoint holds its events in memory. This makes it read them again.
 fenced AS (
-  UPDATE webhook_endpoints SET lease = lease + 1 WHERE user_id = @user_id AND failures > 0
+  UPDATE webhook_endpoints SET version = version + 1 WHERE user_id = @user_id AND failures > 0
 )
 UPDATE payments
 SET description = '', metadata = NULL, customer = '', payment_method = '', return_url = '',
@@ -21,7 +21,7 @@ WHERE user_id = @user_id AND id = @id
 
 -- name: lock_events
 SELECT $number AS number, type, resource, related_payment FROM $table
-WHERE user_id = @user_id AND {{events/payment_of_event}} = convert_to(@id, 'UTF8') AND $number > @after
+WHERE user_id = @user_id AND payment_id = @id AND $number > @after
 ORDER BY $number LIMIT @count FOR UPDATE
 
 -- name: redact_events
@@ -30,7 +30,7 @@ FROM @erased WHERE e.user_id = @user_id AND e.$number = erased.number AND e.$num
 
 -- name: lock_keys
 -- The coalesce keeps the planner from going through all of the user's keys.
-SELECT key_hash, resource_id, request, erased_fields, answer FROM idempotency_keys
+SELECT created_at, key_hash, resource_id, request, erased_fields, answer FROM idempotency_keys
 WHERE resource_id = ANY (ARRAY(SELECT id FROM refunds WHERE user_id = @user_id AND payment_id = @id) || @id)
   AND resource_id <> '' AND coalesce(user_id = @user_id AND key_hash > @after, false)
   /*citus AND user_id = @user_id */

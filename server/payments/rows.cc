@@ -2,29 +2,254 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/log/check.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "payments/payments_sql.h"
 
 namespace oncepay {
 namespace {
 
-template <typename Resource>
-void ReadMetadata(const Row& row, Resource& resource) {
-  const std::optional<std::string_view> text = row.TextOrNull("metadata");
-  if (!text) return;
-  const auto metadata = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
-  if (!metadata.is_object()) throw UnreadableRow("metadata", "is not an object");
-  for (const auto& [name, value] : metadata.items()) {
-    if (!value.is_string()) throw UnreadableRow("metadata", "has a value that is not text");
-    (*resource.mutable_metadata())[name] = value.template get<std::string>();
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Timestamp;
+using enum Fields;
+
+// A field of a resource, and the column that holds it. Its type decides how it is stored.
+struct Field {
+  const char* column;
+  // Empty: as the column.
+  const char* path = "";
+  Fields written = kAll;
+  bool is_null_if_empty = false;
+};
+
+// The one place that says how each is stored. A create writes the kGiven fields, and a transition
+// the kChanging ones.
+constexpr auto kPaymentFields = std::to_array<Field>({
+    {"id", "", kGiven},
+    {"amount", "", kGiven},
+    {"currency", "", kGiven},
+    {"description", "", kGiven},
+    {"metadata", "", kGiven},
+    {"reference", "", kGiven, true},
+    {"manual_capture", "capture_method", kGiven},
+    {"status"},
+    {"processor"},
+    {"payment_method"},
+    {"customer"},
+    {"return_url"},
+    {"off_session"},
+    {"processor_reference", "", kChanging},
+    {"captured_amount", "", kChanging},
+    {"refunded_amount", "", kChanging},
+    {"pending_refund_amount", "", kChanging},
+    {"disputed_amount", "", kChanging},
+    {"failure_code", "", kChanging},
+    {"failure_message", "", kChanging},
+    {"action_url", "next_action.redirect_url", kChanging, true},
+    {"action_expires_at", "next_action.expire_time", kChanging},
+    {"captured_at", "capture_time", kChanging},
+    {"capture_expires_at", "capture_expire_time", kChanging},
+    {"charge_expires_at", "charge_expire_time", kChanging},
+    {"redacted_at", "redact_time", kChanging},
+    {"created_at", "create_time", kChanging},
+    {"updated_at", "update_time", kChanging},
+});
+constexpr auto kRefundFields = std::to_array<Field>({
+    {"id"},
+    {"payment_id"},
+    {"amount"},
+    {"currency"},
+    {"reference", "", kAll, true},
+    {"status"},
+    {"failure_code"},
+    {"failure_message"},
+    {"external"},
+    {"processor_reference"},
+    {"reason"},
+    {"metadata"},
+    {"actor"},
+    {"created_at", "create_time"},
+    {"updated_at", "update_time"},
+});
+constexpr auto kDisputeFields = std::to_array<Field>({
+    {"id"},
+    {"payment_id"},
+    {"amount"},
+    {"withdrawn_amount"},
+    {"currency"},
+    {"reason"},
+    {"status"},
+    {"inquiry"},
+    {"processor_reference"},
+    {"evidence_due_at", "evidence_due_time"},
+    {"created_at", "create_time"},
+    {"updated_at", "update_time"},
+});
+
+// Carries one field between messages and rows.
+class Codec {
+ public:
+  Codec(const google::protobuf::Descriptor& type, const Field& stored) : stored_(stored) {
+    for (const std::string_view name :
+         absl::StrSplit(*stored.path == '\0' ? stored.column : stored.path, '.')) {
+      parent_ = field_;
+      field_ = (parent_ == nullptr ? &type : parent_->message_type())->FindFieldByName(name);
+    }
+    // Any other type needs a case of its own in Read and Write.
+    ABSL_CHECK(field_->name() == "metadata" || field_->name() == "status" ||
+               field_->name() == "capture_method" ||
+               (!field_->is_repeated() && (field_->message_type() == Timestamp::descriptor() ||
+                                           field_->type() == FieldDescriptor::TYPE_STRING ||
+                                           field_->type() == FieldDescriptor::TYPE_INT64 ||
+                                           field_->type() == FieldDescriptor::TYPE_BOOL)));
+    if (field_->name() != "status") return;
+    prefix_ = absl::AsciiStrToUpper(absl::StrCat(type.name(), "_STATUS_"));
+    // A dispute's status is plain text.
+    if (&type != pb::Dispute::descriptor())
+      sql_type_ = absl::AsciiStrToLower(type.name()) + "_status";
   }
+
+  bool IsAmong(Fields fields) const {
+    return (static_cast<int>(fields) & static_cast<int>(stored_.written)) != 0;
+  }
+
+  void Read(const Row& row, Message& resource) const {
+    const char* column = stored_.column;
+    const bool may_be_null = stored_.is_null_if_empty || field_->message_type() != nullptr;
+    if (may_be_null && !row.TextOrNull(column)) return;
+    Message* message = parent_ == nullptr
+                           ? &resource
+                           : resource.GetReflection()->MutableMessage(&resource, parent_);
+    const google::protobuf::Reflection& in = *message->GetReflection();
+    switch (field_->cpp_type()) {
+      case FieldDescriptor::CPPTYPE_STRING:
+        return in.SetString(message, field_, row.String(column));
+      case FieldDescriptor::CPPTYPE_INT64:
+        return in.SetInt64(message, field_, row.Int(column));
+      case FieldDescriptor::CPPTYPE_BOOL:
+        return in.SetBool(message, field_, row.Bool(column));
+      case FieldDescriptor::CPPTYPE_ENUM:
+        return in.SetEnumValue(message, field_, ReadEnum(row));
+      default:
+        if (field_->is_map()) return ReadMetadata(row, *message);
+        in.MutableMessage(message, field_)->CopyFrom(ToTimestamp(row.Time(column)));
+    }
+  }
+
+  void Write(std::string_view table, const std::vector<const Message*>& resources,
+             Params& params) const {
+    using In = google::protobuf::Reflection;
+    const auto add = [&](const auto& get, std::string_view sql_type = "") {
+      const auto value = [&](const Message* resource) {
+        const Message& message = parent_ == nullptr
+                                     ? *resource
+                                     : resource->GetReflection()->GetMessage(*resource, parent_);
+        return get(*message.GetReflection(), message);
+      };
+      params.SetTable(table, resources, Column(stored_.column, value)).MarkStored(sql_type);
+    };
+    std::string scratch;
+    switch (field_->cpp_type()) {
+      case FieldDescriptor::CPPTYPE_STRING:
+        return add([&](const In& in, const Message& message) -> std::optional<std::string_view> {
+          const std::string& text = in.GetStringReference(message, field_, &scratch);
+          if (text.empty() && stored_.is_null_if_empty) return std::nullopt;
+          return text;
+        });
+      case FieldDescriptor::CPPTYPE_INT64:
+        return add(
+            [&](const In& in, const Message& message) { return in.GetInt64(message, field_); });
+      case FieldDescriptor::CPPTYPE_BOOL:
+        return add(
+            [&](const In& in, const Message& message) { return in.GetBool(message, field_); });
+      case FieldDescriptor::CPPTYPE_ENUM:
+        if (prefix_.empty()) {
+          return add([&](const In& in, const Message& message) {
+            return in.GetEnumValue(message, field_) == pb::CAPTURE_METHOD_MANUAL;
+          });
+        }
+        return add(
+            [&](const In& in, const Message& message) {
+              return std::string_view(in.GetEnum(message, field_)->name()).substr(prefix_.size());
+            },
+            sql_type_);
+      default:
+        if (field_->is_map()) {
+          return add(
+              [&](const In& /*in*/, const Message& message) {
+                const MetadataMap& metadata = MetadataOf(message);
+                return metadata.empty() ? std::nullopt : std::optional(ToJsonObject(metadata));
+              },
+              "jsonb");
+        }
+        return add([&](const In& in, const Message& message) -> std::optional<absl::Time> {
+          if (!in.HasField(message, field_)) return std::nullopt;
+          return ToTime(static_cast<const Timestamp&>(in.GetMessage(message, field_)));
+        });
+    }
+  }
+
+ private:
+  static const MetadataMap& MetadataOf(const Message& resource) {
+    if (const auto* refund = google::protobuf::DynamicCastMessage<pb::Refund>(&resource))
+      return refund->metadata();
+    return google::protobuf::DynamicCastMessage<pb::Payment>(resource).metadata();
+  }
+
+  void ReadMetadata(const Row& row, Message& resource) const {
+    const auto metadata =
+        nlohmann::json::parse(row.Text(stored_.column), nullptr, /*allow_exceptions=*/false);
+    if (!metadata.is_object()) throw UnreadableRow(stored_.column, "is not an object");
+    auto* refund = google::protobuf::DynamicCastMessage<pb::Refund>(&resource);
+    MetadataMap& map =
+        refund != nullptr
+            ? *refund->mutable_metadata()
+            : *google::protobuf::DynamicCastMessage<pb::Payment>(resource).mutable_metadata();
+    for (const auto& [name, value] : metadata.items()) {
+      if (!value.is_string()) throw UnreadableRow(stored_.column, "has a value that is not text");
+      map[name] = value.get<std::string>();
+    }
+  }
+
+  int ReadEnum(const Row& row) const {
+    if (prefix_.empty())
+      return row.Bool(stored_.column) ? pb::CAPTURE_METHOD_MANUAL : pb::CAPTURE_METHOD_AUTOMATIC;
+    if (const auto* value =
+            field_->enum_type()->FindValueByName(prefix_ + row.String(stored_.column)))
+      return value->number();
+    throw UnreadableRow(stored_.column, "has a value that this release does not know");
+  }
+
+  Field stored_;
+  const FieldDescriptor* parent_ = nullptr;
+  const FieldDescriptor* field_ = nullptr;
+  // Of a status.
+  std::string prefix_;
+  std::string sql_type_;
+};
+
+const std::vector<Codec>& CodecsOf(const Message& resource) {
+  static const auto& all = *[] {
+    auto* made = new absl::flat_hash_map<const google::protobuf::Descriptor*, std::vector<Codec>>;
+    const auto add = [&](const google::protobuf::Descriptor* type, std::span<const Field> fields) {
+      for (const Field& field : fields) (*made)[type].emplace_back(*type, field);
+    };
+    add(pb::Payment::descriptor(), kPaymentFields);
+    add(pb::Refund::descriptor(), kRefundFields);
+    add(pb::Dispute::descriptor(), kDisputeFields);
+    return made;
+  }();
+  return all.at(resource.GetDescriptor());
 }
 
-template <typename Status>
-Status ReadStatus(const Row& row, std::string_view prefix,
-                  bool (*parse)(std::string_view, Status*)) {
-  if (Status status{}; parse(absl::StrCat(prefix, row.Text("status")), &status)) return status;
-  throw UnreadableRow("status", "has a value that this release does not know");
+template <typename Resource>
+Resource ReadResource(const Row& row) {
+  Resource resource;
+  for (const Codec& codec : CodecsOf(resource)) codec.Read(row, resource);
+  return resource;
 }
 
 absl::StatusOr<Holders> FindHolders(Session& session, std::string_view statement,
@@ -46,99 +271,26 @@ Params Wanted(const std::vector<OwnedId>& ids) {
   return params;
 }
 
-Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexes) {
-  std::vector<OwnedId> some;
-  some.reserve(indexes.size());
-  for (const size_t index : indexes) some.push_back(ids[index]);
-  return Wanted(some);
-}
-
 pb::Payment ReadPayment(const Row& row) {
-  pb::Payment payment;
-  payment.set_id(row.Text("id"));
-  payment.set_amount(row.Int("amount"));
-  payment.set_currency(row.Text("currency"));
-  payment.set_description(row.Text("description"));
-  ReadMetadata(row, payment);
-  payment.set_reference(row.TextOrNull("reference").value_or(""));
-  payment.set_status(ReadStatus(row, "PAYMENT_STATUS_", pb::PaymentStatus_Parse));
-  payment.set_captured_amount(row.Int("captured_amount"));
-  payment.set_refunded_amount(row.Int("refunded_amount"));
-  payment.set_pending_refund_amount(row.Int("pending_refund_amount"));
-  payment.set_failure_code(row.Text("failure_code"));
-  payment.set_processor(row.Text("processor"));
-  payment.set_processor_reference(row.Text("processor_reference"));
-  *payment.mutable_create_time() = ToTimestamp(row.Time("created_at"));
-  *payment.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
-  payment.set_capture_method(row.Bool("manual_capture") ? pb::CAPTURE_METHOD_MANUAL
-                                                        : pb::CAPTURE_METHOD_AUTOMATIC);
-  payment.set_payment_method(row.Text("payment_method"));
-  payment.set_customer(row.Text("customer"));
-  payment.set_disputed_amount(row.Int("disputed_amount"));
-  payment.set_failure_message(row.Text("failure_message"));
-  payment.set_return_url(row.Text("return_url"));
-  payment.set_off_session(row.Bool("off_session"));
-  if (const auto time = row.TimeOrNull("redacted_at"))
-    *payment.mutable_redact_time() = ToTimestamp(*time);
-  if (const auto url = row.TextOrNull("action_url")) {
-    payment.mutable_next_action()->set_redirect_url(*url);
-    *payment.mutable_next_action()->mutable_expire_time() =
-        ToTimestamp(row.Time("action_expires_at"));
-  }
-  if (const auto time = row.TimeOrNull("captured_at"))
-    *payment.mutable_capture_time() = ToTimestamp(*time);
-  if (const auto time = row.TimeOrNull("capture_expires_at"); time && !payment.has_capture_time())
-    *payment.mutable_capture_expire_time() = ToTimestamp(*time);
-  if (const auto time = row.TimeOrNull("charge_expires_at"))
-    *payment.mutable_charge_expire_time() = ToTimestamp(*time);
+  auto payment = ReadResource<pb::Payment>(row);
+  // Release 0.1.0 left this in place when it captured a hold.
+  if (payment.has_capture_time()) payment.clear_capture_expire_time();
   return payment;
 }
 
-pb::Refund ReadRefund(const Row& row) {
-  pb::Refund refund;
-  refund.set_id(row.Text("id"));
-  refund.set_payment_id(row.Text("payment_id"));
-  refund.set_amount(row.Int("amount"));
-  refund.set_currency(row.Text("currency"));
-  refund.set_reference(row.TextOrNull("reference").value_or(""));
-  refund.set_status(ReadStatus(row, "REFUND_STATUS_", pb::RefundStatus_Parse));
-  *refund.mutable_create_time() = ToTimestamp(row.Time("created_at"));
-  *refund.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
-  refund.set_failure_code(row.Text("failure_code"));
-  refund.set_processor_reference(row.Text("processor_reference"));
-  refund.set_failure_message(row.Text("failure_message"));
-  refund.set_external(row.Bool("external"));
-  refund.set_reason(row.Text("reason"));
-  ReadMetadata(row, refund);
-  refund.set_actor(row.Text("actor"));
-  return refund;
-}
+pb::Refund ReadRefund(const Row& row) { return ReadResource<pb::Refund>(row); }
 
-pb::Dispute ReadDispute(const Row& row) {
-  pb::Dispute dispute;
-  dispute.set_id(row.Text("id"));
-  dispute.set_payment_id(row.Text("payment_id"));
-  dispute.set_amount(row.Int("amount"));
-  dispute.set_withdrawn_amount(row.Int("withdrawn_amount"));
-  dispute.set_currency(row.Text("currency"));
-  dispute.set_reason(row.Text("reason"));
-  dispute.set_status(ReadStatus(row, "DISPUTE_STATUS_", pb::DisputeStatus_Parse));
-  dispute.set_inquiry(row.Bool("inquiry"));
-  if (row.TextOrNull("evidence_due_at"))
-    *dispute.mutable_evidence_due_time() = ToTimestamp(row.Time("evidence_due_at"));
-  dispute.set_processor_reference(row.Text("processor_reference"));
-  *dispute.mutable_create_time() = ToTimestamp(row.Time("created_at"));
-  *dispute.mutable_update_time() = ToTimestamp(row.Time("updated_at"));
-  return dispute;
-}
+pb::Dispute ReadDispute(const Row& row) { return ReadResource<pb::Dispute>(row); }
 
-OperationKind ReadOperationKind(const Row& row) {
-  if (const auto kind = OperationKindNamed(row.Text("kind"))) return *kind;
-  throw UnreadableRow("kind", "has a value that this release does not know");
+void SetFields(std::string_view table, const std::vector<const Message*>& resources, Fields fields,
+               Params& params) {
+  for (const Codec& codec : CodecsOf(*resources.at(0))) {
+    if (codec.IsAmong(fields)) codec.Write(table, resources, params);
+  }
 }
 
 std::string ToJsonObject(const MetadataMap& metadata) {
-  nlohmann::json json;
+  auto json = nlohmann::json::object();
   for (const auto& [name, value] : metadata) json[name] = value;
   return json.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }

@@ -1,16 +1,12 @@
-// Payments, refunds and disputes as rows.
-
 #pragma once
 
-#include <optional>
+// Payments, refunds and disputes as rows.
+
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "domain/resources.h"
-#include "domain/transition.h"
 #include "postgres/session.h"
 
 namespace oncepay {
@@ -20,35 +16,26 @@ using OwnedId = std::pair<std::string, std::string>;
 
 // Makes `@wanted (user_id, id)`.
 Params Wanted(const std::vector<OwnedId>& ids);
-// The same, of some of them.
-Params Wanted(const std::vector<OwnedId>& ids, const std::vector<size_t>& indexes);
 
 // These read {{payments/payment_columns}} and so on.
 pb::Payment ReadPayment(const Row& row);
 pb::Refund ReadRefund(const Row& row);
 pb::Dispute ReadDispute(const Row& row);
-OperationKind ReadOperationKind(const Row& row);
+
+// Which of a resource's fields a statement writes.
+enum class Fields : uint8_t { kGiven = 1, kChanging = 2, kAll = 3 };
+// Adds those fields of resources of one type to the table parameter, as its stored columns.
+void SetFields(std::string_view table,
+               const std::vector<const google::protobuf::Message*>& resources, Fields fields,
+               Params& params);
 
 // Empty for an unspecified status.
 template <typename Status>
 std::string_view StoredNameOf(Status status) {
   return status == Status{} ? "" : NameOf(status);
 }
-
 // With its names in order.
 std::string ToJsonObject(const MetadataMap& metadata);
-
-// Both are NULL when empty.
-template <typename Resource>
-std::optional<std::string> MetadataColumn(const Resource& resource) {
-  if (resource.metadata().empty()) return std::nullopt;
-  return ToJsonObject(resource.metadata());
-}
-template <typename Resource>
-std::optional<std::string_view> ReferenceColumn(const Resource& resource) {
-  if (resource.reference().empty()) return std::nullopt;
-  return resource.reference();
-}
 
 // The id of the payment or the refund that holds each reference, for those that are held.
 using Holders = absl::flat_hash_map<OwnedId, std::string>;

@@ -13,6 +13,10 @@ r.failure_code, r.failure_message, r.external, r.processor_reference, r.reason, 
 d.id, d.payment_id, d.amount, d.currency, d.reason, d.status, d.inquiry, d.evidence_due_at,
 d.withdrawn_amount, d.processor_reference, d.created_at, d.updated_at
 
+-- name: operation_columns
+j.user_id, j.subject, j.operation_id, j.action, j.amount AS operation_amount, j.is_preparing, j.due_at,
+j.tries, j.begin_by, j.processor_reference AS operation_reference
+
 -- name: payment_holders
 SELECT position, p.id
 FROM @wanted JOIN payments p ON p.user_id = wanted.user_id AND p.reference = wanted.id

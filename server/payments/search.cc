@@ -51,7 +51,7 @@ Params Filters(const std::string& user, const Search& request) {
       .SetTable("numbers", request.reference_numbers(), Column("digits", std::identity()))
       .Set("customer", request.customer())
       .Set("processor_reference", request.processor_reference())
-      .Set("metadata", MetadataColumn(request).value_or("{}"))
+      .Set("metadata", ToJsonObject(request.metadata()))
       .Set("currency", request.currency())
       .Set("min_amount", request.min_amount())
       .Set("max_amount", request.max_amount() > 0 ? request.max_amount() : INT64_MAX);
@@ -61,7 +61,7 @@ Params Filters(const std::string& user, const Search& request) {
 // The user and the filters.
 std::string QueryOf(const std::string& user, Search request) {
   // A map has no fixed encoding.
-  const std::string metadata = MetadataColumn(request).value_or("");
+  const std::string metadata = request.metadata().empty() ? "" : ToJsonObject(request.metadata());
   request.clear_metadata();
   request.clear_page_size();
   request.clear_page_token();

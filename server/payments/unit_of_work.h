@@ -1,37 +1,39 @@
 #pragma once
 
 #include <deque>
-#include <string>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "payments/rows.h"
-#include "payments/step_tables.h"
+#include "payments/transitions.h"
 
 namespace oncepay {
 
+struct LockedOperation : Operation {
+  // 0 unless it is leased.
+  int64_t lease = 0;
+  bool is_being_sent = false;
+};
+
 // The payments that one transaction has locked, and the transitions that it has taken with them.
-// But for redaction, it is the only writer of a payment after its creation, so no change can miss
-// its event.
+// But for redaction, it is the only writer of a payment after its creation, and it alone begins and
+// ends operations. So no change can miss its event or its operation.
 class UnitOfWork {
  public:
-  // Ids may repeat, or name no payment.
-  static absl::StatusOr<UnitOfWork> Lock(Session& session, std::vector<OwnedId> payments);
+  // Ids may repeat, or name no payment. It also locks the operations of those payments and of
+  // `refunds`, which keeps a claim from slipping in.
+  static absl::StatusOr<UnitOfWork> Lock(Session& session, std::vector<OwnedId> payments,
+                                         std::vector<OwnedId> refunds = {});
 
   // A time after every lock.
   absl::Time now() const { return now_; }
-  // The payment after the transitions so far, or null.
+  // Both are as the transitions so far have left them.
   const pb::Payment* Find(const OwnedId& payment) const;
-
-  bool HasChanged(const OwnedId& payment) const {
-    return payments_.at(payment).last_transition != nullptr;
-  }
+  std::optional<LockedOperation> OperationOf(const OwnedId& payment_or_refund) const;
 
   // Takes a transition from what Find returned, unless it breaks an invariant. Returns it with its
   // times.
   absl::StatusOr<const OwnedTransition*> Take(const std::string& user, Transition transition);
 
-  absl::Status Write(Session& session) const;
+  // `reservation` is needed if a transition owes an operation.
+  absl::Status Write(Session& session, Reservation* reservation = nullptr) const;
 
  private:
   struct Locked {
@@ -40,10 +42,14 @@ class UnitOfWork {
     int64_t newly_disputed = 0;
   };
 
-  absl::Status WriteChargebackMovements(Session& session) const;
+  absl::Status WritePayments(Session& session) const;
+  absl::Status WriteOperations(Session& session, const Transitions& lasts,
+                               Reservation* reservation) const;
+  absl::Status WriteEvents(Session& session) const;
 
   absl::Time now_;
   absl::flat_hash_map<OwnedId, Locked> payments_;
+  absl::flat_hash_map<OwnedId, LockedOperation> operations_;
   std::deque<OwnedTransition> transitions_;
 };
 

@@ -1,51 +1,69 @@
--- name: begin_on_citus
--- The serial comes from the coordinator, so that a feed's order survives the move of its shard.
-WITH {{idempotency/horizon}}
-SELECT time AS horizon, nextval('event_serial') AS serial FROM horizon
+-- name: job_columns
+created_at, due_at, begin_by, lease, tries, priority, amount, is_preparing, wanted_again, user_id, kind,
+subject, account, last_error, payment_id, operation_id, action, processor_reference
+
+-- name: new_jobs
+-- The operations that `changes` owe. One with a lease is sent as soon as it has committed.
+new_jobs AS MATERIALIZED (
+  SELECT position, now AS created_at, CASE WHEN lease IS NULL THEN now ELSE now + @lease_duration END AS due_at,
+         now + charge_timeout AS begin_by, lease, (lease IS NOT NULL)::int AS tries, @priority AS priority,
+         owed_amount AS amount, is_preparing, false AS wanted_again, user_id, 'operation' AS kind, subject,
+         processor AS account, '' AS last_error, id AS payment_id, operation_id, action,
+         '' AS processor_reference
+  FROM changes WHERE action IS NOT NULL
+)
+
+-- name: event_columns
+created_at, serial, user_id, type, payment_id, resource, related_payment
+
+-- name: new_events
+-- They get their numbers later.
+new_events AS (
+  SELECT position, now AS created_at, (SELECT nextval('event_serial')) + position AS serial, user_id,
+         event_type AS type, id AS payment_id, resource, related_payment
+  FROM changes
+)
+
+-- name: new_payments
+-- With their jobs and their events, but for those at the positions in `lost`.
+changes AS MATERIALIZED (
+  SELECT *, NULL::bytea AS related_payment FROM @changes, horizon
+  WHERE position NOT IN (SELECT position FROM lost)
+),
+{{payments/new_jobs}},
+{{payments/new_events}}
 
 -- name: create
 WITH {{idempotency/claim}},
-fresh AS MATERIALIZED (
-  SELECT * FROM @new_payments, horizon WHERE position NOT IN (SELECT position FROM lost)
+{{payments/new_payments}},
+created AS (
+  INSERT INTO payments (user_id, created_at, updated_at, charge_expires_at, @changes.columns)
+  SELECT user_id, now, now, now + charge_timeout, @changes.columns FROM changes
 ),
-inserted AS (
-  INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
-                        currency, description, metadata, reference, payment_method, customer,
-                        processor, return_url, off_session, charge_expires_at)
-  SELECT now, now, amount, status::payment_status, manual_capture, user_id, id, currency,
-         description, metadata::jsonb, reference, payment_method, customer, processor, return_url,
-         off_session, now + charge_timeout
-  FROM fresh
-),
-owed AS (
-  INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
-                          account, bulk, begin_by)
-  SELECT now, now, user_id, id, id, owed_id, owed_kind, owed_amount, processor, @bulk,
-         now + charge_timeout
-  FROM fresh WHERE owed_id IS NOT NULL
-),
-new_events AS (
-  SELECT now, user_id, event_type AS type, resource, NULL::bytea AS related_payment, position
-  FROM fresh
-),
-{{events/append}}
+owed AS (INSERT INTO jobs ({{payments/job_columns}}) SELECT {{payments/job_columns}} FROM new_jobs),
+appended AS (
+  INSERT INTO pending_events ({{payments/event_columns}}) SELECT {{payments/event_columns}} FROM new_events
+)
 {{idempotency/claim_result}}
 
+-- name: pack_for_citus
+-- The same rows as JSON, for each worker. The serial comes from the coordinator, so that a feed's
+-- order survives the move of its shard.
+WITH {{idempotency/horizon}},
+lost AS (SELECT position FROM @keys, horizon WHERE first_sent <= time),
+{{payments/new_payments}}
+SELECT min(c.user_id) AS any_user, now, json_agg(json_build_object(
+         'position', position, 'job', j, 'event', e,
+         'payment', to_jsonb(c) - 'resource' || jsonb_build_object(
+           'created_at', now, 'updated_at', now, 'charge_expires_at', now + charge_timeout),
+         'key', json_build_object('key_hash', key_hash, 'request', request, 'expires_at', now + @ttl))
+       ORDER BY c.user_id COLLATE "C", key_hash) AS rows
+FROM changes c JOIN @keys USING (position) JOIN new_events e USING (position) LEFT JOIN new_jobs j USING (position),
+     LATERAL (SELECT c.user_id AS id) AS users
+GROUP BY now, {{postgres/node_of_user}}
+
 -- name: create_on_citus
-SELECT create_payments(
-  @any_user, @schema, @ttl, @serial, @bulk, @keys.key_hash, @keys.request, @new_payments.user_id,
-  @new_payments.id, @new_payments.amount, @new_payments.currency, @new_payments.status,
-  @new_payments.manual_capture, @new_payments.description, @new_payments.metadata,
-  @new_payments.reference, @new_payments.payment_method, @new_payments.customer,
-  @new_payments.processor, @new_payments.return_url, @new_payments.off_session,
-  @new_payments.event_type, @new_payments.resource, @new_payments.owed_id,
-  @new_payments.owed_kind, @new_payments.owed_amount, @new_payments.charge_timeout) AS rows
-
--- name: drop_operation
-DELETE FROM operations WHERE user_id = @user_id AND resource_id = @id
-
--- name: lock_operation
-SELECT kind, may_have_charged FROM operations WHERE user_id = @user_id AND resource_id = @id FOR UPDATE
+SELECT insert_payments(@any_user, @schema, @rows) AS positions
 
 -- name: lock_payments
 WITH locked AS MATERIALIZED (
@@ -65,82 +83,60 @@ WITH locked AS (
 )
 SELECT clock_timestamp() AS locked_at, * FROM locked
 
--- name: read_on_citus
-SELECT read_payments(@any_user, @schema, @wanted.user_id, @wanted.id) AS rows
+-- name: lock_operations
+-- By an update that changes no value, since Citus lacks FOR UPDATE across shards.
+WITH locked AS (
+  UPDATE jobs j SET tries = j.tries FROM @wanted
+  WHERE j.user_id = wanted.user_id AND j.kind = wanted.kind AND j.subject = wanted.id
+        /*citus AND j.user_id = ANY (@wanted.user_id) */
+  RETURNING j.lease, {{payments/operation_columns}}
+)
+SELECT now(), * FROM locked
 
--- name: take_steps_on_citus
-SELECT take_steps(
-  @any_user, @schema, @ttl, @serial, @guards.read_version, @guards.key_hash, @guards.request,
-  @guards.closed_id, @guards.closed_lease, @steps.user_id, @steps.id, @steps.updated_at,
-  @steps.status_name, @steps.captured_amount, @steps.failure_code, @steps.processor,
-  @steps.processor_reference, @steps.payment_method, @steps.customer, @steps.failure_message,
-  @steps.return_url, @steps.off_session, @steps.action_url, @steps.action_expires_at,
-  @steps.captured_at, @steps.capture_expires_at, @steps.event_type,
-  @steps.resource, @steps.owed_id, @steps.owed_kind, @steps.owed_amount, @steps.charge_expires_at,
-  @guards.closed_kind) AS rows
+-- name: write_payments
+-- Materialized, because Citus allows no cast to an enum inside an UPDATE.
+WITH excluded AS MATERIALIZED (SELECT * FROM @changes)
+UPDATE payments p SET @changes.assignments FROM excluded
+WHERE p.user_id = excluded.user_id AND p.id = excluded.id /*citus AND p.user_id = ANY (@changes.user_id) */
 
--- name: turn_into_cancel
--- It keeps its lease, so that the cancel follows an attempt that is under way.
-UPDATE operations SET kind = 'cancel', bulk = false, begin_by = NULL,
-                      due_at = CASE WHEN leased THEN due_at ELSE @now END
-WHERE user_id = @user_id AND resource_id = @id
+-- name: write_refunds
+INSERT INTO refunds AS r (user_id, @changes.columns) SELECT user_id, @changes.columns FROM @changes
+ON CONFLICT (user_id, id) DO UPDATE
+SET @changes.assignments, succeeded_at = CASE WHEN r.status = 'SUCCEEDED' THEN r.updated_at END
+
+-- name: write_disputes
+INSERT INTO disputes (user_id, @changes.columns) SELECT user_id, @changes.columns FROM @changes
+ON CONFLICT (user_id, id) DO UPDATE SET @changes.assignments
 
 -- name: write_chargeback_movement
 INSERT INTO chargeback_movements (moved_at, amount, user_id, payment_id, currency)
 VALUES (@moved_at, @amount, @user_id, @payment_id, @currency)
 
--- name: write_disputes
-INSERT INTO disputes (user_id, id, updated_at, created_at, payment_id, amount, currency, reason,
-                      status, inquiry, evidence_due_at, processor_reference, withdrawn_amount)
-SELECT user_id, id, updated_at, updated_at, payment_id, amount, currency, reason, status, inquiry,
-       evidence_due_at, processor_reference, withdrawn_amount
-FROM @changed_disputes
-ON CONFLICT (user_id, id) DO UPDATE
-SET updated_at = excluded.updated_at, amount = excluded.amount, reason = excluded.reason,
-    status = excluded.status, inquiry = excluded.inquiry, evidence_due_at = excluded.evidence_due_at,
-    withdrawn_amount = excluded.withdrawn_amount
+-- name: write_events
+WITH changes AS (SELECT now(), * FROM @changes), {{payments/new_events}}
+INSERT INTO pending_events ({{payments/event_columns}}) SELECT {{payments/event_columns}} FROM new_events
 
--- name: write_steps
--- Materialized, because Citus allows no cast to an enum inside an UPDATE.
-WITH c AS MATERIALIZED (SELECT *, status_name::payment_status AS status FROM @changed_payments),
-updated AS (
-  UPDATE payments p
-  SET updated_at = c.updated_at, status = c.status, captured_amount = c.captured_amount,
-      refunded_amount = c.refunded_amount, pending_refund_amount = c.pending_refund_amount,
-      failure_code = c.failure_code, processor = c.processor,
-      processor_reference = c.processor_reference, payment_method = c.payment_method,
-      customer = c.customer, failure_message = c.failure_message, return_url = c.return_url,
-      off_session = c.off_session, action_url = c.action_url,
-      action_expires_at = c.action_expires_at, captured_at = c.captured_at,
-      capture_expires_at = c.capture_expires_at, charge_expires_at = c.charge_expires_at,
-      disputed_amount = c.disputed_amount
-  FROM c
-  WHERE p.user_id = c.user_id AND p.id = c.id
-        /*citus AND p.user_id = ANY (@changed_payments.user_id) */
-),
-refunded AS (
-  INSERT INTO refunds (user_id, id, updated_at, created_at, payment_id, amount, currency, reference,
-                       status, failure_code, failure_message, external, processor_reference, reason,
-                       metadata, actor)
-  SELECT user_id, id, updated_at, updated_at, payment_id, amount, currency, reference,
-         status::refund_status, failure_code, failure_message, external, processor_reference, reason,
-         metadata::jsonb, actor
-  FROM @changed_refunds
-  ON CONFLICT (user_id, id) DO UPDATE
-  SET updated_at = excluded.updated_at, status = excluded.status,
-      failure_code = excluded.failure_code, failure_message = excluded.failure_message,
-      processor_reference = excluded.processor_reference,
-      succeeded_at = CASE WHEN refunds.status = 'SUCCEEDED' THEN refunds.updated_at END
-),
-owed AS (
-  INSERT INTO operations (created_at, due_at, user_id, resource_id, payment_id, id, kind, amount,
-                          account, begin_by)
-  SELECT now(), now(), user_id, resource_id, payment_id, owed_id, owed_kind, owed_amount, processor,
-         charge_expires_at
-  FROM @owed_work
-),
-new_events AS (
-  SELECT now(), user_id, event_type AS type, resource, related_payment, position FROM @step_events
-),
-{{events/append}}
-SELECT 1
+-- name: owe_operations
+-- Only a cancel meets a row: its charge's. It keeps that one's lease, and so follows a try that is
+-- under way.
+WITH changes AS (SELECT @now AS now, * FROM @changes), {{payments/new_jobs}}
+INSERT INTO jobs AS j ({{payments/job_columns}}) SELECT {{payments/job_columns}} FROM new_jobs
+ON CONFLICT (user_id, kind, subject) DO UPDATE
+SET operation_id = excluded.operation_id, action = excluded.action, amount = excluded.amount,
+    priority = excluded.priority, begin_by = NULL, wanted_again = j.lease IS NOT NULL,
+    created_at = CASE WHEN j.due_at IS NULL THEN excluded.created_at ELSE j.created_at END,
+    due_at = CASE WHEN j.lease IS NULL THEN excluded.due_at ELSE j.due_at END,
+    tries = CASE WHEN j.lease IS NULL THEN excluded.tries ELSE j.tries END,
+    lease = coalesce(j.lease, excluded.lease)
+
+-- name: is_operation_of_change
+j.user_id = changes.user_id AND j.kind = changes.kind AND j.subject = changes.subject
+/*citus AND j.user_id = ANY (@changes.user_id) */
+
+-- name: accept_operations
+UPDATE jobs j
+SET due_at = NULL, lease = NULL, begin_by = NULL, is_preparing = false, last_error = '', action = changes.action
+FROM @changes WHERE {{payments/is_operation_of_change}}
+
+-- name: end_operations
+DELETE FROM jobs j USING @changes WHERE {{payments/is_operation_of_change}}

@@ -21,12 +21,12 @@ DO $$
 DECLARE
   name regclass;
 BEGIN
-  IF EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = 'payments'::regclass) THEN
+  IF EXISTS (SELECT 1 FROM pg_dist_partition WHERE logicalrelid = 'payments'::regclass) THEN
     RETURN;
   END IF;
   -- It cannot join a local table to a distributed one, even for a moment.
   ALTER TABLE refunds DROP CONSTRAINT refunds_user_id_payment_id_fkey;
-  FOREACH name IN ARRAY '{payments,refunds,orders,operations,idempotency_keys,feed_heads,events}'::regclass[]
+  FOREACH name IN ARRAY '{payments,refunds,orders,idempotency_keys,feed_heads,events}'::regclass[]
   LOOP
     PERFORM create_distributed_table(name, 'user_id', colocate_with =>
       CASE name WHEN 'payments'::regclass THEN 'none' ELSE 'payments' END);

@@ -62,13 +62,17 @@ std::string Params::Expand(std::string_view sql) const {
   struct Table {
     std::vector<std::string> arrays;
     std::vector<std::string_view> columns;
+    std::vector<std::string_view> stored;
   };
   std::map<std::string_view, Table> tables;
   std::map<std::string, std::string> replacements;
   for (int number = 1; const Param& param : params_) {
     const std::string placeholder = absl::StrCat("$", number++, "::", param.type.name);
     if (param.column) {
-      tables[param.name].arrays.push_back(placeholder + "[]");
+      const std::string_view cast = param.stored_as.value_or("");
+      tables[param.name].arrays.push_back(
+          absl::StrCat(placeholder, "[]", cast.empty() ? "" : absl::StrCat("::", cast, "[]")));
+      if (param.stored_as) tables[param.name].stored.push_back(*param.column);
       tables[param.name].columns.push_back(*param.column);
       replacements[absl::StrCat("@", param.name, ".", *param.column)] = placeholder + "[]";
     } else {
@@ -76,6 +80,11 @@ std::string Params::Expand(std::string_view sql) const {
     }
   }
   for (const auto& [name, table] : tables) {
+    replacements[absl::StrCat("@", name, ".columns")] = absl::StrJoin(table.stored, ", ");
+    replacements[absl::StrCat("@", name, ".assignments")] =
+        absl::StrJoin(table.stored, ", ", [](std::string* out, std::string_view column) {
+          absl::StrAppend(out, column, " = excluded.", column);
+        });
     replacements[absl::StrCat("@", name)] =
         absl::StrCat("unnest(", absl::StrJoin(table.arrays, ", "), ") WITH ORDINALITY AS ", name,
                      " (", absl::StrJoin(table.columns, ", "), ", position)");

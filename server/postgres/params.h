@@ -78,6 +78,8 @@ class Params {
     std::optional<std::string_view> column;
     wire::Type type;
     std::string value;
+    // See MarkStored.
+    std::optional<std::string_view> stored_as;
   };
 
   // `@name` in the statement is this value, with the SQL type of its C++ type.
@@ -95,6 +97,10 @@ class Params {
     (AddColumn(name, rows, columns), ...);
     return *this;
   }
+
+  // Says that the last column is one of its table's, of that SQL type if one is given.
+  // `@name.columns` lists such columns, and `@name.assignments` sets each from `excluded`.
+  void MarkStored(std::string_view sql_type) { params_.back().stored_as = sql_type; }
 
   const std::vector<Param>& all() const { return params_; }
   // `sql` as PostgreSQL takes it, with numbered parameters.

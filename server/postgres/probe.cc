@@ -1,5 +1,6 @@
 #include "postgres/probe.h"
 
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -38,7 +39,7 @@ Probe::Probe(Pool& serving, bool needs_api_keys, std::function<void(const absl::
       needs_api_keys_(needs_api_keys),
       replica_id_(RandomHex(8)),
       report_(std::move(report)),
-      thread_(absl::Milliseconds(500), [this] { Run(); }) {}
+      thread_(absl::Seconds(1), [this] { Run(); }) {}
 
 void Probe::Run() {
   const absl::Time deadline = absl::Now() + kPatience;
@@ -53,14 +54,40 @@ void Probe::Run() {
 }
 
 absl::Status Probe::Check(Session& session) {
-  absl::Status versions = CheckRelease(session);
-  if (versions.ok()) versions = CheckPostgresVersion(session);
-  if (versions.ok()) serving_.Refuse(absl::OkStatus());
-  if (absl::IsFailedPrecondition(versions))
-    serving_.Refuse(absl::UnavailableError(versions.message()));
+  // One statement looks for them all, and only a fault takes more.
+  std::multimap<std::string, std::pair<std::string, std::string>> faults;
+  ABSL_RETURN_IF_ERROR(session.Run(
+      postgres_sql::kFindFaults,
+      Params()
+          .Set("version", std::string_view(ONCEPAY_VERSION))
+          .Set("needs_api_keys", needs_api_keys_),
+      [&](const Row& row) {
+        faults.emplace(row.Text("fault"),
+                       std::pair(row.Text("name"), row.TextOrNull("detail").value_or("")));
+      }));
+  absl::Status versions;
+  if (faults.contains("release")) versions = CheckRelease(session);
+  if (faults.contains("postgres")) versions.Update(CheckPostgresVersion(session));
+  serving_.Refuse(versions.ok() ? versions : absl::UnavailableError(versions.message()));
   ABSL_RETURN_IF_ERROR(versions);
-  ABSL_RETURN_IF_ERROR(WarnOfUnsafeSettings(session));
-  ABSL_RETURN_IF_ERROR(CheckTables(session));
+
+  std::set<std::string> warned = std::exchange(unsafe_settings_, {});
+  for (const auto& [fault, what] : faults) {
+    const auto& [name, detail] = what;
+    if (fault == "table")
+      return absl::FailedPreconditionError(absl::StrCat("the table ", name, " ", detail));
+    unsafe_settings_.insert(name);
+    if (warned.contains(name)) continue;
+    Log(Level::kWarning, "a PostgreSQL setting can lose confirmed payments",
+        {{"setting", name}, {"value", detail}});
+  }
+  // On Citus the locks would go to every worker, and one that is away fails only its own users.
+  if (!session.IsCitus()) {
+    ABSL_RETURN_IF_ERROR(Explained(
+        session.Run(absl::StrCat(postgres_sql::kLockTables,
+                                 needs_api_keys_ ? "AND EXISTS (SELECT FROM api_keys)" : "")),
+        "a table stays locked"));
+  }
   ABSL_RETURN_IF_ERROR(CheckDisk(session));
   // A commit that hangs keeps this row locked, so later checks do not pile up behind it.
   return Explained(
@@ -68,34 +95,6 @@ absl::Status Probe::Check(Session& session) {
           postgres_sql::kHeartbeat,
           Params().Set("id", replica_id_).Set("version", std::string_view(ONCEPAY_VERSION))),
       "a commit does not finish, as when the synchronous standby is away");
-}
-
-absl::Status Probe::WarnOfUnsafeSettings(Session& session) {
-  std::set<std::string> unsafe;
-  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kUnsafeSettings, {}, [&](const Row& row) {
-    unsafe.insert(row.String("name"));
-    if (unsafe_settings_.contains(row.String("name"))) return;
-    Log(Level::kWarning, "a PostgreSQL setting can lose confirmed payments",
-        {{"setting", row.Text("name")}, {"value", row.Text("setting")}});
-  }));
-  unsafe_settings_ = std::move(unsafe);
-  return absl::OkStatus();
-}
-
-absl::Status Probe::CheckTables(Session& session) {
-  absl::Status verdict;
-  ABSL_RETURN_IF_ERROR(session.Run(postgres_sql::kUnusableTables,
-                                   Params().Set("needs_api_keys", needs_api_keys_),
-                                   [&](const Row& row) {
-                                     verdict = absl::FailedPreconditionError(absl::StrCat(
-                                         "the table ", row.Text("name"), " ", row.Text("problem")));
-                                   }));
-  // On Citus the lock would go to every worker, and one that is away fails only its own users.
-  if (!verdict.ok() || session.IsCitus()) return verdict;
-  const std::string script = absl::StrCat(
-      postgres_sql::kLockTables, needs_api_keys_ ? "; LOCK api_keys IN ACCESS SHARE MODE" : "");
-  return Explained(session.Transact([&] { return session.RunScript(script); }),
-                   "a table stays locked");
 }
 
 absl::Status Probe::CheckDisk(Session& session) {

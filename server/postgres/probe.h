@@ -13,7 +13,7 @@ namespace oncepay {
 // FAILED_PRECONDITION if this version of PostgreSQL can lose an answered commit in a failover.
 absl::Status CheckPostgresVersion(Session& session);
 
-// Finds out twice a second, in at most 3 s, whether calls on `serving` could commit, and if not,
+// Finds out once a second, in at most 3 s, whether calls on `serving` could commit, and if not,
 // why. It also shuts that pool while this release is too old for the schema, or PostgreSQL for its
 // standby, and warns of each setting under which a confirmed payment could be lost.
 class Probe {
@@ -23,8 +23,6 @@ class Probe {
  private:
   void Run();
   absl::Status Check(Session& session);
-  absl::Status WarnOfUnsafeSettings(Session& session);
-  absl::Status CheckTables(Session& session);
   absl::Status CheckDisk(Session& session);
 
   Pool& serving_;

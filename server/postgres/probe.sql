@@ -16,7 +16,7 @@ UNION ALL
 SELECT relname, 'UNLOGGED' FROM pg_class
 WHERE relpersistence = 'u' AND oid IN (
   SELECT to_regclass(name)::oid
-  FROM unnest('{idempotency_keys,key_lifetimes,payments,refunds,orders,operations,pending_events,feed_heads,events}'::text[]) AS name)
+  FROM unnest('{idempotency_keys,key_lifetimes,payments,refunds,orders,jobs,pending_events,feed_heads,events}'::text[]) AS name)
 
 -- name: unusable_tables
 SELECT name, CASE WHEN to_regclass(name) IS NULL THEN 'is gone'
@@ -24,7 +24,7 @@ SELECT name, CASE WHEN to_regclass(name) IS NULL THEN 'is gone'
                   ELSE 'lacks the privilege ' || privilege END AS problem
 FROM (VALUES ('idempotency_keys', 'SELECT,INSERT,UPDATE,DELETE'),
              ('key_lifetimes', 'SELECT,INSERT,UPDATE'), ('payments', 'SELECT,INSERT,UPDATE'),
-             ('operations', 'SELECT,INSERT,UPDATE,DELETE'), ('feed_heads', 'SELECT,INSERT,UPDATE'),
+             ('jobs', 'SELECT,INSERT,UPDATE,DELETE'), ('feed_heads', 'SELECT,INSERT,UPDATE'),
              ('pending_events', 'SELECT,INSERT,DELETE'),
              ('events', 'SELECT,INSERT'), ('api_keys', CASE WHEN @needs_api_keys THEN 'SELECT' END)) AS needed (name, privileges),
      unnest(string_to_array(privileges, ',')) AS privilege
@@ -32,8 +32,19 @@ WHERE CASE WHEN to_regclass(name) IS NULL THEN true
            ELSE row_security_active(name) OR NOT has_table_privilege(name, privilege) END
 LIMIT 1
 
+-- name: find_faults
+SELECT 'release' AS fault, version AS name, NULL AS detail FROM ({{postgres/later_release}}) AS r
+UNION ALL SELECT 'postgres', version, needed FROM ({{postgres/loses_commits}}) AS p
+UNION ALL SELECT 'setting', name, setting FROM ({{postgres/unsafe_settings}}) AS s
+UNION ALL SELECT 'table', name, problem FROM ({{postgres/unusable_tables}}) AS t
+
 -- name: lock_tables
-LOCK idempotency_keys, key_lifetimes, payments, operations, pending_events IN ROW EXCLUSIVE MODE
+-- Takes the locks that a call takes, and writes nothing.
+WITH keys AS (DELETE FROM idempotency_keys WHERE false),
+     lifetimes AS (UPDATE key_lifetimes SET ttl = ttl WHERE false),
+     paid AS (UPDATE payments SET amount = amount WHERE false),
+     owed AS (DELETE FROM jobs WHERE false)
+DELETE FROM pending_events WHERE false
 
 -- name: claim_disk_space
 -- Spills some megabytes beside the payments. The heartbeat's update needs no new page, so it

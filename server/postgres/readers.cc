@@ -10,30 +10,23 @@ namespace oncepay {
 Readers::Readers(Pool& pool, int threads)
     : pool_(pool),
       threads_for_a_user_(threads - 1),
-      watchdog_(absl::Milliseconds(100), [this] { RefuseOverdue(); }) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
-}
+      threads_(threads),
+      watchdog_(absl::Milliseconds(100), [this] { RefuseOverdue(); }) {}
 
-Readers::~Readers() {
-  const absl::MutexLock lock(mutex_);
-  closing_ = true;
-  changed_.SignalAll();
-}
-
-void Readers::Add(Job job) {
+void Readers::Add(Queued read) {
   absl::ReleasableMutexLock lock(mutex_);
   if (waiting_ >= limits::kQueuedReads) {
     lock.Release();
-    return job.run(Overloaded());
+    return read.run(Overloaded());
   }
   ++waiting_;
-  Share& share = shares_[job.caller.user];
-  if (share.waiting.empty()) turns_.push_back(job.caller.user);
-  share.waiting.push_back(std::move(job));
-  if (share.running < threads_for_a_user_) changed_.Signal();
+  Share& share = shares_[read.caller.user];
+  if (share.waiting.empty()) turns_.push_back(read.caller.user);
+  share.waiting.push_back(std::move(read));
+  if (share.running < threads_for_a_user_) threads_.Submit([this] { Work(); });
 }
 
-std::optional<Readers::Job> Readers::Next() {
+std::optional<Readers::Queued> Readers::Next() {
   const auto turn = std::ranges::find_if(turns_, [&](const std::string& user) {
     mutex_.AssertHeld();
     return shares_.at(user).running < threads_for_a_user_;
@@ -41,35 +34,28 @@ std::optional<Readers::Job> Readers::Next() {
   if (turn == turns_.end()) return std::nullopt;
   Share& share = shares_.at(*turn);
   turns_.erase(turn);
-  Job job = std::move(share.waiting.front());
+  Queued read = std::move(share.waiting.front());
   share.waiting.pop_front();
   --waiting_;
   ++share.running;
-  if (!share.waiting.empty()) turns_.push_back(job.caller.user);
-  return job;
+  if (!share.waiting.empty()) turns_.push_back(read.caller.user);
+  return read;
 }
 
 void Readers::Work() {
   const absl::MutexLock lock(mutex_);
-  while (!closing_ || waiting_ > 0) {
-    std::optional<Job> job = Next();
-    if (!job) {
-      changed_.WaitWithTimeout(&mutex_,
-                               closing_ ? absl::Milliseconds(10) : absl::InfiniteDuration());
-      continue;
-    }
+  while (std::optional<Queued> read = Next()) {
     mutex_.unlock();
-    job->run(absl::Now() >= job->caller.deadline ? DeadlinePassed() : absl::OkStatus());
-    job->run = nullptr;
+    read->run(absl::Now() >= read->caller.deadline ? DeadlinePassed() : absl::OkStatus());
+    read->run = nullptr;
     mutex_.lock();
-    Share& share = shares_.at(job->caller.user);
-    if (--share.running == 0 && share.waiting.empty()) shares_.erase(job->caller.user);
-    if (waiting_ > 1) changed_.Signal();
+    Share& share = shares_.at(read->caller.user);
+    if (--share.running == 0 && share.waiting.empty()) shares_.erase(read->caller.user);
   }
 }
 
 void Readers::RefuseOverdue() {
-  std::vector<Job> overdue;
+  std::vector<Queued> overdue;
   {
     const absl::Time soon = absl::Now() + limits::kLeastDatabaseWait;
     const absl::MutexLock lock(mutex_);
@@ -86,7 +72,7 @@ void Readers::RefuseOverdue() {
     }
     waiting_ -= overdue.size();
   }
-  for (Job& job : overdue) job.run(absl::UnavailableError("timed out in the read queue"));
+  for (Queued& read : overdue) read.run(absl::UnavailableError("timed out in the read queue"));
 }
 
 }  // namespace oncepay

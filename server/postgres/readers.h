@@ -2,13 +2,13 @@
 
 #include <deque>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/call.h"
 #include "base/periodic.h"
+#include "base/thread_pool.h"
 #include "postgres/pool.h"
 
 namespace oncepay {
@@ -18,7 +18,6 @@ namespace oncepay {
 class Readers {
  public:
   Readers(Pool& pool, int threads);
-  ~Readers();
 
   // Replies with `read(Session&)`, a StatusOr<T>, by the caller's `give_up` time.
   template <typename T, typename Read>
@@ -30,31 +29,29 @@ class Readers {
   }
 
  private:
-  struct Job {
+  struct Queued {
     Caller caller;
     // Reads, or else passes on the error.
     absl::AnyInvocable<void(const absl::Status&)> run;
   };
   struct Share {
-    std::deque<Job> waiting;
+    std::deque<Queued> waiting;
     int running = 0;
   };
 
-  void Add(Job job);
+  void Add(Queued read);
   void Work();
-  std::optional<Job> Next() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<Queued> Next() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RefuseOverdue();
 
   Pool& pool_;
   const int threads_for_a_user_;
   absl::Mutex mutex_;
-  absl::CondVar changed_;
   absl::flat_hash_map<std::string, Share> shares_ ABSL_GUARDED_BY(mutex_);
   // The users that have a read waiting, each once.
   std::deque<std::string> turns_ ABSL_GUARDED_BY(mutex_);
   size_t waiting_ ABSL_GUARDED_BY(mutex_) = 0;
-  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
-  std::vector<std::jthread> threads_;
+  ThreadPool threads_;
   Periodic watchdog_;
 };
 

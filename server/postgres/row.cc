@@ -43,10 +43,8 @@ std::string Row::Bytea(std::string_view column) const {
 }
 
 absl::Time Row::Time(std::string_view column) const {
-  const std::string_view text = Text(column);
-  // JSON has a T for the space.
-  const char* format = absl::StrContains(text, 'T') ? absl::RFC3339_full : "%Y-%m-%d %H:%M:%E*S%Ez";
-  if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
+  if (absl::Time time; absl::ParseTime("%Y-%m-%d %H:%M:%E*S%Ez", Text(column), &time, nullptr))
+    return time;
   throw UnreadableRow(column, "is not a finite time");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -34,6 +35,14 @@ class Row {
   absl::Time Time(std::string_view column) const;
   std::optional<absl::Time> TimeOrNull(std::string_view column) const {
     return TextOrNull(column) ? std::optional(Time(column)) : std::nullopt;
+  }
+  // The value whose name, among `names`, the column holds.
+  template <typename Value>
+  Value Enum(std::string_view column, std::span<const std::string_view> names) const {
+    const auto name = std::ranges::find(names, Text(column));
+    if (name == names.end())
+      throw UnreadableRow(column, "has a value that this release does not know");
+    return static_cast<Value>(name - names.begin());
   }
   // The index, among a table parameter's `size` rows, that the column `position` names.
   size_t Index(size_t size) const;

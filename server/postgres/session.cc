@@ -108,9 +108,10 @@ Session::~Session() = default;
 absl::Status Session::Refresh() {
   if (absl::AbsDuration(absl::Now() - state_->refreshed_at) < absl::Seconds(1))
     return absl::OkStatus();
-  const std::string script = absl::StrCat(
-      state_->pooled ? "" : "DISCARD PLANS; RESET synchronous_commit;\n" + state_->settings + ";",
-      postgres_sql::kDescribeSession);
+  const std::string script = state_->pooled
+                                 ? std::string(postgres_sql::kDescribeSession)
+                                 : absl::StrCat("DISCARD PLANS; ", postgres_sql::kDescribeSession,
+                                                ", (", state_->settings, ")");
   bool writable = false;
   bool citus = false;
   ABSL_RETURN_IF_ERROR(Guard([&] {

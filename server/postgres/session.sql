@@ -3,8 +3,9 @@
 SELECT count(set_config(name, value, $local))
 FROM (VALUES
   ('search_path', $schema),
-  -- Never weaker than on, whatever the database's own setting is or becomes.
-  ('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END),
+  -- Never weaker than on, whatever the database's own setting is or becomes. NULL goes back to that.
+  ('synchronous_commit', CASE set_config('synchronous_commit', NULL, $local)
+                         WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END),
   -- A policy that hid a key's row would let it pay again. This makes that an error.
   ('row_security', 'off'),
   -- A batch cannot skip a locked row, so it gives up soon and is split.
@@ -61,7 +62,9 @@ SELECT current_setting('server_encoding') AS encoding,
                           'refunds', 'orders', 'feeds', 'events', 'operations')) AS clashes
 FROM ours
 
+-- name: node_of_user
+(SELECT min(groupid) FROM pg_dist_placement
+ WHERE shardid = (SELECT get_shard_id_for_distribution_column('payments', users.id)))
+
 -- name: nodes_of_users
-SELECT position, (SELECT min(groupid) FROM pg_dist_placement WHERE shardid = shard) AS node
-FROM (SELECT position, get_shard_id_for_distribution_column('payments', id) AS shard FROM @users
-      OFFSET 0) AS shards
+SELECT position, {{postgres/node_of_user}} AS node FROM @users

@@ -56,14 +56,14 @@ struct Metrics {
       Define<Gauge>("open_discrepancies", "Disagreements with a processor that nobody has closed.")
           .Add({});
   Gauge& unreadable =
-      Define<Gauge>("unreadable_payments", "Payments whose last ten looks have failed.").Add({});
+      Define<Gauge>("unreadable_payments", "Payments whose last ten polls have failed.").Add({});
   Gauge& reconciliation_lag =
       Define<Gauge>("reconciliation_lag_seconds", "How long reconciliation has been overdue.")
           .Add({});
   Counter& pruned = Define<Counter>("pruned_events_total", "Old events deleted.").Add({});
   Gauge& sync_lag =
       Define<Gauge>("processor_sync_lag_seconds", "How long the sync has been overdue.").Add({});
-  Family<Counter>& looks =
+  Family<Counter>& polls =
       Define<Counter>("processor_looks_total", "Payments read again at the processor, by result.");
   Family<Counter>& processor_webhooks =
       Define<Counter>("processor_webhooks_total", "The processor's webhooks, by result.");
@@ -119,7 +119,7 @@ void CountBatch(size_t calls) { All().batch_size.Observe(static_cast<double>(cal
 
 void CountSweptKeys(int64_t keys) { All().swept.Increment(static_cast<double>(keys)); }
 
-void CountProcessorAttempt(std::string_view result) {
+void CountProcessorTry(std::string_view result) {
   All().attempts.Add({{"result", std::string(result)}}).Increment();
 }
 
@@ -150,8 +150,8 @@ void SetReconciliationLag(absl::Duration lag) {
 
 void CountPrunedEvents(int64_t events) { All().pruned.Increment(static_cast<double>(events)); }
 
-void CountLook(bool succeeded) {
-  All().looks.Add({{"result", succeeded ? "read" : "failed"}}).Increment();
+void CountPoll(bool succeeded) {
+  All().polls.Add({{"result", succeeded ? "read" : "failed"}}).Increment();
 }
 
 void CountProcessorWebhook(bool accepted) {
@@ -160,7 +160,7 @@ void CountProcessorWebhook(bool accepted) {
 
 void SetDatabaseUp(bool up) { All().database_up.Set(up ? 1 : 0); }
 
-void CountWebhookAttempt(bool delivered) {
+void CountWebhookTry(bool delivered) {
   (delivered ? All().webhooks_delivered : All().webhooks_failed).Increment();
 }
 void SetWebhookLag(absl::Duration lag) { All().webhook_lag.Set(absl::ToDoubleSeconds(lag)); }

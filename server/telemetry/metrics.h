@@ -17,7 +17,7 @@ void CountCall(std::string_view method, absl::StatusCode code, absl::Duration la
 void CountKeyOutcome(KeyOutcome outcome);
 void CountBatch(size_t calls);
 void CountSweptKeys(int64_t keys);
-void CountProcessorAttempt(std::string_view result);
+void CountProcessorTry(std::string_view result);
 
 // `what` is a connection or a call, and why it was ended.
 void CountEviction(std::string_view what);
@@ -34,10 +34,10 @@ void SetProcessorKeyProven(bool proven);
 void SetSyncLag(absl::Duration lag);
 void SetReconciliationLag(absl::Duration lag);
 void CountPrunedEvents(int64_t events);
-void CountLook(bool succeeded);
+void CountPoll(bool succeeded);
 void CountProcessorWebhook(bool accepted);
 void SetDatabaseUp(bool up);
-void CountWebhookAttempt(bool delivered);
+void CountWebhookTry(bool delivered);
 void SetWebhookLag(absl::Duration lag);
 
 // All of them in Prometheus's text format.

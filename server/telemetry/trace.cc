@@ -50,6 +50,7 @@ class HeaderCarrier final : public otel::context::propagation::TextMapCarrier {
 };
 
 class JsonLogHandler final : public sdk_log::LogHandler {
+  // NOLINTNEXTLINE(bugprone-exception-escape): Log builds only objects, which cannot throw.
   void Handle(sdk_log::LogLevel /*level*/, const char* /*file*/, int /*line*/, const char* message,
               const otel::sdk::common::AttributeMap& /*attributes*/) noexcept override {
     if (message != nullptr) Log(Level::kWarning, "cannot export traces", {{"error", message}});

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "http/client.h"
+
 namespace oncepay {
 
-// An IPv4 address is held in its IPv6-mapped form, so that both spellings meet the same rules.
-using Ip = std::array<uint8_t, 16>;
 std::optional<Ip> ParseIp(const std::string& text);
 
 struct IpRange {

@@ -143,6 +143,8 @@ struct Edit {
   Params Naming(const std::string& id) const { return Params().Set("user_id", user).Set("id", id); }
 
   absl::StatusOr<Endpoint> Lock(const std::string& id) const {
+    // This ends any lease and any backoff, so that the change is heeded at once.
+    ABSL_RETURN_IF_ERROR(session.Run(webhooks_sql::kEndDelivery, Naming(id)));
     ABSL_ASSIGN_OR_RETURN(auto found, session.Query(webhooks_sql::kLock, Naming(id), ReadEndpoint));
     if (found.empty()) return NotFound("webhook endpoint");
     return std::move(found.front());

@@ -8,7 +8,7 @@ namespace oncepay {
 
 Endpoint ReadEndpoint(const Row& row) {
   Endpoint endpoint{
-      .user = row.String("user_id"), .slot = row.Int("slot"), .lease = row.Int("lease")};
+      .user = row.String("user_id"), .slot = row.Int("slot"), .version = row.Int("version")};
   if (row.Int("failures") > 0) endpoint.failures = {row.Int("failures"), row.Time("failing_since")};
   pb::WebhookEndpoint& shown = endpoint.shown;
   shown.set_id(row.Text("id"));

@@ -21,7 +21,8 @@ struct Endpoint {
   std::string user;
   pb::WebhookEndpoint shown;
   int64_t slot = 0;
-  int64_t lease = 0;
+  // Raised by every change that its sender must heed.
+  int64_t version = 0;
   // Of the event after `delivered_sequence`.
   Failures failures;
   // Of the secret before the last rotation.

@@ -1,59 +1,63 @@
 #pragma once
 
-#include <atomic>
-#include <map>
-#include <memory>
-#include <span>
-#include <thread>
-
-#include "base/periodic.h"
-#include "postgres/pool.h"
-#include "webhooks/courier.h"
-#include "webhooks/signing_keys.h"
-#include "webhooks/window.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/synchronization/mutex.h"
+#include "webhooks/request.h"
 
 namespace oncepay {
 
-// Delivers events to endpoints, on two threads however many there are. One goes to the database in
-// rounds: it leases endpoints that have events, fills their windows, and records how far each has
-// come. The other sends what the windows offer.
+// An endpoint that this replica delivers to. The sender's mutex guards all that changes.
+struct Stream {
+  explicit Stream(Endpoint found) : endpoint(std::move(found)), window(endpoint) {}
+
+  const Endpoint endpoint;
+  Window window;
+  absl::Time may_send_until = absl::InfinitePast();
+};
+
+// Sends what the windows of streams offer, and shares the deliveries in flight among users. A slow
+// receiver holds no thread. Thread-safe.
 class Sender {
  public:
-  Sender(Pool& pool, const WebhookOptions& options, SigningKeys keys);
-  // Gives its endpoints back, for another replica to go on at once.
-  ~Sender();
+  // Past a bound on memory, only events of this size are read or sent.
+  static constexpr size_t kSmallEventBytes = 2 << 10;
 
-  // For a commit that may have written an event.
-  void Wake() { rounds_.Wake(); }
+  Sender(WebhookOptions options, SigningKeys keys)
+      : options_(std::move(options)), keys_(std::move(keys)) {}
+  ~Sender() { Close(); }
+
+  absl::Mutex& mutex() { return mutex_; }
+  HttpClient& http() { return http_; }
+
+  std::shared_ptr<Stream> Open(Endpoint endpoint);
+  // Nothing more is sent to it.
+  void Forget(Stream& stream);
+  // Of those that are open.
+  size_t CountStreams();
+  size_t CountBytes();
+
+  // Goes on by itself, for as long as answers come and the window has more.
+  void Send(const std::shared_ptr<Stream>& stream);
+  // Abandons what is in flight, which then counts neither as delivered nor as failed.
+  void Close();
 
  private:
-  // An endpoint that this replica has leased, or is about to. The mutex guards all that changes.
-  struct Held {
-    explicit Held(Endpoint found)
-        : endpoint(std::move(found)), window(endpoint), lease(endpoint.lease) {}
+  bool HasRoom(const Stream& stream) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Report(const std::shared_ptr<Stream>& stream, const pb::Event& event,
+              const DeliveryResult& result);
 
-    const Endpoint endpoint;
-    Window window;
-    int64_t lease;
-    const absl::Time since = absl::Now();
-    absl::Time may_send_until = absl::InfinitePast();
-  };
-  struct Turn;
-
-  absl::Status Round(Session& session);
-  absl::StatusOr<std::vector<Turn>> BeginTurns(Session& session);
-  void Conclude(Turn& turn, bool is_stopping);
-  absl::Status Record(Session& session, std::span<Turn> turns);
-  void Send();
-
-  Pool& pool_;
+  const WebhookOptions options_;
   const SigningKeys keys_;
+  std::atomic<bool> is_closed_ = false;
   absl::Mutex mutex_;
-  std::map<std::string, std::shared_ptr<Held>> held_ ABSL_GUARDED_BY(mutex_);
-  Courier courier_;
-  std::jthread sending_;
-  Periodic rounds_;
-  Periodic lag_monitor_;
+  absl::flat_hash_set<const Stream*> open_ ABSL_GUARDED_BY(mutex_);
+  // What is in flight.
+  absl::flat_hash_map<std::string, size_t> count_by_user_ ABSL_GUARDED_BY(mutex_);
+  size_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  // On a busy machine, callers come first.
+  HttpClient http_{/*niceness=*/5};
 };
 
 }  // namespace oncepay

@@ -4,15 +4,42 @@ SELECT count(*) FROM webhook_endpoints WHERE signing_key_id <> ALL (@keys.id)
 -- name: delete
 DELETE FROM webhook_endpoints WHERE user_id = @user_id AND id = @id
 
--- name: find_due
--- Endpoints that work go ahead of those that fail, and each kind takes turns.
-SELECT e.* FROM webhook_endpoints e
-LEFT JOIN feed_heads h USING (user_id)
-WHERE NOT paused AND due_at <= now() AND signing_key_id = ANY (@keys.id)
-  AND (h.last_sequence > delivered_sequence
-       OR (SELECT true FROM pending_events p WHERE p.user_id = e.user_id LIMIT 1))
-ORDER BY failures > 0, due_at
-LIMIT @count
+-- name: find_behind
+-- A user's first endpoint goes ahead of their others, and those that fail go last.
+SELECT * FROM (
+  SELECT e.user_id, e.id, signing_key_id, h.last_sequence > delivered_sequence AS has_numbered,
+         coalesce((SELECT true FROM pending_events p WHERE p.user_id = e.user_id LIMIT 1), false) AS has_pending,
+         j.subject IS NOT NULL AS has_job,
+         CASE WHEN failures > 0 THEN 2 WHEN slot = min(slot) OVER (PARTITION BY e.user_id) THEN 0 ELSE 1 END AS priority
+  FROM webhook_endpoints e
+  LEFT JOIN feed_heads h ON h.user_id = e.user_id
+  LEFT JOIN jobs j ON j.user_id = e.user_id AND j.kind = 'delivery' AND j.subject = e.id
+  WHERE NOT paused AND signing_key_id = ANY (@keys.id)) AS endpoints
+WHERE has_pending OR has_numbered AND NOT has_job
+ORDER BY has_job LIMIT 4096
+
+-- name: is_held
+e.user_id = held.user_id AND e.id = held.id AND NOT e.paused /*citus AND e.user_id = ANY (@held.user_id) */
+
+-- name: load_endpoints
+SELECT position, e.* FROM @held JOIN webhook_endpoints e ON {{webhooks/is_held}}
+
+-- name: check_endpoints
+SELECT position, version, coalesce(h.last_sequence, 0) AS last_sequence
+FROM webhook_endpoints e LEFT JOIN feed_heads h ON h.user_id = e.user_id JOIN @held ON {{webhooks/is_held}}
+
+-- name: save_progress
+UPDATE webhook_endpoints e
+SET delivered_sequence = held.delivered_sequence, failures = held.failures,
+    failing_since = held.failing_since, last_error = held.last_error, paused = held.paused
+FROM @held
+WHERE {{webhooks/is_held}} AND e.version = held.version
+  AND (e.delivered_sequence, e.failures, e.last_error, e.paused)
+      <> (held.delivered_sequence, held.failures, held.last_error, held.paused)
+RETURNING e.user_id, e.id, e.paused, e.last_error
+
+-- name: end_delivery
+DELETE FROM jobs WHERE user_id = @user_id AND kind = 'delivery' AND subject = @id
 
 -- name: lag
 SELECT now(), least(now(), min(v.created_at)) AS oldest
@@ -26,19 +53,6 @@ SELECT * FROM webhook_endpoints WHERE user_id = @user_id ORDER BY created_at DES
 -- name: lock
 SELECT * FROM webhook_endpoints WHERE user_id = @user_id AND id = @id FOR UPDATE
 
--- name: record
--- Takes, renews and ends leases. Materialized, because Citus allows no arithmetic on a time inside
--- an UPDATE.
-WITH r AS MATERIALIZED (SELECT *, now() + due_in AS due_at FROM @reports)
-UPDATE webhook_endpoints e
-SET lease = r.next_lease, due_at = r.due_at, delivered_sequence = r.delivered_sequence,
-    failures = r.failures, failing_since = r.failing_since, last_error = r.last_error,
-    paused = r.paused
-FROM r
-WHERE e.user_id = r.user_id AND e.id = r.id AND e.lease = r.lease
-      /*citus AND e.user_id = ANY (@reports.user_id) */
-RETURNING r.position
-
 -- name: remember_key
 INSERT INTO signing_key AS k (fingerprint, inherited) VALUES (@fingerprint, @inherited)
 ON CONFLICT (is_the_row) DO UPDATE
@@ -47,17 +61,16 @@ SET fingerprint = CASE WHEN @replaces THEN excluded.fingerprint ELSE k.fingerpri
 RETURNING inherited
 
 -- name: save
--- Ends any lease and any backoff, so that the change is heeded at once.
 INSERT INTO webhook_endpoints AS e
-  (created_at, previous_secret_expires_at, due_at, failures, delivered_sequence, lease,
+  (created_at, previous_secret_expires_at, failures, delivered_sequence, version,
    secret_version, slot, paused, user_id, id, url, event_types, last_error, actor, signing_key_id,
    previous_signing_key_id)
-VALUES (@created_at, nullif(@previous_secret_expires_at, 'epoch'), now(), 0, @delivered_sequence, 0,
+VALUES (@created_at, nullif(@previous_secret_expires_at, 'epoch'), 0, @delivered_sequence, 0,
         @secret_version, @slot, @paused, @user_id, @id, @url, @event_types, @last_error, @actor,
         @signing_key_id, @previous_signing_key_id)
 ON CONFLICT (user_id, id) DO UPDATE
-SET previous_secret_expires_at = excluded.previous_secret_expires_at, due_at = excluded.due_at,
+SET previous_secret_expires_at = excluded.previous_secret_expires_at,
     failures = 0, failing_since = NULL, delivered_sequence = excluded.delivered_sequence,
-    lease = e.lease + 1, secret_version = excluded.secret_version, paused = excluded.paused,
+    version = e.version + 1, secret_version = excluded.secret_version, paused = excluded.paused,
     last_error = excluded.last_error, signing_key_id = excluded.signing_key_id,
     previous_signing_key_id = excluded.previous_signing_key_id

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/log/absl_check.h"
-#include "absl/random/random.h"
+#include "base/backoff.h"
 
 namespace oncepay {
 namespace {
@@ -13,13 +13,6 @@ constexpr int kFailuresWhenDown = 8;
 const std::string& PaymentOf(const pb::Event& event) {
   if (event.has_dispute()) return event.dispute().payment_id();
   return event.has_refund() ? event.refund().payment_id() : event.payment().id();
-}
-
-absl::Duration Backoff(int64_t failures) {
-  thread_local absl::InsecureBitGen random;
-  return std::min(absl::Milliseconds(500) * (1 << std::min<int64_t>(failures, 20)),
-                  absl::Minutes(10)) *
-         absl::Uniform(random, 0.5, 1.0);
 }
 
 }  // namespace
@@ -78,20 +71,18 @@ const pb::Event* Window::Take(absl::Time now, size_t most_bytes) {
   if (!ready) return nullptr;
   ++in_flight_;
   Entry& entry = entries_[*ready];
-  bytes_in_flight_ += entry.event.size();
   entry.state = State::kInFlight;
   entry.in_flight = std::make_shared<pb::Event>();
   ABSL_CHECK(entry.in_flight->ParseFromString(entry.event));
   return entry.in_flight.get();
 }
 
-void Window::Report(int64_t sequence, const Receipt& receipt, absl::Time now) {
+void Window::Report(int64_t sequence, const DeliveryResult& result, absl::Time now) {
   Entry& entry = entries_.at(sequence - delivered_ - 1);
   ABSL_CHECK(entry.state == State::kInFlight);
   --in_flight_;
-  bytes_in_flight_ -= entry.event.size();
   entry.in_flight.reset();
-  if (receipt.error.empty()) {
+  if (result.error.empty()) {
     entry.state = State::kDone;
     width_ = std::min(width_ + 1, kMostInFlight);
     failures_in_a_row_ = 0;
@@ -102,13 +93,14 @@ void Window::Report(int64_t sequence, const Receipt& receipt, absl::Time now) {
   }
   entry.state = State::kWaiting;
   if (entry.failures.count++ == 0) entry.failures.since = now;
-  entry.retry_at = now + Backoff(entry.failures.count);
-  quiet_until_ = std::max(quiet_until_, now + std::min(receipt.retry_after, absl::Hours(1)));
+  entry.retry_at =
+      now + Backoff(entry.failures.count, absl::Minutes(10), /*first=*/absl::Seconds(1));
+  quiet_until_ = std::max(quiet_until_, now + std::min(result.retry_after, absl::Hours(1)));
   width_ = std::max(width_ / 2, 1);
-  seems_down_ |= receipt.status == 0 || ++failures_in_a_row_ >= kFailuresWhenDown;
+  seems_down_ |= result.status == 0 || ++failures_in_a_row_ >= kFailuresWhenDown;
   if (has_given_up_) return;
-  last_error_ = receipt.error;
-  if (receipt.status == 410 || now - entry.failures.since >= kGiveUpAfter) has_given_up_ = true;
+  last_error_ = result.error;
+  if (result.status == 410 || now - entry.failures.since >= kGiveUpAfter) has_given_up_ = true;
 }
 
 void Window::GiveUp(std::string cause) {

@@ -7,9 +7,17 @@
 
 #include "payments/v1/event_service.pb.h"
 #include "webhooks/endpoint.h"
-#include "webhooks/receipt.h"
 
 namespace oncepay {
+
+// What came of one try to deliver.
+struct DeliveryResult {
+  // 0 if there was no answer.
+  int status = 0;
+  // Fit to show the endpoint's owner. Empty after a 2xx.
+  std::string error;
+  absl::Duration retry_after;
+};
 
 // The events just past an endpoint's cursor, and which of them to send when. It does no I/O.
 //
@@ -37,12 +45,12 @@ class Window {
 
   // An event of at most `most_bytes` to send now, which stays valid until its Report; or null.
   const pb::Event* Take(absl::Time now, size_t most_bytes = SIZE_MAX);
-  void Report(int64_t sequence, const Receipt& receipt, absl::Time now);
+  void Report(int64_t sequence, const DeliveryResult& result, absl::Time now);
   void GiveUp(std::string cause);
 
   int64_t delivered() const { return delivered_; }
   int in_flight() const { return in_flight_; }
-  size_t bytes_in_flight() const { return bytes_in_flight_; }
+  size_t bytes() const { return bytes_; }
   // Of the event after `delivered`.
   Failures failures() const { return entries_.empty() ? inherited_ : entries_.front().failures; }
   const std::string& last_error() const { return last_error_; }
@@ -77,7 +85,6 @@ class Window {
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
   int in_flight_ = 0;
-  size_t bytes_in_flight_ = 0;
   int width_ = 4;
   int failures_in_a_row_ = 0;
   bool seems_down_;

@@ -42,26 +42,27 @@ double CheckoutMilliseconds(const Api& api) {
   return absl::ToDoubleMilliseconds(times[times.size() / 2]);
 }
 
-// Copies of one real bank debit, with their looks as it has planned its own; and then all due at
+// Copies of one real bank debit, with their polls as it has planned its own; and then all due at
 // once.
 void MeasureBesideWaiting(Rig& rig, const Server& server, StripeFake& stripe, Figures& figures) {
   const Api api = rig.AsUser(server);
   api.Create("debit", "amount: 100 payment_method: 'pm_bank_debit'");
-  Await("the debit", [&] { return rig.sql().Count("looks") == 1; });
+  Await("the debit", [&] { return rig.sql().Count(kPolls) == 1; });
   rig.sql().Run(R"(
     INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id, currency,
                           description, payment_method, customer, processor, processor_reference)
     SELECT created_at, updated_at, 1, status, false, user_id, id || n, currency, '', payment_method, '',
            processor, processor_reference
     FROM payments, generate_series(2, 100000) n WHERE status = 'PROCESSING';
-    INSERT INTO looks (due_at, urgency, user_id, payment_id, processor)
-    SELECT due_at, urgency, user_id, payment_id || n, processor FROM looks, generate_series(2, 100000) n;
+    INSERT INTO jobs (created_at, due_at, priority, user_id, kind, subject, account, action)
+    SELECT created_at, due_at, priority, user_id, kind, subject || n, account, action
+    FROM jobs, generate_series(2, 100000) n WHERE kind <> 'sync';
     ANALYZE)");
   figures.Add("Checkout beside 100,000 waiting payments, ms", CheckoutMilliseconds(api));
   figures.Add("Reads of those meanwhile", static_cast<double>(stripe.requests("get").size()));
-  rig.sql().Run("UPDATE looks SET due_at = now()");
+  rig.sql().Run("UPDATE jobs SET due_at = now() WHERE kind = 'poll'");
   figures.Add("Checkout while all of those are due, ms", CheckoutMilliseconds(api));
-  Await("the looks to go", [&] { return rig.sql().TryRun("DELETE FROM looks").ok(); });
+  Await("the polls to go", [&] { return rig.sql().TryRun("DELETE FROM jobs").ok(); });
 }
 
 // Creates and reads, one call at a time, for as long as `goes_on` says.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "bench/back_office.h"
+#include "bench/charges.h"
 #include "bench/http.h"
 #include "bench/layouts.h"
 #include "support/floods.h"
@@ -64,7 +65,8 @@ void MeasureCreates(Rig& rig, int textbook_pool, Figures& figures) {
   AddRate(figures, "Textbook creates", MeasureReference(rig, textbook_pool));
   figures.Add("Textbook connections", textbook_pool);
   figures.Add("Lone caller p50, ms", measure([](Load& load) { load.in_flight = 1; }).p50_ms);
-  figures.Add("Textbook lone caller p50, ms", MeasureReference(rig, textbook_pool, 1).p50_ms);
+  figures.Add("Textbook lone caller p50, ms",
+              MeasureReference(rig, /*connections=*/8, /*in_flight=*/1).p50_ms);
 
   const Rig::Result paced = measure([&](Load& load) {
     load.rate = creates.per_second / 2;
@@ -87,12 +89,26 @@ void MeasureCreates(Rig& rig, int textbook_pool, Figures& figures) {
   const Rig::Result paid =
       measure([](Load& load) { load.request.set_payment_method("pm_sandbox_ok"); });
   Await("the sandbox",
-        [&] { return rig.sql().Value("SELECT EXISTS (SELECT FROM operations)") == "f"; });
+        [&] { return rig.sql().Value("SELECT EXISTS (SELECT FROM " + kOwed + ")") == "f"; });
   if (rig.sql().Count("payments WHERE status = 'SUCCEEDED'") != paid.created)
     throw std::runtime_error("not every payment succeeded");
   figures.Add("Succeeded payments/s",
               std::stod(rig.sql().Value("SELECT count(*) / extract(epoch FROM max(updated_at) - "
                                         "min(created_at)) FROM payments")));
+}
+
+void MeasureRelease(Rig& rig, Figures& figures) {
+  Server server = rig.StartOncepay();
+  const auto measure = [&](int in_flight, bool checkout) {
+    rig.Empty();
+    Load load = rig.NewLoad(server.address());
+    load.in_flight = in_flight;
+    load.checkout = checkout;
+    return rig.Measure(load, PidOf(server));
+  };
+  AddRate(figures, absl::StrCat(kOfRelease, "Creates"), measure(256, false));
+  figures.Add(absl::StrCat(kOfRelease, "Lone caller p50, ms"), measure(1, false).p50_ms);
+  AddRate(figures, absl::StrCat(kOfRelease, "Checkouts"), measure(256, true));
 }
 
 // The same loads on the given database and on a local one, in turn.
@@ -188,8 +204,8 @@ int main(int argc, char** argv) try {
   app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
       ->check(CLI::Range(0, 64));
   app.add_option("--chart", chart, "Where to write the SVG");
-  std::set<std::string> parts = {"rates",     "http",       "sizes", "standby",
-                                 "processor", "neighbours", "office"};
+  std::set<std::string> parts = {"rates",      "http",   "sizes",   "standby", "processor",
+                                 "neighbours", "office", "charges", "idle",    "turns"};
   app.add_option("--only", parts, "The parts to run")
       ->check(CLI::IsMember(std::set(parts)))
       ->delimiter(',')
@@ -201,6 +217,10 @@ int main(int argc, char** argv) try {
   app.add_option(
       "--database-url", url,
       "Only compare this database, such as Citus, with a local one. It gets a schema of its own");
+  std::string release;
+  app.add_option("--release", release,
+                 "The oncepayd of an earlier release, to measure in the same run")
+      ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
   if (!url.empty()) parts.clear();
   const absl::Duration duration = absl::Seconds(seconds);
@@ -209,10 +229,16 @@ int main(int argc, char** argv) try {
   test::Rig rig(postgres, "rates", duration);
   // A database in service has its WAL files made and its memory touched.
   rig.Fill(rig.StartOncepay(), static_cast<int64_t>(seconds * 100) * 500);
+  std::optional<test::Rig> earlier;
+  if (!release.empty() && parts.contains("rates")) {
+    earlier.emplace(postgres, "release", duration, release);
+    earlier->Fill(earlier->StartOncepay(), static_cast<int64_t>(seconds * 100) * 500);
+  }
   test::Figures figures;
   if (pool == 0 && parts.contains("rates")) pool = test::BestTextbookPool(rig);
   for (int round = 1; round <= rounds && parts.contains("rates"); ++round) {
     std::cerr << "Round " << round << " of " << rounds << '\n';
+    if (earlier) test::MeasureRelease(*earlier, figures);
     test::MeasureCreates(rig, pool, figures);
   }
   test::AllowManyFiles();
@@ -223,6 +249,9 @@ int main(int argc, char** argv) try {
     test::Rig given(schema, duration);
     for (int round = 0; round < rounds; ++round) test::MeasureGiven(rig, given, figures);
   }
+  if (parts.contains("charges")) test::MeasureCommitsOfCharges(release, figures);
+  if (parts.contains("idle")) test::MeasureIdleness(release, figures);
+  if (parts.contains("turns")) test::MeasureTurns(rig, figures);
   if (parts.contains("processor")) test::MeasureProcessor(rig, figures);
   if (parts.contains("neighbours")) test::MeasureNeighbours(rig, duration, figures);
   rig.Empty();

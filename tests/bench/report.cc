@@ -38,7 +38,11 @@ double Figures::Median(const std::string& name) const {
 std::string Figures::Tables() const {
   constexpr auto kRatios = std::to_array<std::array<const char*, 3>>(
       {{"New payments a second, to the textbook", "Creates/s", "Textbook creates/s"},
-       {"The same, to the ceiling", "Creates/s", "Ceiling calls/s"},
+       {"The same, to the release", "Creates/s", "Release: Creates/s"},
+       {"Whole checkouts, to the release's", "Checkouts/s", "Release: Checkouts/s"},
+       {"Lone caller's median latency, to the release's", "Lone caller p50, ms",
+        "Release: Lone caller p50, ms"},
+       {"New payments a second, to the ceiling", "Creates/s", "Ceiling calls/s"},
        {"Replays a second, to the ceiling", "Replays/s", "Ceiling calls/s"},
        {"All traffic from one user, to 100 users", "One user's creates/s", "Creates/s"},
        {"Lone caller's median latency, to the textbook's", "Lone caller p50, ms",

@@ -7,6 +7,9 @@
 namespace oncepay::test {
 
 // Each figure's value in every round.
+// Begins the name of each figure of an earlier release.
+inline constexpr std::string_view kOfRelease = "Release: ";
+
 class Figures {
  public:
   void Add(const std::string& name, double value);

@@ -6,8 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "auth/api_key.h"
-#include "postgres/migrator.h"
 
 namespace oncepay::test {
 namespace {
@@ -33,19 +31,28 @@ std::string CreateDatabase(const Postgres& postgres, const std::string& name) {
 
 }  // namespace
 
-Rig::Rig(const Postgres& postgres, const std::string& name, absl::Duration duration)
-    : Rig(CreateDatabase(postgres, name), postgres.pid(), duration) {}
+Rig::Rig(const Postgres& postgres, const std::string& name, absl::Duration duration,
+         const std::string& program)
+    : Rig(CreateDatabase(postgres, name), postgres.pid(), duration, program) {}
 
-Rig::Rig(const Schema& schema, absl::Duration duration) : Rig(schema.url(), 0, duration) {}
+Rig::Rig(const Schema& schema, absl::Duration duration)
+    : Rig(schema.url(), 0, duration, "oncepayd") {}
 
-Rig::Rig(std::string url, pid_t postgres, absl::Duration duration)
-    : postgres_(postgres), duration_(duration), url_(std::move(url)), sql_(url_) {
-  Pool pool(Must(FindDatabase(url_)), 1);
-  Must(Migrate(pool.database()));
-  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) Must(Distribute(pool));
+Rig::Rig(std::string url, pid_t postgres, absl::Duration duration, std::string program)
+    : postgres_(postgres),
+      duration_(duration),
+      url_(std::move(url)),
+      program_(std::move(program)),
+      sql_(url_) {
+  const auto run = [&](const Strings& arguments) {
+    const Ran ran = RunProgram(Strings{program_} + arguments, {"ONCEPAY_DATABASE_URL=" + url_});
+    if (ran.exit_code != 0) throw std::runtime_error(ran.err);
+    return std::string(absl::StripAsciiWhitespace(ran.out));
+  };
+  run(sql_.HasCitus() ? Strings{"migrate", "--citus"} : Strings{"migrate"});
   for (int i = 0; i < 100; ++i) {
     const std::string user = absl::StrCat("user-", i);
-    users_.push_back({{"authorization", "Bearer " + Must(CreateApiKey(pool, {.user = user}))},
+    users_.push_back({{"authorization", "Bearer " + run({"keys", "create", "--user", user})},
                       {"x-user-id", user}});
   }
 }
@@ -114,7 +121,8 @@ void Rig::Empty() {
     return sql_
         .TryRun(
             "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
-            "operations, webhook_endpoints, settlements, comparisons")
+            "webhook_endpoints, settlements, comparisons, " +
+            std::string(program_ == "oncepayd" ? "jobs" : "operations"))
         .ok();
   });
   if (postgres_ != 0) sql_.Run("CHECKPOINT");

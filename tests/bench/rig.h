@@ -18,14 +18,15 @@ class Rig {
     double wal_bytes = 0;
   };
 
-  Rig(const Postgres& postgres, const std::string& name, absl::Duration duration);
+  Rig(const Postgres& postgres, const std::string& name, absl::Duration duration,
+      const std::string& program = "oncepayd");
   // In a schema of its own, which is distributed if the database has Citus.
   Rig(const Schema& schema, absl::Duration duration);
 
   const std::string& url() const { return url_; }
   Sql& sql() { return sql_; }
   Server StartOncepay(const Strings& flags = {}) const {
-    return Server(url_, Strings{"--auth=api-key"} + flags);
+    return Server(url_, Strings{"--auth=api-key"} + flags, {}, program_);
   }
   // With keys that have not been used.
   Load NewLoad(const std::string& address);
@@ -43,12 +44,13 @@ class Rig {
   }
 
  private:
-  Rig(std::string url, pid_t postgres, absl::Duration duration);
+  Rig(std::string url, pid_t postgres, absl::Duration duration, std::string program);
 
   // 0 for a database that is not ours to watch.
   const pid_t postgres_;
   const absl::Duration duration_;
   const std::string url_;
+  const std::string program_;
   Sql sql_;
   std::vector<Metadata> users_;
   int64_t loads_ = 0;

@@ -44,23 +44,24 @@ struct Steps {
   }
 
   absl::Status Insert(const pb::Payment& payment) const {
-    return session.Run(R"(
+    return session.Run(
+        R"(
         INSERT INTO payments (created_at, updated_at, amount, status, manual_capture, user_id, id,
                               currency, description, metadata, reference, payment_method, customer,
                               processor)
         VALUES (now(), now(), @amount, @status::payment_status, @manual, @user, @id, @currency,
                 @description, nullif(@metadata, '')::jsonb, nullif(@reference, ''), @method, '',
                 @processor))",
-                       Of(payment.id())
-                           .Set("amount", payment.amount())
-                           .Set("status", NameOf(payment.status()))
-                           .Set("manual", payment.capture_method() == pb::CAPTURE_METHOD_MANUAL)
-                           .Set("currency", payment.currency())
-                           .Set("description", payment.description())
-                           .Set("metadata", MetadataColumn(payment).value_or(""))
-                           .Set("reference", payment.reference())
-                           .Set("method", payment.payment_method())
-                           .Set("processor", payment.processor()));
+        Of(payment.id())
+            .Set("amount", payment.amount())
+            .Set("status", NameOf(payment.status()))
+            .Set("manual", payment.capture_method() == pb::CAPTURE_METHOD_MANUAL)
+            .Set("currency", payment.currency())
+            .Set("description", payment.description())
+            .Set("metadata", payment.metadata().empty() ? "" : ToJsonObject(payment.metadata()))
+            .Set("reference", payment.reference())
+            .Set("method", payment.payment_method())
+            .Set("processor", payment.processor()));
   }
 
   absl::StatusOr<pb::Payment> Read(const std::string& id, bool lock) const {
@@ -86,19 +87,20 @@ struct Steps {
           INSERT INTO feed_heads AS f VALUES (1, @user)
           ON CONFLICT (user_id) DO UPDATE SET last_sequence = f.last_sequence + 1
           RETURNING last_sequence)
-        INSERT INTO events SELECT now(), last_sequence, @user, @type, @resource FROM counter)",
-        Params().Set("user", user).Set("type", step.event_type).Set("resource", Bytes{resource}));
+        INSERT INTO events (created_at, sequence, user_id, type, resource, payment_id)
+        SELECT now(), last_sequence, @user, @type, @resource, @id FROM counter)",
+        Of(step.payment.id()).Set("type", step.event_type).Set("resource", Bytes{resource}));
   }
 
   absl::Status Conclude(const Transition& step) const {
     const std::string answer = step.payment.SerializeAsString();
-    if (step.owed) {
+    if (step.operation) {
       ABSL_RETURN_IF_ERROR(session.Run(R"(
-          INSERT INTO operations (created_at, due_at, amount, user_id, resource_id, payment_id, id, kind, account)
-          VALUES (now(), now(), @amount, @user, @id, @id, @id, @kind, 'textbook'))",
+          INSERT INTO jobs (created_at, due_at, priority, amount, user_id, kind, subject, payment_id, action, account)
+          VALUES (now(), now(), 0, @amount, @user, 'operation', @id, @id, @kind, 'textbook'))",
                                        Of(step.payment.id())
-                                           .Set("amount", step.owed->amount)
-                                           .Set("kind", NameOf(step.owed->kind))));
+                                           .Set("amount", step.operation->amount)
+                                           .Set("kind", NameOf(step.operation->kind))));
     }
     ABSL_RETURN_IF_ERROR(AppendEvent(step, answer));
     return session.Run(R"(
@@ -108,17 +110,17 @@ struct Steps {
   }
 
   absl::Status Approve(const Transition& owing) const {
-    const bool captures = owing.owed->kind == OperationKind::kCapture;
+    const bool captures = owing.operation->kind == OperationKind::kCapture;
     const Outcome outcome{captures ? Outcome::State::kSucceeded : Outcome::State::kAuthorized,
-                          owing.owed->amount};
-    PaymentRecords records{owing.payment, owing.owed->kind};
+                          owing.operation->amount};
+    PaymentRecords records{owing.payment, Operation{.kind = owing.operation->kind, .id = "op"}};
     ABSL_ASSIGN_OR_RETURN(const Findings findings,
-                          Observe(records, {.payment = outcome, .is_answer = true}));
+                          Observe(records, {.payment = outcome, .operation_id = "op"}));
     const Transition& step = findings.transitions.at(0);
     ABSL_RETURN_IF_ERROR(Update(step.payment));
-    ABSL_RETURN_IF_ERROR(
-        session.Run("DELETE FROM operations WHERE user_id = @user AND resource_id = @id",
-                    Of(step.payment.id())));
+    ABSL_RETURN_IF_ERROR(session.Run(
+        "DELETE FROM jobs WHERE user_id = @user AND kind = 'operation' AND subject = @id",
+        Of(step.payment.id())));
     return AppendEvent(step, step.payment.SerializeAsString());
   }
 
@@ -134,7 +136,7 @@ struct Steps {
       *response.mutable_payment() = step.payment;
       return Conclude(step);
     }));
-    return step.owed ? Transact([&] { return Approve(step); }) : absl::OkStatus();
+    return step.operation ? Transact([&] { return Approve(step); }) : absl::OkStatus();
   }
 };
 
@@ -164,7 +166,8 @@ class Textbook final : public pb::PaymentService::CallbackService {
                          pb::CreatePaymentResponse* response) override {
     return Serve(context, "create", [=](const Steps& steps) {
       return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Transition> {
-        Transition step = Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
+        Transition step =
+            Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
         ABSL_RETURN_IF_ERROR(steps.Insert(step.payment));
         return step;
       });

@@ -115,7 +115,7 @@ class Shop {
   absl::Duration longest_wait_;
 };
 
-// Succeeded payments, each with a customer of its own.
+// Succeeded payments, each with a customer of its own and two events.
 void Fill(const Postgres& postgres, int payments) {
   Sql(postgres.url())
       .Run(absl::StrCat(
@@ -125,7 +125,13 @@ void Fill(const Postgres& postgres, int payments) {
           "SELECT now() - interval '1 day', now() - interval '1 day', 1, 1, 'SUCCEEDED', false, "
           "'earlier', 'pay_' || md5(n::text), 'EUR', '', 'pm_sandbox_ok', "
           "'cus_' || n, 'sandbox', 'sandbox_' || n FROM generate_series(1, ",
-          payments, ") n; ANALYZE payments"));
+          payments,
+          ") n; INSERT INTO events (created_at, sequence, user_id, type, resource) SELECT "
+          "created_at, "
+          "row_number() OVER (), user_id, type, '\\x0a24'::bytea || convert_to(id, 'UTF8') FROM "
+          "payments, "
+          "unnest('{payment.created,payment.succeeded}'::text[]) AS type; ANALYZE payments, "
+          "events"));
 }
 
 void Run(const std::string& old_release, int payments) {

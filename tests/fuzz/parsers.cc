@@ -3,6 +3,8 @@
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "adapters/stripe/answer.h"
+#include "adapters/stripe/events.h"
 #include "auth/xfcc.h"
 #include "base/crypto.h"
 #include "base/errors.h"
@@ -15,7 +17,6 @@
 #include "idempotency/key.h"
 #include "payments/paging.h"
 #include "payments/v1/payment_service.pb.h"
-#include "processor/stripe/events.h"
 #include "transport/http/binding.h"
 #include "transport/http/problem.h"
 #include "transport/http/request_json.h"
@@ -74,11 +75,12 @@ void FuzzPaymentFile(std::string_view text) {
 
 void FuzzStripeAnswer(std::string_view text) {
   for (const int status : {200, 402, 429}) {
-    const StripeAnswer answer = ReadStripeAnswer(HttpResponse{status, std::string(text)});
+    const StripeAnswer<StripeIntent> answer(
+        StripeResult::Of(HttpResponse{status, std::string(text)}));
     ABSL_CHECK(IsPrintableAscii(answer.error + answer.object.id + answer.object.failure.code +
                                 answer.object.redirect_url));
     ABSL_CHECK(TextProblem(answer.refusal.message, limits::kFailureMessage).empty());
-    ABSL_CHECK(status != 429 || answer.kind == StripeAnswer::Kind::kUnknown);
+    ABSL_CHECK(status != 429 || answer.kind == StripeResult::Kind::kUnknown);
     ABSL_CHECK(FromStripeAmount(answer.object.amount_received, "MGA").value_or(0) >= 0);
   }
 }
@@ -92,9 +94,10 @@ void FuzzStripeWebhook(std::string_view text) {
       CheckStripeSignature(absl::StrCat(text, ",", signature), text, {"whsec_b", "whsec_a"}, now)
           .ok());
   for (const char* start : {"", R"({"id":"evt_1","type":"charge.succeeded","data":{"object":)"}) {
-    const Hint hint = HintOf(ReadStripeObject(absl::StrCat(start, text, *start == 0 ? "" : "}}")));
-    ABSL_CHECK(IsPrintableAscii(hint.event_id + hint.processor_reference));
-    ABSL_CHECK(hint.processor_reference.size() <= limits::kName);
+    const StripeEvent event = StripeEvent::From(nlohmann::json::parse(
+        absl::StrCat(start, text, *start == 0 ? "" : "}}"), nullptr, /*allow_exceptions=*/false));
+    ABSL_CHECK(IsPrintableAscii(event.id + event.intent_id));
+    ABSL_CHECK(event.intent_id.size() <= limits::kName);
   }
 }
 

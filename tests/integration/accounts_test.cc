@@ -78,7 +78,7 @@ TEST_F(Accounts, AReplicaThatCannotFindOutServesButLeavesTheWorkAlone) {
   servers_[1].program().AwaitOutput(
       "oncepayd: the stripe key, which is acct_other's, does not fit");
   EXPECT_NE(servers_[1].program().process().Wait(), 0);
-  EXPECT_EQ(sql_.Count("operations WHERE lease = 0"), 2);
+  EXPECT_EQ(sql_.Count(kOwed + " AND tries = 0"), 2);
   EXPECT_EQ(RequestsWith(StripeFake::kOtherAccountsKey), 0);
 
   const Api right = StartWithKey(StripeFake::kApiKey);
@@ -127,7 +127,7 @@ TEST_F(Accounts, AdoptingMovesTheDatabaseAndStopsTheOtherReplicas) {
   EXPECT_EQ(api.AwaitRefund(api.Refund("K", paid)->refund().id()).status(),
             pb::REFUND_STATUS_FAILED);
   ASSERT_TRUE(api.Capture("K", held).ok());
-  Await("a second try", [&] { return sql_.Count("operations WHERE attempts > 1") == 1; });
+  Await("a second try", [&] { return sql_.Count(kOwed + " AND tries > 1") == 1; });
   EXPECT_EQ(Summary(*api.Get(held)), "PROCESSING 0");
 }
 

@@ -182,7 +182,7 @@ TEST_F(Auth, TheStripeAdapterRefusesAnUntrustedCertificate) {
   ASSERT_TRUE(api.Create("K", "amount: 100 currency: 'JPY' payment_method: 'pm_card_visa'").ok());
   servers_[1].program().AwaitOutput("is not used");
   EXPECT_THAT(servers_[1].program().output(), ::testing::ContainsRegex("is not used.*certificate"));
-  EXPECT_EQ(sql_.Count("operations WHERE lease = 0"), 1);
+  EXPECT_EQ(sql_.Count(kOwed + " AND tries = 0"), 1);
   EXPECT_THAT(servers_[1].program().output(), Not(HasSubstr("sk_secret")));
 }
 

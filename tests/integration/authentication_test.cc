@@ -32,11 +32,11 @@ TEST_F(Authentication, ThePayerIsRedirectedAndTheReturnPageLearnsTheResultWithNo
               30, 1);
   EXPECT_EQ(stripe_.requests("confirm")[0].form["return_url"],
             "https://shop.example/back?order=7&payment_id=" + waiting.id() + "#top");
-  EXPECT_EQ(sql_.Count("operations"), 0);
+  EXPECT_EQ(sql_.Count(kOwed), 0);
 
   // The processor hears of the payer only after the shop has asked once.
   auto returned = std::async([&] { return api.WaitPastAction(waiting.id()); });
-  Await("a look", [&] { return !stripe_.requests("get").empty(); });
+  Await("a poll", [&] { return !stripe_.requests("get").empty(); });
   ASSERT_TRUE(Authenticate(waiting));
   const pb::Payment paid = *returned.get();
   EXPECT_EQ(Summary(paid), "SUCCEEDED 1000");
@@ -52,7 +52,7 @@ TEST_F(Authentication, ListsTellItFromProcessing) {
   const Api api = StartWithStripe();
   const std::string waiting = api.Pay(kCard, absl::StrCat(kPresent, "reference: 'r'")).id();
   const std::string debit =
-      api.Create("K", "amount: 1 payment_method: 'pm_bank_debit'")->payment().id();
+      api.Create("K", "amount: 1000 payment_method: 'pm_bank_debit'")->payment().id();
   const auto only = [&](const std::string& filter) {
     const pb::ListPaymentsResponse page = *api.List("include_total_size: true " + filter);
     EXPECT_EQ(page.total_size(), page.payments_size());
@@ -133,7 +133,7 @@ TEST_F(Authentication, APayerWhoIsJustQuickerThanTheTimeOutOrACancelHasPaid) {
   ASSERT_TRUE(Authenticate(canceled));
   ASSERT_TRUE(api.Cancel("K", canceled.id()).ok());
   EXPECT_EQ(Summary(*api.Wait(canceled.id())), "SUCCEEDED 1000 already_captured");
-  AwaitLooks();
+  AwaitPolls();
 
   // Between the read that finds it overdue and the cancel.
   stripe_.Inject("get", Fault::kHoldAnswer);
@@ -152,27 +152,27 @@ TEST_F(Authentication, WhatWaitsForAPayerOrABankIsNoOwedWorkAndIsSeldomRead) {
   const std::string debit =
       api.Create("K", "amount: 1000 payment_method: 'pm_bank_debit'")->payment().id();
   const std::string refund = api.Refund("K", api.Pay("pm_card_pendingRefund").id())->refund().id();
-  Await("all to wait", [&] { return sql_.Count("looks") == 3; });
-  EXPECT_EQ(sql_.Count("operations"), 0);
-  EXPECT_EQ(sql_.Count("looks WHERE due_at > now() + '58 min'"), 3);
+  Await("all to wait", [&] { return sql_.Count(kPolls) == 3; });
+  EXPECT_EQ(sql_.Count(kOwed), 0);
+  EXPECT_EQ(sql_.Count(kPolls + " AND due_at > now() + '58 min'"), 3);
   EXPECT_EQ(servers_[0].Metric(R"(oncepay_processor_attempts_total{result="waiting"})"), 3);
   EXPECT_EQ(api.Within(absl::Seconds(1)).AwaitRefund(refund).status(),
             pb::REFUND_STATUS_PROCESSING);
 
   const size_t before = stripe_.requests().size();
   sql_.Run(
-      "UPDATE payments SET updated_at = now() - interval '4 days'; UPDATE looks SET due_at = "
-      "now()");
-  AwaitLooks();
+      "UPDATE payments SET updated_at = now() - interval '4 days'; "
+      "UPDATE jobs SET due_at = now() WHERE kind = 'poll'");
+  AwaitPolls();
   EXPECT_THAT(stripe_.requests(), SizeIs(before + 4));
-  EXPECT_EQ(sql_.Count("looks WHERE due_at > now() + '11 hours'"), 2);
+  EXPECT_EQ(sql_.Count(kPolls + " AND due_at > now() + '11 hours'"), 2);
 
   // With neither a webhook nor a sync.
   stripe_.Edit([](StripeBook& book) {
     EXPECT_TRUE(book.EndDebit("pi_2", true) || book.EndDebit("pi_3", true));
   });
   stripe_.Edit([](StripeBook& book) { book.EndRefund("re_1"); });
-  sql_.Run("UPDATE looks SET due_at = now()");
+  sql_.Run("UPDATE jobs SET due_at = now() WHERE kind = 'poll'");
   EXPECT_EQ(Summary(*api.Wait(debit)), "SUCCEEDED 1000");
   EXPECT_EQ(api.AwaitRefund(refund).status(), pb::REFUND_STATUS_SUCCEEDED);
   EXPECT_EQ(sql_.Count(kAllEvents), 8);

@@ -162,7 +162,7 @@ TEST_F(Books, ASummaryIsFinalOnlyOnceItsFeesHaveBeenFetched) {
   // It has nothing to fetch, and so must hold nothing up.
   Start();
   servers_.clear();
-  sql_.Run("DELETE FROM processor_cursors");
+  sql_.Run("DELETE FROM syncs");
   const Api api = StartWithStripe();
   Pay(api);
   // Stripe's lines can be two minutes late, so the payment moves into the past.
@@ -176,7 +176,7 @@ TEST_F(Books, ASummaryIsFinalOnlyOnceItsFeesHaveBeenFetched) {
   EXPECT_THAT(Rows(early), ElementsAre("USD 1000 0 0 0 1000"));
   EXPECT_FALSE(early.final());
 
-  sql_.Run("UPDATE processor_cursors SET cursor = '', hurried = true");
+  sql_.Run("DELETE FROM syncs");
   pb::Summary late;
   Await("the summary", [&] { return (late = *api.Totals(TimeField("end_time", then))).final(); });
   EXPECT_THAT(Rows(late), ElementsAre("USD 1000 0 0 60 940"));

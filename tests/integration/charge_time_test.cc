@@ -13,8 +13,12 @@ class ChargeTime : public StripeTest {
   static std::string Begin(const Api& api, const std::string& key, const std::string& more = "") {
     return api.Create(key, kCharge + more)->payment().id();
   }
-  void RunOutOfTime() { sql_.Run("UPDATE operations SET begin_by = now() WHERE kind = 'charge'"); }
-  void EndBackoff() { sql_.Run("UPDATE operations SET due_at = now() WHERE NOT leased"); }
+  void RunOutOfTime() { sql_.Run("UPDATE jobs SET begin_by = now() WHERE action = 'charge'"); }
+  void EndBackoff() {
+    sql_.Run(
+        "UPDATE jobs SET due_at = now() WHERE kind = 'operation' AND due_at > now() AND lease IS "
+        "NULL");
+  }
   void AwaitRequests(const char* action, size_t count) {
     Await(action, [&] { return stripe_.requests(action).size() >= count; });
   }
@@ -94,7 +98,7 @@ TEST_F(ChargeTime, NoOutageOfAnyLengthOrKindFailsAChargeWithinItsTime) {
       const std::string id = Begin(api, Key(++round), "off_session: true");
       Await("the end", [&] {
         EndBackoff();
-        return sql_.Count("operations") == 0;
+        return sql_.Count(kOwed) == 0;
       });
       EXPECT_EQ(Summary(*api.Get(id)), "SUCCEEDED 1000") << action << static_cast<int>(fault);
     }
@@ -185,9 +189,9 @@ TEST_F(ChargeTime, ADebitThatABankHasTakenOnGoesOnAfterACancel) {
   const Api api = StartWithStripe();
   const std::string id =
       api.Create("K", "amount: 1000 payment_method: 'pm_bank_debit'")->payment().id();
-  Await("the bank", [&] { return sql_.Count("operations") == 0; });
+  Await("the bank", [&] { return sql_.Count(kOwed) == 0; });
   ASSERT_TRUE(api.Cancel("K", id).ok());
-  Await("Stripe's word", [&] { return sql_.Count("operations") == 0; });
+  Await("Stripe's word", [&] { return sql_.Count(kOwed) == 0; });
   EXPECT_THAT(stripe_.requests("cancel"), SizeIs(1));
   stripe_.Edit([](StripeBook& book) { book.EndDebit("pi_1", true); });
   DeliverAll();
@@ -201,10 +205,10 @@ TEST_F(ChargeTime, TheSandboxsUnknownStaysUnknown) {
   };
   begin("late");
   const pb::Payment canceled = begin("canceled");
-  Await("both to be sent", [&] { return sql_.Count("operations WHERE lease > 0") == 2; });
+  Await("both to be sent", [&] { return sql_.Count(kOwed + " AND tries > 0") == 2; });
   EXPECT_EQ(Summary(api.Cancel("K", canceled.id())->payment()), "PROCESSING 0");
   Await("a try after its time", [&] {
-    return sql_.Count("operations WHERE NOT leased AND due_at > begin_by + '2 s'") == 1;
+    return sql_.Count(kOwed + " AND lease IS NULL AND due_at > begin_by + '2 s'") == 1;
   });
   EXPECT_EQ(sql_.Count("payments WHERE status = 'PROCESSING'"), 2);
 }

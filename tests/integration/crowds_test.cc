@@ -112,7 +112,7 @@ class Crowds : public ServerTest, public ::testing::WithParamInterface<bool> {
                       .Call(&pb::WebhookService::Stub::CreateWebhookEndpoint, endpoint, "K")
                       .ok());
     }
-    Await("the leases", [&] { return sql_.Count("webhook_endpoints WHERE lease > 0") == kUsers; });
+    Await("the leases", [&] { return sql_.Count(kDeliveries + " AND tries > 0") == kUsers; });
     Await("deliveries", [&] { return UseOfPort(receiver_.port()).connections > 20; });
     Arrived("slow endpoints");
   }

@@ -76,7 +76,7 @@ inline std::string TimeField(std::string_view name, absl::Time time) {
 class ServerTest : public ::testing::Test {
  protected:
   ServerTest() {
-    if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) {
+    if (sql_.HasCitus()) {
       EXPECT_EQ(Oncepayd({"migrate", "--citus"}).exit_code, 0);
     }
   }
@@ -84,7 +84,8 @@ class ServerTest : public ::testing::Test {
     for (Server& server : servers_) {
       if (server.IsStarted()) {
         EXPECT_THAT(server.program().output(), AllOf(Not(HasSubstr("\"code\":\"INTERNAL\"")),
-                                                     Not(HasSubstr("background work failed"))));
+                                                     Not(HasSubstr("background work failed")),
+                                                     Not(HasSubstr("failed on a worker"))));
       }
     }
   }

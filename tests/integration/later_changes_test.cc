@@ -42,10 +42,10 @@ TEST_F(LaterChanges, AHoldLapsesWithNeitherWebhookNorSync) {
   stripe_.Edit([](StripeBook& book) { book.hold_seconds = 1; });
   const std::string id = api.Authorize("pm_card_visa").id();
   // Stripe's word counts, not our clock.
-  Await("a look", [&] { return sql_.Count("looks WHERE due_at > now() + '1 min'") == 1; });
+  Await("a poll", [&] { return sql_.Count(kPolls + " AND due_at > now() + '1 min'") == 1; });
   EXPECT_EQ(Summary(*api.Get(id)), "AUTHORIZED 0");
   stripe_.Edit([](StripeBook& book) { book.LapseHold("pi_1"); });
-  sql_.Run("UPDATE looks SET due_at = now()");
+  sql_.Run("UPDATE jobs SET due_at = now() WHERE kind = 'poll'");
   Await("the lapse", [&] { return Summary(*api.Get(id)) == "CANCELED 0 authorization_expired"; });
 }
 
@@ -219,10 +219,7 @@ TEST_F(StripeWebhooks, AreAskedForAgainWhileTheDatabaseIsAway) {
                       {absl::StrCat("ONCEPAY_STRIPE_WEBHOOK_SECRET=", StripeFake::kWebhookSecret)});
   const Api api(server.address());
   const pb::Payment paid = api.Pay("pm_card_visa");
-  Await("the first sync", [&] {
-    return Sql(postgres.url())
-               .Count("processor_cursors WHERE cursor <> '' AND pass_began_at IS NULL") == 2;
-  });
+  Await("the first sync", [&] { return Sql(postgres.url()).Count(kRestingSyncs) == 2; });
   RefundOutside(paid, 100);
   const std::string event = stripe_.book().events.back().json;
   postgres.Stop();
@@ -282,14 +279,14 @@ TEST_F(StripeWebhooks, OneThatOvertakesTheAnswerToARefundSettlesItOnce) {
   stripe_.AwaitHeld();
   DeliverAll();
   EXPECT_EQ(api.GetRefund(refund)->status(), pb::REFUND_STATUS_SUCCEEDED);
-  EXPECT_EQ(sql_.Count("operations"), 0);
+  EXPECT_EQ(sql_.Count(kOwed), 0);
   stripe_.Release();
   ASSERT_EQ(servers_[0].Terminate(), 0);
   EXPECT_EQ(sql_.Value("SELECT refunded_amount FROM payments"), "300");
   EXPECT_EQ(sql_.Count(kAllEvents), 4);
 }
 
-TEST_F(StripeWebhooks, OneThatComesDuringALookLeadsToAnother) {
+TEST_F(StripeWebhooks, OneThatComesDuringAPollLeadsToAnother) {
   const Api api = StartWithStripe();
   const pb::Payment paid = api.Pay("pm_card_visa");
   stripe_.Inject("list_refunds", Fault::kHoldAnswer);
@@ -299,7 +296,7 @@ TEST_F(StripeWebhooks, OneThatComesDuringALookLeadsToAnother) {
     stripe_.AwaitHeld();
   }
   stripe_.Release();
-  AwaitLooks();
+  AwaitPolls();
   EXPECT_EQ(api.Get(paid.id())->refunded_amount(), 200);
 }
 
@@ -312,7 +309,7 @@ TEST_F(StripeWebhooks, ThinOnesCountToo) {
       Deliver(
           R"({"id": "evt_a", "type": "v1.payment_intent.canceled", "related_object": {"id": "pi_1"}})"),
       200);
-  AwaitLooks();
+  AwaitPolls();
   EXPECT_EQ(Summary(*api.Get(held)), "CANCELED 0");
   RefundOutside(paid, 100);
   EXPECT_EQ(
@@ -338,7 +335,7 @@ TEST_F(Sync, OneReplicaAtATimeGoesThroughThePagesAndAnotherTakesOver) {
   const size_t held = stripe_.requests("list_events").size();
   servers_[1].program().process().Signal(SIGSTOP);
   const std::string lease_ends =
-      sql_.Value("SELECT leased_until FROM processor_cursors WHERE name = 'stripe changes'");
+      sql_.Value("SELECT due_at FROM jobs WHERE subject = 'stripe changes'");
   Start(flags);
   Await("the takeover", [&] { return stripe_.requests("list_events").size() > held; });
   EXPECT_EQ(sql_.Value("SELECT now() >= '" + lease_ends + "'"), "t");
@@ -353,13 +350,12 @@ TEST_F(Sync, AGapLongerThanStripeKeepsEventsIsReportedAndAQuietMonthIsNot) {
   const auto last_synced = [&](const char* ago) {
     Await("an idle cursor", [&] {
       return sql_.Value(absl::StrCat(
-                 "WITH u AS (UPDATE processor_cursors SET synced_at = now() - interval '", ago,
+                 "WITH u AS (UPDATE syncs SET synced_at = now() - interval '", ago,
                  "' WHERE name = 'stripe changes' AND pass_began_at IS NULL RETURNING 1) SELECT "
                  "count(*) FROM u")) == "1";
     });
-    Await("a pass", [&] {
-      return sql_.Count("processor_cursors WHERE synced_at > now() - interval '1 hour'") == 2;
-    });
+    Await("a pass",
+          [&] { return sql_.Count("syncs WHERE synced_at > now() - interval '1 hour'") == 2; });
   };
   last_synced("29 days");
   EXPECT_EQ(sql_.Count("discrepancies"), 0);
@@ -373,8 +369,8 @@ TEST_F(Sync, WhatCannotBeFetchedOrReadShowsInAMetric) {
   const pb::Payment paid = api.Pay("pm_card_visa");
   stripe_.Inject("list_refunds", Fault::kUnauthorized, 1000);
   RefundOutside(paid, 100);
-  Await("failed looks", [&] {
-    sql_.Run("UPDATE looks SET due_at = now() WHERE lease IS NULL");
+  Await("failed polls", [&] {
+    sql_.Run("UPDATE jobs SET due_at = now() WHERE kind = 'poll' AND lease IS NULL");
     return servers_[0].Metric("oncepay_unreadable_payments") == 1;
   });
   stripe_.Inject("list_events", Fault::kUnauthorized, 1000);

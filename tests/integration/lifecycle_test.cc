@@ -36,7 +36,7 @@ TEST_F(Lifecycle, EachStepWritesOneEventAndEachRetryGetsItsFirstAnswer) {
   EXPECT_EQ(sql_.Value("SELECT string_agg(type, ' ' ORDER BY sequence) FROM events"),
             "payment.created payment.processing payment.authorized payment.processing "
             "payment.succeeded refund.created refund.succeeded");
-  EXPECT_EQ(sql_.Count("operations"), 0);
+  EXPECT_EQ(sql_.Count(kOwed), 0);
 }
 
 TEST_F(Lifecycle, TheSandboxAnswersAsItsPaymentMethodSays) {
@@ -50,7 +50,7 @@ TEST_F(Lifecycle, TheSandboxAnswersAsItsPaymentMethodSays) {
   };
   EXPECT_EQ(capture("pm_sandbox_capture_refused"), "AUTHORIZED 0 capture_refused");
   EXPECT_EQ(capture("pm_sandbox_hold_lapsed"), "CANCELED 0 authorization_expired");
-  EXPECT_EQ(sql_.Count("operations"), 0);
+  EXPECT_EQ(sql_.Count(kOwed), 0);
 }
 
 TEST_F(Lifecycle, AmountsAreChecked) {
@@ -110,15 +110,16 @@ TEST_F(Lifecycle, AReplicaWithoutTheProcessorRefusesToMoveMoney) {
   EXPECT_EQ(api.Confirm("K", pending, "pm_sandbox_ok").outcome(), kNoProcessor);
   EXPECT_EQ(api.Capture("K", authorized).outcome(), kNoProcessor);
   EXPECT_EQ(Summary(api.Cancel("K", pending)->payment()), "CANCELED 0");
-  EXPECT_EQ(sql_.Count("operations"), 0);
+  EXPECT_EQ(sql_.Count(kOwed), 0);
 }
 
 TEST_F(Lifecycle, OneUsersLockedRowDoesNotHoldUpAnothersPayments) {
-  const Api api = Start();
+  // So long that the test fails if a lease is left to run out.
+  const Api api = Start({"--processor-timeout=120s"});
   ASSERT_TRUE(api.Batch(Items(600, "amount: 1 payment_method: 'pm_sandbox_slow'")).ok());
   Sql holder = Holding("SELECT 1 FROM payments WHERE user_id = 'alice' FOR UPDATE");
   Await("blocked outcomes",
-        [&] { return sql_.Count("operations WHERE last_error LIKE '%not be recorded'") > 0; });
+        [&] { return sql_.Count(kOwed + " AND last_error LIKE '%not be recorded'") > 0; });
   EXPECT_EQ(Summary(api.As("bob").Pay("pm_sandbox_ok")), "SUCCEEDED 1000");
   holder.Run("COMMIT");
   Await("the backlog", [&] { return sql_.Count("payments WHERE status = 'SUCCEEDED'") == 601; });
@@ -132,8 +133,9 @@ TEST_F(Lifecycle, AnUnknownOutcomeStaysUntilAnOperatorResolvesIt) {
   const auto park = [&] {
     Await("an idle operation", [&] {
       return sql_.Value(
-                 "WITH u AS (UPDATE operations SET due_at = now() + '1h', created_at = now() - "
-                 "interval '1h', attempts = 30 WHERE NOT leased RETURNING 1) SELECT count(*) FROM "
+                 "WITH u AS (UPDATE jobs SET due_at = now() + '1h', created_at = now() - "
+                 "interval '1h', tries = 30 WHERE action = 'charge' AND lease IS NULL RETURNING 1) "
+                 "SELECT count(*) FROM "
                  "u") == "1";
     });
   };
@@ -144,8 +146,7 @@ TEST_F(Lifecycle, AnUnknownOutcomeStaysUntilAnOperatorResolvesIt) {
               AllOf(HasSubstr(id), HasSubstr("never answers")));
   EXPECT_THAT(Oncepayd({"operations", "list", "--older-than=2h"}).out, Not(HasSubstr(id)));
   EXPECT_EQ(Oncepayd({"operations", "retry", id}).exit_code, 0);
-  Await("the retry",
-        [&] { return sql_.Count("operations WHERE attempts = 31 AND NOT leased") == 1; });
+  Await("the retry", [&] { return sql_.Count(kOwed + " AND tries = 31 AND lease IS NULL") == 1; });
 
   auto waiting = std::async([&] { return api.Wait(id); });
   park();
@@ -177,7 +178,7 @@ TEST_F(Resolving, APartialAmountIsSpeltOutAndMustBeConfirmed) {
   EXPECT_EQ(
       Oncepayd({"operations", "resolve", id, "--as=failed", "--captured-amount=4200"}).exit_code,
       2);
-  EXPECT_EQ(sql_.Count("operations"), 1);
+  EXPECT_EQ(sql_.Count(kOwed), 1);
   EXPECT_EQ(Oncepayd(partial + Strings{"--confirm-partial"}).out,
             id + " of 42.00 EUR is now SUCCEEDED, with 0.42 EUR captured.\n");
 }

@@ -14,7 +14,6 @@ class Migrator : public ServerTest {
   absl::StatusOr<int> Apply(const std::vector<Migration>& migrations) const {
     return Migrate(Must(FindDatabase(schema_.url())), migrations);
   }
-  bool HasCitus() { return sql_.Count("pg_extension WHERE extname = 'citus'") > 0; }
 
   const Api api_ = Start();
 };
@@ -89,7 +88,7 @@ TEST_F(Migrator, ANewTableGetsTheGrantsOfTheOldAndIsDistributedWithThem) {
                        "has_table_privilege('pg_monitor', 'notes', 'DELETE'), "
                        "has_table_privilege('pg_monitor', 'foreign_table', 'INSERT'))"),
             "tff");
-  if (HasCitus()) {
+  if (sql_.HasCitus()) {
     EXPECT_EQ(sql_.Value("SELECT count(*) || ' in ' || count(DISTINCT colocationid) FROM "
                          "pg_dist_partition WHERE logicalrelid::text IN ('notes', 'payments')"),
               "2 in 1");

@@ -45,7 +45,7 @@ TEST_F(Neighbours, ACheckoutGoesAheadOfAnImportEvenItsOwnUsers) {
     EXPECT_EQ(Summary(api.As(user).Pay("pm_card_visa")), "SUCCEEDED 1000");
   EXPECT_LT(Succeeded(), 500);
   // What had begun was finished first.
-  EXPECT_LT(sql_.Count("operations WHERE lease > 0"), 64);
+  EXPECT_LT(sql_.Count(kOwed + " AND tries > 0"), 64);
 }
 
 TEST_F(Neighbours, ACheckoutGoesAheadOfTheReadsThatPayersWaitFor) {
@@ -55,9 +55,9 @@ TEST_F(Neighbours, ACheckoutGoesAheadOfTheReadsThatPayersWaitFor) {
                                "amount: 100 payment_method: 'pm_card_authenticationRequired' "
                                "return_url: 'https://shop.example'"))
                   .ok());
-  Await("all to wait", [&] { return sql_.Count("looks") == 500; });
+  Await("all to wait", [&] { return sql_.Count(kPolls) == 500; });
   servers_[0].Kill();
-  sql_.Run("UPDATE looks SET due_at = now(), urgency = 0");
+  sql_.Run("UPDATE jobs SET due_at = now(), priority = 0 WHERE kind = 'poll'");
 
   const Api api = Start(stripe_.Flags() + Strings{"--processor-rate=20"});
   Await("the reads to begin", [&] { return !stripe_.requests("get").empty(); });
@@ -102,7 +102,7 @@ TEST_F(Neighbours, ReplicasShareTheProcessorsRateAndSlowDownTogether) {
 }
 
 TEST_F(Neighbours, StuckCountsLeaveRoomForOtherReads) {
-  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) GTEST_SKIP() << "needs a view";
+  if (sql_.HasRealCitus()) GTEST_SKIP() << "needs a view";
   const Api api = Start();
   const std::string id = api.As("bob").Create("K")->payment().id();
   // Any read of alice's payments now waits for a lock.
@@ -174,16 +174,12 @@ TEST_F(Neighbours, CallsThatNeverSendTheirRequestAreEnded) {
 
 TEST_F(Neighbours, ReflectionTakesABoundedNumberOfThreads) {
   const Api api = Start();
-  const auto threads = [&] {
-    return std::ranges::distance(std::filesystem::directory_iterator(
-        absl::StrCat("/proc/", servers_[0].program().process().pid(), "/task")));
-  };
-  const auto before = threads();
+  const auto before = servers_[0].Threads();
   const StalledCalls streams(servers_[0].address(),
                              "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 300);
-  Await("threads to be taken", [&] { return threads() > before + 20; });
+  Await("threads to be taken", [&] { return servers_[0].Threads() > before + 20; });
   EXPECT_EQ(api.Create("K").outcome(), "OK");
-  EXPECT_LT(threads(), before + 64);
+  EXPECT_LT(servers_[0].Threads(), before + 64);
 }
 
 TEST_F(Neighbours, BadKeysNeitherShutOutAGoodOneNorFloodTheLog) {

@@ -44,7 +44,7 @@ TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
   const pb::Refund before = pay_and_refund("before");
   ASSERT_EQ(server.Terminate(), 0);
 
-  const bool has_citus = sql_.Count("pg_extension WHERE extname = 'citus'") > 0;
+  const bool has_citus = sql_.HasCitus();
   for (int i = 0; i < 2; ++i) {
     EXPECT_THAT(Oncepayd({"migrate", "--citus", "--database-url", schema.url()}).err,
                 HasSubstr(has_citus ? "up to date" : "CREATE EXTENSION citus"));

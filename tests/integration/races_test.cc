@@ -79,7 +79,7 @@ TEST_F(Races, AReferenceHasOnePaymentEvenAfterItsKeyExpires) {
 
 // The lock time-out hides a deadlock from callers, so this watches what rules one out.
 TEST_F(Races, KeysAreTakenInOneOrderWhateverOrderTheyCameIn) {
-  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) GTEST_SKIP() << "needs a trigger";
+  if (sql_.HasRealCitus()) GTEST_SKIP() << "needs a trigger";
   StartTwo();
   sql_.Run(R"(CREATE TABLE taken (turn serial, user_id text, key_hash bytea);
               CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN

@@ -18,9 +18,7 @@ TEST(Readiness, FollowsTheSynchronousStandbyWithoutPilingUpConnections) {
   Postgres postgres;
   const auto standby = postgres.AddSynchronousStandby();
   Server server(postgres.url());
-  Await("the first reconciliation", [&] {
-    return Sql(postgres.url()).Count("processor_cursors WHERE pass_began_at IS NULL") == 1;
-  });
+  Await("the first reconciliation", [&] { return Sql(postgres.url()).Count(kRestingSyncs) == 1; });
   standby->Stop();
   server.AwaitUnready("synchronous standby");
   server.program().AwaitOutput("lock timeout");
@@ -82,7 +80,8 @@ TEST(Readiness, FollowsWhatIsDoneToTheTablesAndTheRole) {
       // The check's own connection survives this.
       {"ALTER ROLE app NOLOGIN; COMMIT; SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
        "WHERE "
-       "usename = 'app' AND query !~ 'replicas|oldest_release|needed|UNLOGGED|LOCK|COMMIT|BEGIN'",
+       "usename = 'app' AND query !~ 'replicas|oldest_release|needed|UNLOGGED|WHERE "
+       "false|has_citus'",
        "not permitted to log in", "ALTER ROLE app LOGIN"}};
   for (const auto& [change, cause, repair] : changes) {
     Await(cause, [&, done = false]() mutable {

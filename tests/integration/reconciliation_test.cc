@@ -217,7 +217,7 @@ TEST_F(Reconciliation, NoPaymentIsPassedOverAmongThousandsOfManyUsers) {
   const Api api = Start();
   ASSERT_TRUE(api.Batch(Items(1000, "amount: 100 payment_method: 'pm_sandbox_ok'")).ok());
   for (int i = 0; i < 60; ++i) Pay(api.As(absl::StrCat("user ", i)), "pm_sandbox_ok");
-  Await("the sandbox", [&] { return sql_.Count("operations") == 0; });
+  Await("the sandbox", [&] { return sql_.Count(kOwed) == 0; });
   ASSERT_EQ(Oncepayd({"reconcile", "--processor=sandbox", "--from=2020-01"}).exit_code, 0);
   EXPECT_EQ(sql_.Count("settlements"), 1060);
   EXPECT_EQ(sql_.Count("comparisons"), 0);

@@ -114,7 +114,8 @@ TEST_F(Sandbox, ItsLateChangesComeByThemselves) {
   EXPECT_EQ(Summary(*api.Get(held)), "CANCELED 0 authorization_expired");
   AwaitEvents(refunder, "refund.created refund.succeeded refund.failed");
   EXPECT_THAT(refunder.GetRefund(refund)->failure_message(), HasSubstr("sent the refund back"));
-  Await("the looks to end", [&] { return sql_.Count("looks") == 0; });
+  Await("the polls to end",
+        [&] { return sql_.Count("jobs WHERE kind IN ('poll', 'inbox')") == 0; });
 }
 
 TEST_F(Sandbox, TheCliFollowsAPayerARefundAndADispute) {

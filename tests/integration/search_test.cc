@@ -118,8 +118,7 @@ TEST_F(Search, AValueThatThousandsShareIsListedWholeAndInOrder) {
 }
 
 TEST_F(Search, APaymentWithNoneOfTheFieldsAddsNothingToTheirIndexes) {
-  if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0)
-    GTEST_SKIP() << "the workers have the indexes";
+  if (sql_.HasRealCitus()) GTEST_SKIP() << "the workers have the indexes";
   const auto size_after = [&](const std::string& fields) {
     EXPECT_TRUE(api_.Batch(Items(1000, fields, static_cast<int>(sql_.Count("payments")))).ok());
     return sql_.Value(

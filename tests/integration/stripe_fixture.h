@@ -17,9 +17,7 @@ class StripeTest : public ServerTest {
     Api api =
         Start(stripe_.Flags() +
               Strings{"--stripe-webhook-secret", std::string(StripeFake::kWebhookSecret)} + flags);
-    Await("the first sync", [&] {
-      return sql_.Count("processor_cursors WHERE cursor <> '' AND pass_began_at IS NULL") == 2;
-    });
+    Await("the first sync", [&] { return sql_.Count(kRestingSyncs) == 2; });
     return api;
   }
   Api StartSyncing() { return StartWithStripe({"--processor-sync-interval=100ms"}); }
@@ -29,10 +27,10 @@ class StripeTest : public ServerTest {
   void DeliverAll() {
     for (const StripeBook::Event& event : stripe_.book().events)
       ASSERT_EQ(Deliver(event.json), 200);
-    AwaitLooks();
+    AwaitPolls();
   }
-  void AwaitLooks() {
-    Await("the looks", [&] { return sql_.Count("looks WHERE due_at < now() + '1 min'") == 0; });
+  void AwaitPolls() {
+    Await("the polls", [&] { return sql_.Count(kPolls + " AND due_at < now() + '1 min'") == 0; });
   }
   void RefundOutside(const pb::Payment& payment, int amount) {
     stripe_.Edit([&](StripeBook& book) {

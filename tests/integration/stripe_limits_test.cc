@@ -55,12 +55,12 @@ TEST_F(StripeLimits, StoredEventsAreForgottenEvenIfNoSyncEverSucceeds) {
   const Api api = Start(stripe_.Flags() + Strings{"--stripe-webhook-secret",
                                                   std::string(StripeFake::kWebhookSecret)});
   sql_.Run(
-      "INSERT INTO processor_events SELECT now() - interval '5 days', 'stripe', 'old' || n FROM "
+      "INSERT INTO inbox SELECT now() - interval '5 days', 'stripe', 'old' || n FROM "
       "generate_series(1, 100) n");
   RefundOutside(api.Pay("pm_card_visa"), 100);
   DeliverAll();
-  EXPECT_EQ(sql_.Count("processor_events WHERE id LIKE 'old%'"), 0);
-  EXPECT_GT(sql_.Count("processor_events"), 0);
+  EXPECT_EQ(sql_.Count("inbox WHERE id LIKE 'old%'"), 0);
+  EXPECT_GT(sql_.Count("inbox"), 0);
 }
 
 }  // namespace

@@ -13,7 +13,11 @@ class Stripe : public ServerTest {
   static std::string Begin(const Api& api) {
     return api.Create("K", "amount: 1000 payment_method: 'pm_card_visa'")->payment().id();
   }
-  void EndBackoff() { sql_.Run("UPDATE operations SET due_at = now() WHERE NOT leased"); }
+  void EndBackoff() {
+    sql_.Run(
+        "UPDATE jobs SET due_at = now() WHERE kind = 'operation' AND due_at > now() AND lease IS "
+        "NULL");
+  }
   StripeFake stripe_;
 };
 
@@ -94,9 +98,9 @@ TEST_F(Stripe, ARefundThatAwaitsApprovalStaysUnknownAndIsNeverSentAgain) {
   stripe_.Inject("refund", Fault::kApprovalRequired);
   const std::string id = api.Refund("K", paid)->refund().id();
   Await("the refusal",
-        [&] { return sql_.Count("operations WHERE last_error LIKE '%approval%'") == 1; });
+        [&] { return sql_.Count(kOwed + " AND last_error LIKE '%approval%'") == 1; });
   stripe_.ForgetKeys();
-  Await("more tries", [&] { return sql_.Count("operations WHERE lease > 3") == 1; });
+  Await("more tries", [&] { return sql_.Count(kOwed + " AND tries > 3") == 1; });
   EXPECT_EQ(api.Refund("again", paid).outcome(), "FAILED_PRECONDITION AMOUNT_EXCEEDS_AVAILABLE");
   EXPECT_EQ(stripe_.ApprovePaused(), 1);
   EXPECT_EQ(api.AwaitRefund(id).status(), pb::REFUND_STATUS_SUCCEEDED);
@@ -218,14 +222,14 @@ TEST_F(Stripe, ALateReportFromALostLeaseChangesNothing) {
   stripe_.AwaitHeld();
   EXPECT_THAT(Oncepayd({"operations", "resolve", id, "--as=failed"}).err,
               HasSubstr("sending this operation now"));
-  sql_.Run("UPDATE operations SET due_at = now()");
+  sql_.Run("UPDATE jobs SET due_at = now() WHERE kind = 'operation'");
   EXPECT_EQ(Summary(*slow.Wait(id)), "AUTHORIZED 0");
-  // The next operation on this payment reaches the very lease number that the stale one holds.
   stripe_.Inject("capture", Fault::kRateLimit, 1000);
   ASSERT_TRUE(slow.Capture("K", id).ok());
-  Await("a second lease", [&] {
+  Await("the next operation", [&] {
     return sql_.Value(
-               "WITH u AS (UPDATE operations SET lease = 2, due_at = now() + '1h' WHERE NOT leased "
+               "WITH u AS (UPDATE jobs SET due_at = now() + '1h' WHERE action = 'capture' AND "
+               "lease IS NULL "
                "RETURNING 1) SELECT count(*) FROM u") == "1";
   });
 

@@ -23,7 +23,7 @@ class Released : public ::testing::TestWithParam<const char*> {
  protected:
   Released() {
     sql_.Run(File("dump.sql"));
-    if (sql_.Count("pg_extension WHERE extname = 'citus'") > 0) {
+    if (sql_.HasCitus()) {
       EXPECT_EQ(
           RunProgram({"oncepayd", "migrate", "--citus", "--database-url", schema_.url()}).exit_code,
           0);
@@ -139,7 +139,7 @@ TEST_P(Released, OldPaymentsHaveHistoriesAndTotalsAndCanBeRedacted) {
     kept -= total.net_amount() + total.fee_amount();
   EXPECT_EQ(kept, 0);
   EXPECT_EQ(sql_.Count("payments WHERE status = 'AUTHORIZED' AND capture_expires_at IS NULL AND id "
-                       "NOT IN (SELECT payment_id FROM looks)"),
+                       "NOT IN (SELECT subject FROM jobs WHERE kind = 'poll')"),
             0);
 }
 

@@ -237,13 +237,13 @@ TEST_F(Webhooks, APauseOrADeleteStopsRetriesAndAResumeReplaysOrSkips) {
   const std::string deleted = Subscribe(api_, receiver_.url());
   Create(1);
   Await("Retry-After to be heeded",
-        [&] { return sql_.Count("webhook_endpoints WHERE due_at > now() + '49min'") == 2; });
+        [&] { return sql_.Count(kDeliveries + " AND due_at > now() + '49min'") == 2; });
   EXPECT_EQ(api_.Call(&Stub::PauseWebhookEndpoint, Id(paused), "K")->endpoint().state(),
             pb::WEBHOOK_STATE_PAUSED);
   ASSERT_TRUE(api_.Call(&Stub::DeleteWebhookEndpoint, Id(deleted), "K").ok());
   receiver_.AnswerWith(200);
   Create(2);
-  sql_.Run("UPDATE webhook_endpoints SET due_at = now()");
+  sql_.Run("UPDATE jobs SET due_at = now() WHERE kind = 'delivery'");
   AwaitRound();
   EXPECT_THAT(receiver_.deliveries(), SizeIs(2));
 
@@ -274,11 +274,10 @@ TEST_F(Webhooks, AGoneThreeDaysOfFailuresOrAGapInTheFeedPausesAndDropsNothing) {
       [](const pb::Event&) { return Response{500, "", {{"Retry-After", "3000"}}}; });
   Create(1);
   const auto fail_since = [&](const std::string& age) {
-    Await("a backoff", [&] {
-      return sql_.Count("webhook_endpoints WHERE due_at > now() + '49min' AND NOT paused") == 1;
-    });
-    sql_.Run("UPDATE webhook_endpoints SET due_at = now(), failing_since = now() - interval '" +
-             age + "'");
+    Await("a backoff",
+          [&] { return sql_.Count(kDeliveries + " AND due_at > now() + '49min'") == 1; });
+    sql_.Run("UPDATE webhook_endpoints SET failing_since = now() - interval '" + age +
+             "'; UPDATE jobs SET due_at = now() WHERE kind = 'delivery'");
   };
   fail_since("71h");
   fail_since("73h");
@@ -288,8 +287,7 @@ TEST_F(Webhooks, AGoneThreeDaysOfFailuresOrAGapInTheFeedPausesAndDropsNothing) {
   sql_.Run("DELETE FROM events WHERE sequence = 1");
   EXPECT_EQ(api_.Call(&Stub::ResumeWebhookEndpoint, Id(id) + "after_sequence: 0", "K").outcome(),
             "OUT_OF_RANGE CURSOR_TOO_OLD");
-  sql_.Run(
-      "UPDATE webhook_endpoints SET delivered_sequence = 0, lease = lease + 1, due_at = now()");
+  sql_.Run("UPDATE webhook_endpoints SET delivered_sequence = 0, version = version + 1");
   AwaitError(id, "no longer kept");
   EXPECT_EQ(Endpoint(id).state(), pb::WEBHOOK_STATE_PAUSED);
   EXPECT_EQ(Endpoint(id).delivered_sequence(), 0);
@@ -324,7 +322,7 @@ TEST_F(Webhooks, MoreHangingEndpointsThanAReplicaServesLeaveRoomForAnotherUser) 
                 absl::StrCat("url: 'http://127.0.0.1:", hanging.port(), "'"), Key(i));
     return api.Create("K");
   });
-  Await("the leases", [&] { return sql_.Count("webhook_endpoints WHERE due_at > now()") >= 128; });
+  Await("the leases", [&] { return sql_.Count(kDeliveries + " AND due_at > now()") >= 128; });
   AwaitRound();
   EXPECT_EQ(sql_.Count("webhook_endpoints WHERE failures > 0"), 0)
       << "it waited for their time-out";
@@ -346,33 +344,37 @@ TEST(WebhooksAndAStandby, AnEventThatTheStandbyLacksIsNotSent) {
   Postgres primary;
   TcpProxy link(primary.port());
   const auto standby = primary.AddSynchronousStandby(FreePort(), link.port());
+  absl::Notification is_over;
   Receiver receiver;
+  // The first hangs, so the endpoint stays leased, and its job commits nothing before it reads.
+  receiver.AnswerWith([&](const pb::Event& event) {
+    if (event.sequence() == 1) is_over.WaitForNotificationWithTimeout(absl::Minutes(1));
+    return Response{200};
+  });
   const Server server(primary.url(), {}, kWebhooksToLoopback);
   const Api api(server.address());
   Subscribe(api, receiver.url());
-  ASSERT_TRUE(api.Create("first").ok());
+  for (const char* key : {"first", "second"}) ASSERT_TRUE(api.Create(key).ok());
+  receiver.AwaitAccepted(1);
   Sql sql(primary.url());
-  Await("the first",
-        [&] { return sql.Count("webhook_endpoints WHERE delivered_sequence = 1") == 1; });
+  Await("long steps",
+        [&] { return sql.Count(kDeliveries + " AND created_at < now() - '1s'::interval") == 1; });
 
   // As after a commit whose wait for the standby was cancelled.
   link.Stall(true);
   sql.Run(R"(SET synchronous_commit = local;
-             INSERT INTO events (created_at, sequence, user_id, type, resource) SELECT now(), 2, user_id, type, resource FROM events;
-             UPDATE feed_heads SET last_sequence = 2;
-             UPDATE webhook_endpoints SET lease = lease + 1, due_at = now() + '1h')");
-  // With this, the sender commits nothing before it reads.
-  Sql holder(primary.url());
-  holder.Run("BEGIN; SELECT 1 FROM feed_heads FOR UPDATE");
-  sql.Run("UPDATE webhook_endpoints SET due_at = now()");
-  Await("the sender to have read it", [&] {
+             INSERT INTO events (created_at, sequence, user_id, type, resource)
+             SELECT now(), 3, user_id, type, resource FROM events WHERE sequence = 2;
+             UPDATE feed_heads SET last_sequence = 3)");
+  Await("the job to have read it", [&] {
     return sql.Count(
-               "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%UPDATE "
-               "webhook_endpoints%' AND now() - query_start > '1s'") > 0;
+               "pg_stat_activity WHERE wait_event = 'SyncRep' AND query = 'COMMIT' AND now() - "
+               "query_start > '1s'") > 0;
   });
-  EXPECT_THAT(receiver.deliveries(), SizeIs(1));
+  EXPECT_THAT(receiver.Accepted(), ElementsAre(2));
   link.Stall(false);
-  EXPECT_THAT(receiver.AwaitAccepted(2), ElementsAre(1, 2));
+  EXPECT_THAT(receiver.AwaitAccepted(2), ElementsAre(2, 3));
+  is_over.Notify();
 }
 
 }  // namespace

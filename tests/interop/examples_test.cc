@@ -42,7 +42,7 @@ class Examples : public ServerTest {
   // The examples' watch has no deadline, so only a keepalive can end it.
   void ExpectASilentConnectionToBeNoticed(const Strings& command) {
     sql_.Run(R"(CREATE FUNCTION skip() RETURNS trigger AS 'BEGIN RETURN NULL; END' LANGUAGE plpgsql;
-                CREATE TRIGGER never_sent BEFORE UPDATE ON operations FOR EACH ROW
+                CREATE TRIGGER never_sent BEFORE INSERT ON jobs FOR EACH ROW
                 EXECUTE FUNCTION skip())");
     TcpProxy link(servers_[0].port());
     Background example(command, {absl::StrCat("ONCEPAY_ADDRESS=127.0.0.1:", link.port()),
@@ -96,7 +96,7 @@ TEST_F(Examples, TheCheckoutWalkThroughRunsAsWritten) {
                                        ".*Replayed.*USED.*VOIDED"));
   EXPECT_THAT(ran.out,
               HasSubstr(sql_.Value("SELECT id FROM refunds") + ". (REFERENCE_ALREADY_USED)"));
-  Await("the refund", [&] { return sql_.Count("operations") == 0; });
+  Await("the refund", [&] { return sql_.Count(kOwed) == 0; });
   EXPECT_EQ(sql_.Value("SELECT string_agg(concat_ws(' ', status, amount, captured_amount, "
                        "refunded_amount), ', ' ORDER BY created_at) FROM payments"),
             "FAILED 5000 0 0, SUCCEEDED 5000 4200 1000, CANCELED 2000 0 0, SUCCEEDED 800 800 0");

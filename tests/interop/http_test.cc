@@ -104,8 +104,8 @@ TEST_F(Outsiders, AStockVerifierTakesBothSecretsForADayAfterARotation) {
   EXPECT_TRUE(verifies(created.secret()));
   EXPECT_TRUE(verifies(rotated.secret()));
   sql_.Run(
-      "UPDATE webhook_endpoints SET previous_secret_expires_at = now(), lease = lease + 1, due_at "
-      "= now()");
+      "UPDATE webhook_endpoints SET previous_secret_expires_at = now(), version = version + 1; "
+      "DELETE FROM jobs");
   EXPECT_TRUE(verifies(rotated.secret()));
   EXPECT_FALSE(verifies(created.secret()));
 }

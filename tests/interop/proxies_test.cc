@@ -145,8 +145,8 @@ TEST_F(Proxies, AMigrationThatARolesTimeOutCutsShortKeepsItsIndexes) {
   Sql sql(postgres.url());
   sql.Run(ReadFile(ONCEPAY_SOURCE_DIR "/tests/releases/0.2.0/dump.sql"));
   Sql writer(postgres.url());
-  // An index waits for the writers of its table, so the two on payments get through.
-  writer.Run("BEGIN; LOCK events IN ROW EXCLUSIVE MODE");
+  // An index waits for the writers of its table, so those before it get through.
+  writer.Run("BEGIN; LOCK settlements IN ROW EXCLUSIVE MODE");
   sql.Run("ALTER ROLE oncepay SET statement_timeout = '2s'");
   const Strings migrate = {"oncepayd", "migrate", "--database-url",
                            Postgres::UrlFor({StartPgBouncer(postgres)})};

@@ -84,10 +84,10 @@ TEST_F(StripeSdk, TheAdapterSendsWhatStripesOwnSdkSendsAndAcceptsItsSignature) {
       StripeFake::Deliver(servers_[0].http_port(), event,
                           RunSdk("sign.js", {std::string(StripeFake::kWebhookSecret), event})),
       200);
-  AwaitLooks();
+  AwaitPolls();
   const std::string late =
       authorize("pm_card_authenticationRequired", "return_url: 'https://shop.example/?a=b%20c'");
-  AwaitLooks();
+  AwaitPolls();
 
   StripeForm listed = stripe_.requests("list_events").at(0).form;
   std::string types = listed["types[0]"];

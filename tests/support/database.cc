@@ -18,6 +18,8 @@ namespace {
 std::string SharedUrl() {
   if (const char* url = std::getenv("ONCEPAY_TEST_DATABASE_URL")) return url;
   static const Postgres shared;
+  if (std::getenv("ONCEPAY_TEST_AS_CITUS") != nullptr && !Sql(shared.url()).HasCitus())
+    Sql(shared.url()).Run(ReadFile(ONCEPAY_SOURCE_DIR "/tests/support/citus_catalog.sql"));
   return shared.url();
 }
 

@@ -42,6 +42,12 @@ class Postgres {
   std::unique_ptr<LocalPostgres> server_;
 };
 
+// For Sql::Count. Each may be followed by AND.
+inline const std::string kOwed = "jobs WHERE kind = 'operation' AND due_at IS NOT NULL";
+inline const std::string kPolls = "jobs WHERE kind = 'poll'";
+inline const std::string kDeliveries = "jobs WHERE kind = 'delivery'";
+inline const std::string kRestingSyncs = "syncs WHERE pass_began_at IS NULL";
+
 // One plain connection, with none of the server's code or settings.
 class Sql {
  public:
@@ -53,6 +59,9 @@ class Sql {
   std::string Value(std::string_view query) { return Must(Execute(query)).value(); }
   // `from` is a table, with any WHERE clause.
   int Count(std::string_view from);
+  bool HasRealCitus() { return Count("pg_extension WHERE extname = 'citus'") > 0; }
+  // Or else citus_catalog.sql.
+  bool HasCitus() { return Count("pg_class WHERE relname = 'pg_dist_partition'") > 0; }
 
  private:
   absl::StatusOr<std::optional<std::string>> Execute(std::string_view script);
@@ -61,6 +70,7 @@ class Sql {
 };
 
 // An empty schema in ONCEPAY_TEST_DATABASE_URL, or else in a PostgreSQL that this program shares.
+// With ONCEPAY_TEST_AS_CITUS, that one has citus_catalog.sql.
 class Schema {
  public:
   Schema();

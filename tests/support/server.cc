@@ -57,6 +57,11 @@ double Server::Metric(std::string_view series) const {
   return NumberAfter(Admin("/metrics").body, absl::StrCat("\n", series, " "));
 }
 
+int64_t Server::Threads() const {
+  return std::ranges::distance(std::filesystem::directory_iterator(
+      absl::StrCat("/proc/", program_->process().pid(), "/task")));
+}
+
 int64_t Server::PeakMemoryBytes() const {
   return static_cast<int64_t>(NumberAfter(
              ReadFile(absl::StrCat("/proc/", program_->process().pid(), "/status")), "VmHWM:")) *

@@ -46,6 +46,7 @@ class Server {
   // The value of a series such as `oncepay_queue_depth`, or -1.
   double Metric(std::string_view series) const;
   int64_t PeakMemoryBytes() const;
+  int64_t Threads() const;
 
  private:
   const int port_ = FreePort();

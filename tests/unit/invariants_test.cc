@@ -17,9 +17,9 @@ pb::Payment Payment(const std::string& fields) {
 }
 
 absl::Status SettleAndCheck(const std::string& fields, OperationKind kind, const Outcome& outcome) {
-  PaymentRecords records{Payment(fields), kind};
+  PaymentRecords records{Payment(fields), Operation{.kind = kind, .id = "op_1"}};
   const absl::StatusOr<Findings> findings =
-      Observe(records, {.payment = outcome, .is_answer = true});
+      Observe(records, {.payment = outcome, .operation_id = "op_1"});
   return findings.ok() ? CheckInvariants(findings->transitions.at(0)) : findings.status();
 }
 
@@ -30,13 +30,11 @@ TEST(Invariants, AnAdaptersWordIsNotTakenOnTrust) {
        {SettleAndCheck(processing, OperationKind::kCharge, {State::kSucceeded, 101}),
         SettleAndCheck(processing, OperationKind::kCharge, {State::kSucceeded, 0}),
         SettleAndCheck(processing, OperationKind::kCapture, {State::kFailed}),
-        SettleAndCheck(processing, OperationKind::kRefund, {State::kSucceeded, 100}),
-        SettleAndCheck("status: PAYMENT_STATUS_FAILED", OperationKind::kCharge,
-                       {State::kSucceeded, 100})})
+        SettleAndCheck(processing, OperationKind::kCancel, {State::kNeedsPayer})})
     EXPECT_TRUE(absl::IsInternal(status)) << status;
 }
 
-TEST(Invariants, NoStepLeavesAPaymentProcessingWithNothingOwedOrRefundsTooMuch) {
+TEST(Invariants, NoTransitionLeavesAPaymentProcessingWithNothingOwedOrRefundsTooMuch) {
   for (const char* fields :
        {"status: PAYMENT_STATUS_PROCESSING",
         "status: PAYMENT_STATUS_SUCCEEDED captured_amount: 50 refunded_amount: 51",

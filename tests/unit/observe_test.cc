@@ -23,7 +23,7 @@ class Story {
                           "id: 'pay_1' amount: 1000 processor: 'p' return_url: 'https://a' status: "
                           "PAYMENT_STATUS_PROCESSING")
                           .message;
-    records.owed = OperationKind::kCharge;
+    records.operation = Operation{.tries = 1};
     TellPayment();
     for (int i = 0; end.state == State::kSucceeded && i < 6; ++i)
       Chance(70) ? TellRefund(i) : TellDispute(i);
@@ -120,11 +120,12 @@ void Meddle(Story& story) {
     records.refunds.push_back(refund->refund.value());
   }
   if (story.end.state != State::kSucceeded && story.end.state != State::kCanceled) return;
-  const absl::StatusOr<Transition> change =
-      story.Chance(50) ? Capture(records.payment, {}, "p") : Cancel(records.payment, "p");
+  const absl::StatusOr<Transition> change = story.Chance(50)
+                                                ? Capture(records.payment, {}, "p")
+                                                : Cancel(records.payment, records.operation, "p");
   if (!change.ok()) return;
   records.payment = change->payment;
-  records.owed = change->owed.value().kind;
+  records.operation = change->operation.value();
 }
 
 TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {

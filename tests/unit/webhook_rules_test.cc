@@ -101,8 +101,9 @@ TEST(Window, WhateverFailsEachPaymentsEventsGoInOrderAndTheCursorSkipsNone) {
       std::swap(in_flight[random() % in_flight.size()], in_flight.back());
       const bool fails = random() % 100 < seed;
       if (!fails) owed_with(in_flight.back()).pop_front();
-      window.Report(in_flight.back()->sequence(),
-                    fails ? Receipt{random() % 2 == 0 ? 500 : 0, "failed"} : Receipt{200}, now);
+      window.Report(
+          in_flight.back()->sequence(),
+          fails ? DeliveryResult{random() % 2 == 0 ? 500 : 0, "failed"} : DeliveryResult{200}, now);
       in_flight.pop_back();
       for (const auto& [payment, sequences] : owed)
         ASSERT_TRUE(sequences.empty() || sequences.front() > window.delivered()) << seed;

@@ -1,0 +1,97 @@
+-- This and the next three run while the replicas of an earlier release serve; 0014 shuts those out.
+
+ALTER TYPE payment_status ADD VALUE 'REQUIRES_ACTION';
+
+-- Who may charge each of a processor's customers. It spans users, so Citus does not distribute it.
+CREATE TABLE customers (
+  account text COLLATE "C" NOT NULL,
+  -- SHA-256 of the processor's id, so that the row can outlast a redaction.
+  hash bytea NOT NULL,
+  -- The first who paid with it. Several only if they had all done so before this table was made.
+  users text[] NOT NULL,
+  PRIMARY KEY (account, hash)
+);
+
+-- The payment that an event is about, or whose refund or dispute it is about.
+ALTER TABLE pending_events ADD payment_id text COLLATE "C";
+ALTER TABLE events ADD payment_id text COLLATE "C";
+
+-- Background work that any replica may lease.
+CREATE TABLE jobs (
+  created_at timestamptz NOT NULL,
+  -- When a replica may next take it: as planned, after a backoff, or at the end of a lease. NULL for
+  -- an operation that the processor has accepted, and that waits for its final word.
+  due_at timestamptz,
+  -- Of an operation. After this, no request is sent that could begin to move its money.
+  begin_by timestamptz,
+  -- Random, from a claim until its record. Only a record that carries it counts.
+  lease bigint,
+  -- Leases since it last got anywhere.
+  tries bigint NOT NULL DEFAULT 0,
+  -- Lowest first; see Priority in jobs/job.h.
+  priority bigint NOT NULL,
+  -- These two are an operation's.
+  amount bigint NOT NULL DEFAULT 0,
+  is_preparing boolean NOT NULL DEFAULT false,
+  -- It has been asked for since the lease began, so what that finds may be too old.
+  wanted_again boolean NOT NULL DEFAULT false,
+  -- Empty if it is no user's.
+  user_id text COLLATE "C" NOT NULL,
+  kind text COLLATE "C" NOT NULL,
+  subject text COLLATE "C" NOT NULL,
+  account text COLLATE "C" NOT NULL,
+  last_error text NOT NULL DEFAULT '',
+  -- The rest are an operation's; see domain/operation.h.
+  payment_id text COLLATE "C" NOT NULL DEFAULT '',
+  operation_id text NOT NULL DEFAULT '',
+  action text NOT NULL DEFAULT '',
+  processor_reference text COLLATE "C" NOT NULL DEFAULT '',
+  PRIMARY KEY (user_id, kind, subject)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000,
+        autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
+CREATE INDEX jobs_by_turn ON jobs (kind, account, priority, user_id, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX jobs_by_due_time ON jobs (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX jobs_by_processor_reference ON jobs (processor_reference) WHERE processor_reference <> '';
+CREATE INDEX unsent_charges ON jobs (begin_by) WHERE action = 'charge' AND (is_preparing OR tries = 0);
+CREATE INDEX polls_that_fail ON jobs (tries) WHERE kind = 'poll' AND tries > 10;
+COMMENT ON TABLE jobs IS 'Oncepay: by user';
+
+-- What processors have said unasked, for as long as it may come again.
+CREATE TABLE inbox (
+  received_at timestamptz NOT NULL,
+  account text COLLATE "C" NOT NULL,
+  id text COLLATE "C" NOT NULL,
+  attempt_reference text COLLATE "C" NOT NULL DEFAULT '',
+  -- 'attempt', 'refund' or 'dispute' until its word has been applied. NULL for a mere hint.
+  about text,
+  -- The word: what that now is, its amount, the processor's id for it, and ours for the operation or
+  -- the refund. The code is a failure's, or a dispute's reason. A hold or a dispute has a deadline.
+  state text,
+  amount bigint,
+  reference text,
+  local_id text,
+  code text,
+  message text,
+  expires_at timestamptz,
+  inquiry boolean,
+  withdrawn_amount bigint,
+  PRIMARY KEY (account, id)
+);
+CREATE INDEX inbox_by_age ON inbox (received_at);
+CREATE INDEX unapplied_words ON inbox (attempt_reference) WHERE about IS NOT NULL;
+
+-- How far each recurring pass over a processor's lists has come.
+CREATE TABLE syncs (
+  -- When the last whole pass began, and the one under way.
+  synced_at timestamptz NOT NULL DEFAULT now(),
+  pass_began_at timestamptz DEFAULT now(),
+  -- See SyncPlace in processing/sync_jobs.h.
+  period_start timestamptz NOT NULL DEFAULT 'epoch',
+  period_end timestamptz NOT NULL DEFAULT 'epoch',
+  stage bigint NOT NULL DEFAULT 0,
+  after_time timestamptz NOT NULL DEFAULT 'epoch',
+  after_user text NOT NULL DEFAULT '',
+  after_id text NOT NULL DEFAULT '',
+  -- The account and the list, such as 'stripe changes'.
+  name text PRIMARY KEY
+) WITH (fillfactor = 10);

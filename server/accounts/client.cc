@@ -1,0 +1,79 @@
+#include "accounts/client.h"
+
+namespace oncepay {
+namespace {
+
+std::optional<RateLimits> RateOf(const AccountClient::Options& options) {
+  std::optional<RateLimits> rate = options.adapter.DocumentedRate(options.credentials);
+  if (rate && options.rate) rate->in_all = rate->for_an_endpoint = *options.rate;
+  return rate;
+}
+
+}  // namespace
+
+AccountClient::AccountClient(Options options, HttpClient& http)
+    : options_(std::move(options)),
+      http_(http),
+      rate_(RateOf(options_)),
+      throttle_(rate_.value_or(RateLimits{1, 1})),
+      credentials_(options_.credentials) {}
+
+Context AccountClient::NewContext(absl::Time deadline, std::string resource_id,
+                                  Throttle::Rank rank) {
+  const absl::MutexLock lock(mutex_);
+  return {credentials_,
+          http_,
+          throttle_,
+          rank,
+          deadline,
+          key_was_refused_,
+          public_url_,
+          options_.action_timeout,
+          std::move(resource_id)};
+}
+
+KeyQuestions AccountClient::Questions(const ProcessorCredentials& credentials,
+                                      absl::Duration timeout) const {
+  KeyQuestions questions{name(), adapter().IsLive(credentials)};
+  if (!adapter().abilities().can_identify) return questions;
+  // They are too few for the rate, and a refusal says nothing of the key in use.
+  const auto ask = [this, credentials, timeout](auto method, const auto&... arguments) {
+    Throttle throttle({1, 1});
+    std::atomic<bool> was_refused = false;
+    const Context context{credentials,           http_,      throttle, Throttle::Rank::kRead,
+                          absl::Now() + timeout, was_refused};
+    return BlockOn((adapter().*method)(context, arguments...));
+  };
+  questions.read_identity = [ask] { return ask(&Adapter::ReadIdentity); };
+  questions.knows_payment = [ask](const std::string& reference) {
+    return ask(&Adapter::Knows, reference);
+  };
+  return questions;
+}
+
+ProcessorCredentials AccountClient::credentials() const {
+  const absl::MutexLock lock(mutex_);
+  return credentials_;
+}
+
+void AccountClient::SetCredentials(ProcessorCredentials credentials) {
+  const absl::MutexLock lock(mutex_);
+  credentials_ = std::move(credentials);
+}
+
+void AccountClient::SetPublicUrl(std::string url) {
+  const absl::MutexLock lock(mutex_);
+  public_url_ = std::move(url);
+}
+
+std::string AccountClient::proven_id() const {
+  const absl::MutexLock lock(mutex_);
+  return proven_id_;
+}
+
+void AccountClient::SetProvenId(std::string id) {
+  const absl::MutexLock lock(mutex_);
+  proven_id_ = std::move(id);
+}
+
+}  // namespace oncepay

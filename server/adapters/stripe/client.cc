@@ -1,0 +1,64 @@
+#include "adapters/stripe/client.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/limits.h"
+#include "telemetry/log.h"
+
+namespace oncepay {
+namespace {
+
+// As Stripe counts its limits: the method, and the path without its id.
+std::string EndpointOf(const StripeRequest& request) {
+  std::vector<std::string_view> parts = absl::StrSplit(request.path, '/');
+  if (parts.size() > 1) parts[1] = "";
+  return absl::StrCat(request.method, " ", absl::StrJoin(parts, "/"));
+}
+
+HttpRequest ToHttp(const Context& context, const StripeRequest& request) {
+  const ProcessorCredentials& credentials = context.credentials;
+  HttpRequest http{
+      .url = absl::StrCat(absl::StripSuffix(credentials.url, "/"), "/v1/", request.path),
+      .method = request.method,
+      .headers = {"Authorization: Bearer " + credentials.api_key,
+                  "Stripe-Version: 2026-12-16.endive"},
+      .deadline = context.deadline};
+  if (!request.key.empty()) {
+    http.headers.push_back("Idempotency-Key: " + request.key);
+    http.body = EncodeForm(request.form);
+  } else if (!request.form.empty()) {
+    http.url = AddToQuery(http.url, request.form);
+  }
+  return http;
+}
+
+StripeResult Heed(const Context& context, const absl::StatusOr<HttpResponse>& response) {
+  StripeResult result = StripeResult::Of(response);
+  // A lock time-out concerns one object, and says nothing of the rate.
+  if (result.http_status == 429 && result.code != "lock_timeout")
+    context.throttle.NoteRefusal(absl::Now());
+  if (result.http_status == 401) context.key_was_refused = true;
+  if (response.ok()) {
+    Log(result.ok() ? Level::kDebug : Level::kInfo, "the processor answered",
+        {{"resource_id", context.resource_id},
+         {"answer", result.error},
+         {"processor_request_id",
+          std::string_view(response->request_id).substr(0, limits::kName)}});
+  }
+  return result;
+}
+
+}  // namespace
+
+Task<StripeResult> SendToStripe(const Context& context, const StripeRequest& request) {
+  if (!co_await context.throttle.AwaitTurn(context.http, context.rank, EndpointOf(request),
+                                           context.deadline))
+    co_return StripeResult{.error = "the request's turn under the processor's rate did not come"};
+  if (absl::Now() >= request.send_by)
+    co_return StripeResult{.error = "the request's turn came too late"};
+  co_return Heed(context, co_await context.http.Send(ToHttp(context, request)));
+}
+
+}  // namespace oncepay

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "adapters/stripe/client.h"
+
+namespace oncepay {
+
+using IntentAnswer = StripeAnswer<StripeIntent>;
+
+// An attempt's PaymentIntent. Only `canceled` ends one: after a decline, whoever holds its client
+// secret can pay it again. So no failure is reported before the intent has been canceled.
+struct IntentAtStripe {
+  Task<IntentAnswer> Get() const;
+  // Under a new key each time: it is harmless twice, and an old key may be stuck on an error.
+  Task<IntentAnswer> Cancel(bool abandons) const;
+  // What an answer that holds the intent means. `refusal` counts only if the intent is not where
+  // the operation meant to take it.
+  Task<Report> Conclude(IntentAnswer answer, StripeFailure refusal = StripeFailure()) const;
+  // Fails the attempt, unless the payer has been quicker.
+  Task<Report> Abandon(StripeFailure failure) const;
+
+  static bool IsAbandoned(const StripeIntent& intent);
+
+  const Context& context;
+  const pb::Payment& payment;
+  std::string id;
+  // Absent for a poll.
+  std::optional<OperationKind> kind;
+};
+
+Outcome OutcomeOfRefund(const StripeRefund& refund);
+
+}  // namespace oncepay

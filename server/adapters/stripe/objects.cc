@@ -1,0 +1,192 @@
+
+#include "adapters/stripe/objects.h"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/limits.h"
+
+namespace oncepay {
+namespace {
+
+using Json = nlohmann::json;
+
+const Json& Member(const Json& json, const char* name) {
+  static const Json none;
+  return json.is_object() && json.contains(name) ? json[name] : none;
+}
+
+// Ids and codes go into URLs, logs and rows, so nothing but a plain word is taken.
+std::string Word(const Json& json, const char* name, std::string_view signs = "_") {
+  const auto* text = Member(json, name).get_ptr<const std::string*>();
+  const bool plain =
+      text != nullptr && text->size() <= limits::kName && std::ranges::all_of(*text, [&](char c) {
+        return absl::ascii_isalnum(c) || absl::StrContains(signs, c);
+      });
+  return plain ? *text : "";
+}
+
+int64_t Signed(const Json& json, const char* name) {
+  const Json& number = Member(json, name);
+  return number.is_number_integer() ? number.get<int64_t>() : 0;
+}
+
+int64_t Number(const Json& json, const char* name) {
+  return std::max<int64_t>(Signed(json, name), 0);
+}
+
+// Of a member that is an id, or else expanded.
+std::string IdIn(const Json& json, const char* name) {
+  return Word(json, name) + Word(Member(json, name), "id");
+}
+
+int64_t Seconds(const Json& json, const char* name) {
+  constexpr int64_t kYear9999 = 253'370'764'800;
+  return Number(json, name) < kYear9999 ? Number(json, name) : 0;
+}
+
+// One line, cut at a character's start.
+std::string Sentence(const Json& json) {
+  std::string text = json.is_string() ? json.get<std::string>() : "";
+  size_t end = std::min(text.size(), limits::kFailureMessage);
+  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
+  text.resize(end);
+  std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
+  return text;
+}
+
+std::string WebUrl(const Json& json) {
+  const std::string url = json.is_string() ? json.get<std::string>() : "";
+  const bool is_plain =
+      url.size() <= 2 * limits::kUrl && std::ranges::all_of(url, absl::ascii_isgraph);
+  return is_plain && (url.starts_with("https://") || url.starts_with("http://")) ? url : "";
+}
+
+std::string CodeOf(const Json& error) {
+  std::string code = Word(error, "code");
+  // Its decline_code says only that we could not handle that.
+  if (code == "authentication_required") return code;
+  if (code == "payment_intent_authentication_failure" || code == "authentication_failure")
+    return "authentication_failed";
+  for (const char* name : {"decline_code", "code", "type"}) {
+    if (std::string word = Word(error, name); !word.empty()) return word;
+  }
+  return "";
+}
+
+// Those that `source` has expanded, and that name it by its id alone.
+std::vector<StripeTransaction> TransactionsOf(const Json& source) {
+  std::vector<StripeTransaction> transactions;
+  const auto add = [&](Json transaction) {
+    if (!transaction.is_object()) return;
+    transaction["source"] = source;
+    transactions.push_back(StripeTransaction::From(transaction));
+  };
+  add(Member(source, "balance_transaction"));
+  add(Member(source, "failure_balance_transaction"));
+  for (const Json& transaction : Member(source, "balance_transactions")) add(transaction);
+  return transactions;
+}
+
+std::optional<int64_t> Scale(int64_t amount, bool multiply, bool divide) {
+  if (multiply)
+    return amount <= std::numeric_limits<int64_t>::max() / 100 && amount >= 0
+               ? std::optional(amount * 100)
+               : std::nullopt;
+  if (divide) return amount % 100 == 0 ? std::optional(amount / 100) : std::nullopt;
+  return amount;
+}
+
+bool HasExtraDecimals(std::string_view currency) { return currency == "ISK" || currency == "UGX"; }
+
+}  // namespace
+
+StripeError StripeError::From(const Json& json) {
+  return {
+      Word(json, "type"), Word(json, "code"), {CodeOf(json), Sentence(Member(json, "message"))}};
+}
+
+StripeRecord StripeRecord::From(const Json& json) {
+  return {Word(json, "id"), IdIn(json, "payment_method")};
+}
+
+StripeIntent StripeIntent::From(const Json& json) {
+  const Json& charge = Member(json, "latest_charge");
+  StripeIntent intent{
+      .id = Word(json, "id"),
+      .status = Word(json, "status"),
+      .failure = StripeError::From(Member(json, "last_payment_error")).failure,
+      .cancellation_reason = Word(json, "cancellation_reason"),
+      .amount_received = Number(json, "amount_received"),
+      .redirect_url = WebUrl(Member(Member(Member(json, "next_action"), "redirect_to_url"), "url")),
+      .charge_id = IdIn(json, "latest_charge"),
+      .capture_before =
+          Seconds(Member(Member(charge, "payment_method_details"), "card"), "capture_before")};
+  // A cancel clears the intent's error, but not its charge's.
+  if (intent.failure.code.empty())
+    intent.failure = {Word(charge, "failure_code"), Sentence(Member(charge, "failure_message"))};
+  if (intent.amount_received == 0 && Word(charge, "status") == "succeeded")
+    intent.amount_received = Number(charge, "amount_captured");
+  return intent;
+}
+
+StripeTransaction StripeTransaction::From(const Json& json) {
+  const Json& source = Member(json, "source");
+  const int64_t captured = Number(source, "amount_captured");
+  return {.id = Word(json, "id"),
+          .created = Seconds(json, "created"),
+          .category = Word(json, "reporting_category"),
+          .currency = absl::AsciiStrToUpper(Word(json, "currency")),
+          .gross = Signed(json, "amount"),
+          .fee = Signed(json, "fee"),
+          .net = Signed(json, "net"),
+          .source_id = IdIn(json, "source"),
+          .intent_id = IdIn(source, "payment_intent"),
+          .source_currency = absl::AsciiStrToUpper(Word(source, "currency")),
+          .source_amount = captured > 0 ? captured : Number(source, "amount")};
+}
+
+StripeRefund StripeRefund::From(const Json& json) {
+  return {Word(json, "id"),
+          Word(json, "status"),
+          Word(Member(json, "metadata"), "oncepay_id"),
+          Number(json, "amount"),
+          Word(json, "failure_reason"),
+          TransactionsOf(json)};
+}
+
+StripeDispute StripeDispute::From(const Json& json) {
+  return {Word(json, "id"),
+          Word(json, "status"),
+          Number(json, "amount"),
+          Word(json, "reason"),
+          Seconds(Member(json, "evidence_details"), "due_by"),
+          TransactionsOf(json)};
+}
+
+StripeEvent StripeEvent::From(const Json& json) {
+  const std::string type = Word(json, "type", "._");
+  const Json& snapshot = Member(Member(json, "data"), "object");
+  const Json& subject = snapshot.is_null() ? Member(json, "related_object") : snapshot;
+  return {Word(json, "id"), Seconds(json, "created"), type,
+          Word(subject, absl::StrContains(type, "payment_intent.") ? "id" : "payment_intent"),
+          Member(subject, "captured") != false};
+}
+
+StripePayout StripePayout::From(const Json& json) {
+  return {Word(json, "id"), Word(json, "reconciliation_status")};
+}
+
+std::optional<int64_t> ToStripeAmount(int64_t amount, std::string_view currency) {
+  return Scale(amount, HasExtraDecimals(currency), currency == "MGA");
+}
+
+std::optional<int64_t> FromStripeAmount(int64_t amount, std::string_view currency) {
+  return Scale(amount, currency == "MGA", HasExtraDecimals(currency));
+}
+
+}  // namespace oncepay

@@ -1,0 +1,95 @@
+#include "adapters/stripe/stripe.h"
+
+#include "absl/strings/match.h"
+#include "adapters/stripe/events.h"
+#include "adapters/stripe/lines.h"
+#include "adapters/stripe/read.h"
+#include "adapters/stripe/send.h"
+
+namespace oncepay {
+namespace {
+
+class Stripe final : public Adapter {
+ public:
+  Abilities abilities() const override {
+    return {.capacity = 64,
+            .prepares_charges = true,
+            .can_identify = true,
+            .can_read = true,
+            .changes_kept_for = absl::Hours(30 * 24),
+            .lists_lines = true,
+            .lists_late_by = absl::Minutes(2),
+            // An account with few payments gets 10,000 a month, and the sync takes 8,900 of them.
+            .rations_reads = true};
+  }
+
+  // Whatever the URL.
+  bool IsLive(const ProcessorCredentials& credentials) const override {
+    return absl::StrContains(credentials.api_key, "_live_");
+  }
+
+  // A little under the limits that Stripe documents, since requests bunch up on their way.
+  std::optional<RateLimits> DocumentedRate(const ProcessorCredentials& credentials) const override {
+    return RateLimits{IsLive(credentials) ? 96.0 : 24.0, 24};
+  }
+
+  Task<Report> Send(const Context& context, const Operation& operation, const Attempt& attempt,
+                    const pb::Payment& payment) const override {
+    return SendOperationToStripe(context, operation, attempt, payment);
+  }
+
+  absl::StatusOr<std::vector<Notification>> ParseWebhook(
+      const ProcessorCredentials& credentials, const RestRequest& request) const override {
+    return ParseStripeWebhook(credentials, request);
+  }
+
+  Task<absl::StatusOr<std::string>> ReadIdentity(const Context& context) const override {
+    const auto account = co_await AskStripe<StripeRecord>(context, StripeRequest("GET", "account"));
+    if (account.ok() || account.http_status == 403) co_return account.object.id;
+    if (account.http_status == 401) co_return absl::UnauthenticatedError(account.error);
+    co_return absl::UnavailableError(account.error);
+  }
+
+  Task<absl::StatusOr<bool>> Knows(const Context& context,
+                                   const std::string& reference) const override {
+    const auto intent = co_await AskStripe<StripeIntent>(
+        context, StripeRequest("GET", "payment_intents/" + reference));
+    if (intent.ok() || absl::IsNotFound(intent.ToStatus())) co_return intent.ok();
+    co_return intent.ToStatus();
+  }
+
+  Task<absl::StatusOr<Observation>> Read(const Context& context,
+                                         const PaymentRecords& records) const override {
+    return ReadAtStripe(context, records);
+  }
+
+  Task<absl::StatusOr<ListPart<Notification>>> ListChanges(
+      const Context& context, absl::Time since, const std::string& after) const override {
+    return ListStripeEvents(context, since, after);
+  }
+
+  Task<absl::StatusOr<Lines>> ListLines(const Context& context, const Period& period,
+                                        const std::string& after) const override {
+    return ListStripeLines(context, period, after);
+  }
+
+  Task<absl::StatusOr<std::optional<Lines>>> ListPayout(const Context& context,
+                                                        const std::string& payout,
+                                                        const std::string& after) const override {
+    return ListStripePayout(context, payout, after);
+  }
+
+  Task<absl::StatusOr<std::vector<StatementLine>>> LinesOf(
+      const Context& context, const PaymentRecords& records) const override {
+    return StripeLinesOf(context, records);
+  }
+};
+
+}  // namespace
+
+const Adapter& StripeAdapter() {
+  static const Stripe stripe;
+  return stripe;
+}
+
+}  // namespace oncepay

@@ -1,0 +1,42 @@
+#pragma once
+
+// Transitions as table parameters, for the statements that write them.
+
+#include "domain/transition.h"
+#include "jobs/reservation.h"
+#include "payments/rows.h"
+
+namespace oncepay {
+
+// The kind of job that an operation is stored as. Its subject is the payment or the refund.
+inline constexpr std::string_view kOperationJob = "operation";
+
+// Reads {{payments/operation_columns}}. `asked` is a time on this machine's clock from before the
+// statement began.
+Operation ReadOperation(const Row& row, absl::Time asked);
+
+struct OwnedTransition {
+  OwnedTransition(std::string owner, Transition taken);
+
+  bool OwesOperation() const { return transition.operation && !transition.operation->is_accepted; }
+
+  std::string user;
+  Transition transition;
+  // As answers and events hold them. The second is set for a refund or a dispute.
+  std::string resource;
+  std::optional<std::string> related_payment;
+};
+using Transitions = std::vector<const OwnedTransition*>;
+
+// Each of these adds columns to `@changes`, which has a row for each transition.
+// `user_id`, and `subject`: the id of its payment, refund or dispute. It comes first.
+Params Naming(const Transitions& transitions);
+// The fields of its refund or its dispute, or with `of_payment`, of its payment.
+void AddFields(const Transitions& transitions, bool of_payment, Fields fields, Params& params);
+// What {{payments/new_events}} needs.
+void AddEvents(const Transitions& transitions, Params& params);
+// What {{payments/new_jobs}} needs. It leases the operations for which `reservation` has room.
+void AddOperations(const Transitions& transitions, Priority priority, Reservation& reservation,
+                   Params& params);
+
+}  // namespace oncepay

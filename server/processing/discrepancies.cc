@@ -1,0 +1,82 @@
+
+#include "processing/discrepancies.h"
+
+#include "base/crypto.h"
+#include "base/errors.h"
+#include "processing/processing_sql.h"
+#include "telemetry/log.h"
+
+namespace oncepay {
+
+std::string NewDiscrepancy::id() const {
+  return DerivedId("dcy_", absl::StrCat(processor, " ", found.kind, " ", payment.second, " ",
+                                        line_id.empty() ? found.processor_reference : line_id));
+}
+
+absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepancy) {
+  const Discrepancy& found = discrepancy.found;
+  return session.Run(
+      processing_sql::kRecordDiscrepancy,
+      Params()
+          .Set("id", discrepancy.id())
+          .Set("kind", found.kind)
+          .Set("moved_at", found.time)
+          .Set("processor_amount", found.processor_amount)
+          .Set("expected_amount", found.expected_amount)
+          .Set("reference", found.processor_reference)
+          .Set("processor", discrepancy.processor)
+          .Set("user_id", discrepancy.payment.first)
+          .Set("payment_id", discrepancy.payment.second)
+          .Set("currency", discrepancy.currency),
+      [&](const Row&) {
+        Log(Level::kError,
+            "the processor's statement may differ from ours; see `oncepayd discrepancies list`",
+            {{"kind", found.kind}, {"resource_id", discrepancy.payment.second}});
+      });
+}
+
+pb::Discrepancy ReadDiscrepancy(const Row& row) {
+  pb::Discrepancy shown;
+  shown.set_id(row.Text("id"));
+  shown.set_kind(row.Text("kind"));
+  shown.set_payment_id(row.Text("payment_id"));
+  shown.set_processor_reference(row.Text("processor_reference"));
+  shown.set_processor_amount(row.Int("processor_amount"));
+  shown.set_expected_amount(row.Int("expected_amount"));
+  shown.set_currency(row.Text("currency"));
+  *shown.mutable_create_time() = ToTimestamp(row.Time("created_at"));
+  if (const auto time = row.TimeOrNull("closed_at"))
+    *shown.mutable_close_time() = ToTimestamp(*time);
+  shown.set_note(row.Text("note"));
+  return shown;
+}
+
+absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool, const Period& period,
+                                                                   absl::Time found_since) {
+  return pool.Insist([&](Session& session) {
+    return session.Query(processing_sql::kOpenDiscrepancies,
+                         Params()
+                             .Set("start_time", period.start)
+                             .Set("end_time", period.end)
+                             .Set("found_since", found_since)
+                             .Set("count", kMostListedDiscrepancies),
+                         [](const Row& row) {
+                           return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id"),
+                                                  row.String("processor")};
+                         });
+  });
+}
+
+absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note) {
+  Violations violations;
+  violations.CheckRequiredText("--note", note, limits::kDescription);
+  ABSL_RETURN_IF_ERROR(violations.ToStatus());
+  bool closed = false;
+  ABSL_RETURN_IF_ERROR(pool.Run(processing_sql::kCloseDiscrepancy,
+                                Params().Set("id", id).Set("note", note),
+                                [&](const Row&) { closed = true; }));
+  if (closed) return absl::OkStatus();
+  return absl::NotFoundError("no open discrepancy has that id; see `oncepayd discrepancies list`");
+}
+
+}  // namespace oncepay

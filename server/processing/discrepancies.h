@@ -1,0 +1,43 @@
+// Where the processor's statement and ours disagree.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "adapters/adapter.h"
+#include "payments/rows.h"
+#include "postgres/pool.h"
+
+namespace oncepay {
+
+struct NewDiscrepancy {
+  // The same whenever it is found again.
+  std::string id() const;
+
+  Discrepancy found;
+  std::string processor;
+  // These are empty where they are not known.
+  OwnedId payment;
+  std::string currency;
+  // Only for a line that belongs to no payment.
+  std::string line_id;
+};
+
+// One that has been closed stays so, unless its amounts have changed.
+absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepancy);
+
+pb::Discrepancy ReadDiscrepancy(const Row& row);
+
+struct OpenDiscrepancy {
+  pb::Discrepancy shown;
+  std::string user;
+  std::string processor;
+};
+inline constexpr int64_t kMostListedDiscrepancies = 1000;
+// Those whose money moved in that period, or that were found since then. Oldest first.
+absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(
+    Pool& pool, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()},
+    absl::Time found_since = absl::InfiniteFuture());
+absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note);
+
+}  // namespace oncepay

@@ -1,0 +1,28 @@
+-- name: store_notifications
+-- Stripe sends a webhook again for three days. A word that still waits is kept for much longer.
+WITH forgotten AS (
+  DELETE FROM inbox WHERE (account, id) IN (
+    SELECT account, id FROM inbox
+    WHERE received_at < now() - interval '4 days' AND id <> ALL (@news.id)
+      AND (about IS NULL OR received_at < now() - interval '90 days')
+    ORDER BY received_at LIMIT 1000 FOR UPDATE SKIP LOCKED)
+),
+stored AS (
+  INSERT INTO inbox (received_at, account, id, attempt_reference, about, state, amount, reference,
+                     local_id, code, message, expires_at, inquiry, withdrawn_amount)
+  SELECT now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
+         message, expires_at, inquiry, withdrawn_amount
+  FROM @news ORDER BY id
+  ON CONFLICT DO NOTHING
+  RETURNING id
+)
+SELECT position FROM @news WHERE id IN (SELECT id FROM stored)
+
+-- name: read_unapplied
+SELECT now(), * FROM inbox
+WHERE account = @account AND attempt_reference = ANY (@wanted.reference) AND about IS NOT NULL
+ORDER BY received_at
+
+-- name: mark_applied
+-- The message goes, since a redaction does not reach it here.
+UPDATE inbox SET about = NULL, message = '' WHERE account = @account AND id = ANY (@applied.id)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "payments/unit_of_work.h"
+#include "processing/discrepancies.h"
+#include "processing/records.h"
+
+namespace oncepay {
+
+// Where an operation is: its payment, and the payment or the refund that waits for it.
+struct OperationPlace {
+  OwnedId payment;
+  std::string resource_id;
+};
+
+// Takes the processor's word into the payments that one transaction has locked, with all that
+// follows: events, ended operations, discrepancies and later polls.
+class Observations {
+ public:
+  // With all that an observation of any kind needs.
+  static absl::StatusOr<Observations> Lock(Session& session, const std::vector<OwnedId>& payments);
+  // With only what the answers to these operations need.
+  static absl::StatusOr<Observations> LockToAnswer(Session& session,
+                                                   const std::vector<OperationPlace>& places);
+
+  // Null if there is no such payment.
+  const pb::Payment* Find(const OwnedId& payment) const { return work_.Find(payment); }
+  std::optional<LockedOperation> OperationAt(const OperationPlace& place) const {
+    return work_.OperationOf({place.payment.first, place.resource_id});
+  }
+
+  // Returns whether it has come too early, and must be given again later.
+  absl::StatusOr<bool> Observe(const OwnedId& payment, const Observation& observation);
+  // Ends or accepts the operation there.
+  absl::Status Answer(const OperationPlace& place, const Outcome& outcome);
+
+  absl::Status Write(Session& session) const;
+
+ private:
+  explicit Observations(UnitOfWork work) : work_(std::move(work)) {}
+
+  UnitOfWork work_;
+  RecordsById records_;
+  std::vector<NewDiscrepancy> discrepancies_;
+  std::vector<WantedJob> polls_;
+};
+
+}  // namespace oncepay

@@ -1,0 +1,47 @@
+-- name: load_operations
+-- None is sent once its account has another id, or has gone.
+WITH proof AS MATERIALIZED (SELECT now() FROM accounts WHERE id = @account_id),
+held AS MATERIALIZED (
+  SELECT position, j.payment_id, {{payments/operation_columns}} FROM @leases JOIN jobs j ON {{jobs/is_leased}}
+)
+SELECT proof.now, held.*, {{payments/payment_columns}}
+FROM proof, held JOIN payments p ON p.user_id = held.user_id AND p.id = held.payment_id
+/*citus WHERE p.user_id = ANY (@leases.user_id) */
+
+-- name: record_steps
+-- With no reference, the processor has paused it.
+WITH leases AS MATERIALIZED (SELECT *, now() FROM @leases)
+UPDATE jobs j
+SET processor_reference = coalesce(reference, processor_reference),
+    is_preparing = is_preparing AND reference IS NULL,
+    begin_by = CASE WHEN reference IS NULL THEN leases.now ELSE begin_by END
+FROM leases WHERE {{jobs/is_leased}}
+
+-- name: expired_charges
+SELECT user_id, subject FROM jobs
+WHERE action = 'charge' AND (is_preparing OR tries = 0) AND begin_by <= now() LIMIT @count
+
+-- name: lapsed_holds
+-- Newest first, so that holds which the processor keeps for longer hide no other.
+SELECT user_id, id FROM payments
+WHERE status = 'AUTHORIZED' AND capture_expires_at <= now() AND processor = @account
+ORDER BY capture_expires_at DESC LIMIT 500
+
+-- name: measure_backlog
+SELECT now(),
+       coalesce((SELECT min(created_at) FROM jobs WHERE kind = 'operation' AND due_at IS NOT NULL), now()) AS oldest,
+       (SELECT count(*) FROM jobs WHERE kind = 'poll' AND tries > 10) AS unreadable,
+       (SELECT count(*) FROM discrepancies WHERE closed_at IS NULL) AS discrepancies
+
+-- name: list_owed
+SELECT now(), {{payments/operation_columns}}, j.payment_id, p.currency, j.account, j.created_at,
+       j.last_error, j.lease IS NOT NULL AND j.due_at > now() AS being_sent
+FROM jobs j JOIN payments p ON p.user_id = j.user_id AND p.id = j.payment_id
+WHERE j.kind = 'operation' AND j.due_at IS NOT NULL AND @id IN ('', j.operation_id, j.subject)
+  AND j.created_at <= now() - @older_than
+ORDER BY j.created_at LIMIT @count
+
+-- name: end_backoff
+UPDATE jobs SET due_at = now()
+WHERE user_id = @user_id AND kind = 'operation' AND subject = @subject AND lease IS NULL
+  AND due_at IS NOT NULL
