@@ -53,10 +53,12 @@ WITH {{idempotency/horizon}},
 lost AS (SELECT position FROM @keys, horizon WHERE first_sent <= time),
 {{payments/new_payments}}
 SELECT min(c.user_id) AS any_user, now, json_agg(json_build_object(
-         'position', position, 'job', j, 'event', e,
-         'payment', to_jsonb(c) - 'resource' || jsonb_build_object(
+         'position', position, 'jobs', j, 'pending_events', e,
+         'payments', to_jsonb(c) - 'resource' || jsonb_build_object(
            'created_at', now, 'updated_at', now, 'charge_expires_at', now + charge_timeout),
-         'key', json_build_object('key_hash', key_hash, 'request', request, 'expires_at', now + @ttl))
+         'idempotency_keys', CASE WHEN key_hash IS NOT NULL THEN json_build_object(
+           'created_at', now, 'expires_at', now + @ttl, 'user_id', c.user_id, 'key_hash', key_hash,
+           'resource_id', c.id, 'request', request, 'answer', c.resource) END)
        ORDER BY c.user_id COLLATE "C", key_hash) AS rows
 FROM changes c JOIN @keys USING (position) JOIN new_events e USING (position) LEFT JOIN new_jobs j USING (position),
      LATERAL (SELECT c.user_id AS id) AS users

@@ -38,6 +38,40 @@ END
 $$;
 {{postgres/distribute_new_tables}}
 
+-- name: make_insert_payments
+-- It runs on the worker of `any_user`, inserts the rows of each payment whose key is free, and returns
+-- their positions. payments/writes.sql makes those rows. Citus keeps the plan of an insert only if it
+-- names each value, so the function is made anew from the tables after every migration.
+EXECUTE (
+  SELECT format($function$
+    CREATE OR REPLACE FUNCTION insert_payments(any_user text, schema_name text, packed text)
+    RETURNS text LANGUAGE plpgsql AS $body$
+    DECLARE
+      given jsonb;
+      new_idempotency_keys record;
+      new_payments record;
+      new_pending_events record;
+      new_jobs record;
+      positions text := '';
+    BEGIN
+      PERFORM set_config('search_path', schema_name, true);
+      FOR given IN SELECT jsonb_array_elements(packed::jsonb) LOOP
+        %s
+        positions := positions || ' ' || (given ->> 'position');
+      END LOOP;
+      RETURN positions;
+    END $body$;
+    COMMENT ON FUNCTION insert_payments IS 'Oncepay: by user'$function$,
+    string_agg(format($insert$
+      IF given -> %1$L <> 'null' THEN
+        new_%1$s := jsonb_populate_record(NULL::%1$I, given -> %1$L);
+        INSERT INTO %1$I VALUES (%2$s) %3$s;
+      END IF;$insert$, target, fields, CASE WHEN rank = 1 THEN 'ON CONFLICT DO NOTHING; CONTINUE WHEN NOT FOUND' END),
+      '' ORDER BY rank))
+  FROM unnest('{idempotency_keys,payments,pending_events,jobs}'::text[]) WITH ORDINALITY AS targets (target, rank),
+       LATERAL (SELECT string_agg(format('new_%s.%I', target, attname), ', ' ORDER BY attnum) AS fields
+                FROM pg_attribute WHERE attrelid = target::regclass AND attnum > 0 AND NOT attisdropped) AS columns)
+
 -- name: distribute_new_tables
 -- Once payments is distributed, so is every table and function that a migration has marked for it.
 DO $$
@@ -60,6 +94,9 @@ BEGIN
     PERFORM create_distributed_table(name, 'user_id', colocate_with => 'payments');
     PERFORM truncate_local_data_after_distributing_table(name);
   END LOOP;
+  IF to_regclass('jobs') IS NOT NULL THEN
+    {{postgres/make_insert_payments}};
+  END IF;
   FOR routine IN
     SELECT oid FROM pg_proc
     WHERE pronamespace = own AND obj_description(oid, 'pg_proc') = 'Oncepay: by user'
