@@ -1,19 +1,21 @@
--- name: next_mover
--- The first user after this one who may have moved money, or ''. A new user has no head yet.
-SELECT coalesce(least(
-  (SELECT min(user_id) FROM pending_events WHERE user_id > @user_id),
-  (SELECT user_id FROM feed_heads h
-   WHERE user_id > @user_id AND coalesce(
-     (SELECT true FROM payments
-      WHERE user_id = h.user_id AND captured_amount > 0
-        AND captured_at >= @start_time AND captured_at < @end_time
-      ORDER BY captured_at LIMIT 1),
-     (SELECT true FROM refunds
-      WHERE user_id = h.user_id AND status <> 'PROCESSING' AND updated_at >= @start_time AND updated_at < @end_time
-      ORDER BY updated_at LIMIT 1),
-     (SELECT true FROM chargeback_movements
-      WHERE user_id = h.user_id AND moved_at >= @start_time AND moved_at < @end_time LIMIT 1))
-   ORDER BY user_id LIMIT 1)), '') AS user_id
+-- name: next_movers
+-- The first users after this one who may have moved money. A new user has no head yet.
+(SELECT DISTINCT user_id FROM pending_events p
+ WHERE user_id > @user_id AND NOT EXISTS (SELECT 1 FROM feed_heads WHERE user_id = p.user_id))
+UNION
+(SELECT user_id FROM feed_heads h
+ WHERE user_id > @user_id AND coalesce(
+   (SELECT true FROM payments
+    WHERE user_id = h.user_id AND captured_amount > 0
+      AND captured_at >= @start_time AND captured_at < @end_time
+    ORDER BY captured_at LIMIT 1),
+   (SELECT true FROM refunds
+    WHERE user_id = h.user_id AND status <> 'PROCESSING' AND updated_at >= @start_time AND updated_at < @end_time
+    ORDER BY updated_at LIMIT 1),
+   (SELECT true FROM chargeback_movements
+    WHERE user_id = h.user_id AND moved_at >= @start_time AND moved_at < @end_time LIMIT 1))
+ ORDER BY user_id LIMIT @count)
+ORDER BY user_id LIMIT @count
 
 -- name: movements
 -- With ties, so that the next part can begin after the last time.
