@@ -12,9 +12,8 @@ namespace {
 
 constexpr int64_t kEventsAtOnce = 20'000;
 constexpr int64_t kUsersAtOnce = 1000;
-constexpr absl::Duration kRound = absl::Milliseconds(250);
-
-constexpr absl::Duration kIdleRound = absl::Seconds(1);
+// Numbering costs more for each user than for each event.
+constexpr absl::Duration kRound = absl::Seconds(1);
 
 using Users = std::vector<std::string>;
 
@@ -43,7 +42,7 @@ absl::StatusOr<bool> NumberEvents(Session& session, const Users& users) {
 }
 
 Sequencer::Sequencer(Pool& pool, std::function<void()> on_numbered)
-    : pool_(pool), on_numbered_(std::move(on_numbered)), thread_(kRound, [this] { Run(); }) {}
+    : pool_(pool), on_numbered_(std::move(on_numbered)), thread_(kRound / 4, [this] { Run(); }) {}
 
 void Sequencer::Hurry(std::string user) {
   const absl::MutexLock lock(mutex_);
@@ -119,8 +118,7 @@ absl::Status Sequencer::NumberTheRest(Session& session) {
                                       Params().Set("after", last_user_).Set("count", kUsersAtOnce),
                                       [](const Row& row) { return row.String("user_id"); }));
   // Under a long snapshot, dead rows make the search slow. It may take a fiftieth of the time.
-  next_round_ = start + std::clamp((absl::Now() - start) * 50, users.empty() ? kIdleRound : kRound,
-                                   absl::Seconds(30));
+  next_round_ = start + std::clamp((absl::Now() - start) * 50, kRound, absl::Seconds(30));
   last_user_ = std::cmp_less(users.size(), kUsersAtOnce) ? "" : users.back();
   // So that the limit does not always stop at the same user.
   std::ranges::sort(users, {}, [&](const std::string& user) { return absl::HashOf(user, start); });

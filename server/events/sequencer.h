@@ -11,9 +11,8 @@
 
 namespace oncepay {
 
-// Numbers pending events: at once for a user whose feed is being read, and up to four times a
-// second for the rest. Any number of replicas may do so, since each feed's head is locked
-// meanwhile.
+// Numbers pending events: at once for a user whose feed is being read, and once a second for the
+// rest. Any number of replicas may do so, since each feed's head is locked meanwhile.
 class Sequencer {
  public:
   // `on_numbered` is called once what was hurried has been numbered.

@@ -51,6 +51,7 @@ void Waiters::Check() {
       return waits_[group.front()].*field;
     });
   };
+  const absl::Time start = absl::Now();
   std::vector<bool> changed(waits_.size());
   const auto check = [&](Session& session) {
     return session.Run(
@@ -83,7 +84,9 @@ void Waiters::Check() {
     }
   }
   // A check costs in proportion to the waits, and a busy replica would ask for one at every commit.
-  absl::SleepFor(absl::Microseconds(20) * static_cast<int64_t>(waits_.size()));
+  // On Citus it also visits every shard.
+  absl::SleepFor(std::max(absl::Microseconds(20) * static_cast<int64_t>(waits_.size()),
+                          std::min(now - start - absl::Milliseconds(5), absl::Milliseconds(100))));
 }
 
 }  // namespace oncepay
