@@ -9,12 +9,34 @@ CREATE TABLE customers (
   hash bytea NOT NULL,
   -- The first who paid with it. Several only if they had all done so before this table was made.
   users text[] NOT NULL,
-  PRIMARY KEY (account, hash)
+  PRIMARY KEY (hash, account)
 );
 
 -- The payment that an event is about, or whose refund or dispute it is about.
 ALTER TABLE pending_events ADD payment_id text COLLATE "C";
 ALTER TABLE events ADD payment_id text COLLATE "C";
+
+-- The attempts of each payment that authorizes first, as far as they are searched for or guarded. The
+-- payment's row has the rest.
+CREATE TABLE attempts (
+  -- When its payment must be routed again if no word comes.
+  due_at timestamptz,
+  has_fallback boolean NOT NULL,
+  -- It stays so, even if its hold is released later.
+  was_chosen boolean NOT NULL DEFAULT false,
+  user_id text COLLATE "C" NOT NULL,
+  id text COLLATE "C" NOT NULL,
+  payment_id text COLLATE "C" NOT NULL,
+  account text COLLATE "C" NOT NULL,
+  processor_reference text COLLATE "C" NOT NULL DEFAULT '',
+  -- What a payment's would be if this were its only attempt.
+  status text NOT NULL,
+  PRIMARY KEY (id, user_id)
+);
+CREATE UNIQUE INDEX attempts_one_chosen ON attempts (user_id, payment_id) WHERE was_chosen;
+CREATE INDEX attempts_by_processor_reference ON attempts (processor_reference) WHERE processor_reference <> '';
+CREATE INDEX attempts_by_due_time ON attempts (due_at) WHERE due_at IS NOT NULL;
+COMMENT ON TABLE attempts IS 'Oncepay: by user';
 
 -- Background work that any replica may lease.
 CREATE TABLE jobs (
@@ -72,6 +94,7 @@ CREATE TABLE inbox (
   local_id text,
   code text,
   message text,
+  advice bigint,
   expires_at timestamptz,
   inquiry boolean,
   withdrawn_amount bigint,
@@ -92,6 +115,6 @@ CREATE TABLE syncs (
   after_time timestamptz NOT NULL DEFAULT 'epoch',
   after_user text NOT NULL DEFAULT '',
   after_id text NOT NULL DEFAULT '',
-  -- The account and the list, such as 'stripe changes'.
+  -- The account and the list, such as 'stripe changes'; or 'movements', which is all accounts'.
   name text PRIMARY KEY
 ) WITH (fillfactor = 10);

@@ -6,7 +6,28 @@ UPDATE oldest_release SET version = '0.3.0';
 -- The fields that a redaction has erased from the request, with spaces between.
 ALTER TABLE idempotency_keys ADD erased_fields text;
 
-ALTER TABLE payments ADD charge_expires_at timestamptz;
+ALTER TABLE payments
+  ADD charge_expires_at timestamptz,
+  ADD authorizes_first boolean NOT NULL DEFAULT false,
+  -- NULL for the account that is named after its processor.
+  ADD account text COLLATE "C",
+  ADD failure_advice text,
+  -- As the API shows them. NULL where the other columns say it all.
+  ADD attempts jsonb,
+  ADD fallbacks jsonb;
+
+-- It has the captures that failed after they had succeeded, too.
+ALTER TABLE chargeback_movements ADD is_failed_capture boolean NOT NULL DEFAULT false;
+
+ALTER TABLE discrepancies RENAME processor TO account;
+ALTER TABLE payouts RENAME processor TO account;
+ALTER TABLE processor_senders RENAME processor TO account;
+ALTER TABLE comparisons RENAME processor TO account;
+ALTER TABLE comparisons
+  -- When the earliest money moved that has yet to be compared.
+  ADD moved_at timestamptz NOT NULL DEFAULT '-infinity',
+  -- Its lines have until then to come.
+  ADD waits_until timestamptz;
 
 -- A replica that has yet to see the new version cannot write or send anything without the old names
 -- of these columns, or the tables that are dropped below.
@@ -33,10 +54,17 @@ CREATE TABLE signing_key (
 
 -- One merchant account at one processor. Payments and jobs hold its name.
 CREATE TABLE accounts (
+  created_at timestamptz NOT NULL DEFAULT now(),
   -- Payments from before this time may be those of another merchant account.
   adopted_at timestamptz,
   -- Every line of the processor's statement from before this time has been fetched.
   lines_through timestamptz,
+  priority bigint NOT NULL DEFAULT 0,
+  -- Requests a second, in place of --processor-rate.
+  rate bigint,
+  -- How often a command has changed it.
+  revision bigint NOT NULL DEFAULT 0,
+  disabled boolean NOT NULL DEFAULT false,
   -- NULL until a key has shown which it is.
   live boolean,
   -- A key that may not read its account has proved to be another's, so no such key is trusted.
@@ -47,8 +75,14 @@ CREATE TABLE accounts (
   id text NOT NULL DEFAULT gen_random_uuid(),
   -- The processor's ids for the account, and for one of its payments. Empty until they are known.
   identity text NOT NULL DEFAULT '',
-  known_payment text NOT NULL DEFAULT ''
+  known_payment text NOT NULL DEFAULT '',
+  -- Empty: all.
+  users jsonb NOT NULL DEFAULT '[]',
+  currencies jsonb NOT NULL DEFAULT '[]',
+  -- See accounts/sealing.h. NULL for an account that flags describe, and empty for a sandbox.
+  sealed_credentials bytea
 );
+CREATE UNIQUE INDEX accounts_one_per_merchant ON accounts (processor, identity) WHERE identity <> '';
 INSERT INTO accounts (name, processor, live)
 SELECT processor, processor, CASE processor WHEN 'sandbox' THEN false END
 FROM payments WHERE processor <> '' GROUP BY processor;
@@ -87,7 +121,7 @@ INSERT INTO jobs (created_at, due_at, begin_by, lease, tries, priority, amount, 
                   subject, account, last_error, payment_id, operation_id, action, processor_reference)
 SELECT o.created_at, due_at,
        CASE WHEN is_charge THEN now() + CASE WHEN bulk OR off_session THEN interval '24 hours' ELSE '10 minutes' END END,
-       CASE WHEN leased THEN 1 END, attempts, bulk::int * 2, o.amount, is_charge AND o.processor = 'stripe' AND o.processor_reference = '',
+       CASE WHEN leased THEN 1 END, o.attempts, bulk::int * 2, o.amount, is_charge AND o.processor = 'stripe' AND o.processor_reference = '',
        o.user_id, 'operation', resource_id, o.processor, last_error, payment_id, o.id,
        CASE WHEN is_charge THEN 'charge' ELSE kind END, o.processor_reference
 FROM (SELECT *, starts_with(kind, 'charge') AS is_charge FROM operations) AS o
@@ -116,11 +150,13 @@ INSERT INTO inbox (received_at, account, id) SELECT received_at, processor, id F
 -- A pass that was under way begins again. The cursor of changes began with two times in seconds, and
 -- that of lines with a stage, which was 4 once it was done, and two times in microseconds.
 INSERT INTO syncs (synced_at, pass_began_at, name, stage, period_start, period_end)
-SELECT synced_at, pass_began_at, name, CASE WHEN is_lines AND parts[1] = '4' THEN 4 ELSE 0 END,
+SELECT synced_at, pass_began_at, name, CASE WHEN is_lines AND parts[1] = '4' THEN 3 ELSE 0 END,
        to_timestamp(CASE WHEN is_lines THEN parts[2]::numeric / 1e6 ELSE parts[1]::numeric END),
        to_timestamp(CASE WHEN is_lines THEN parts[3]::numeric / 1e6 ELSE parts[2]::numeric END)
 FROM (SELECT *, string_to_array(cursor, ' ') AS parts, name LIKE '% lines' AS is_lines
       FROM processor_cursors WHERE cursor <> '') AS cursors;
+INSERT INTO syncs (name, period_start)
+SELECT 'movements', min(period_start) FROM syncs WHERE name LIKE '% lines' HAVING count(*) > 0;
 
 UPDATE disputes SET withdrawn_amount = amount WHERE NOT inquiry AND status IN ('OPEN', 'LOST');
 

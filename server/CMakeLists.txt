@@ -77,10 +77,11 @@ add_module(jobs USES base telemetry postgres)
 add_module(events USES base domain telemetry postgres)
 add_module(payments USES base domain telemetry postgres idempotency jobs events LINKS ${json})
 add_module(orders USES base domain postgres idempotency)
-add_module(adapters COLD USES base domain http)
+add_module(adapters COLD USES base domain http LINKS ${json})
 add_module(adapters/sandbox USES base domain adapters)
 add_module(adapters/stripe COLD USES base domain telemetry http adapters LINKS ${json})
-add_module(accounts COLD USES base telemetry postgres jobs adapters)
+add_module(adapters/adyen COLD USES base domain telemetry http adapters LINKS ${json})
+add_module(accounts COLD USES base domain telemetry postgres jobs adapters LINKS ${json})
 add_module(processing USES base domain telemetry http postgres jobs events payments adapters
   adapters/sandbox accounts)
 add_module(finance COLD USES base domain telemetry postgres payments processing)
@@ -97,7 +98,8 @@ add_module(transport/http USES base telemetry http api transport/net
 add_module(local COLD USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app COLD
   USES base domain telemetry http postgres idempotency jobs events payments orders adapters
-    adapters/sandbox adapters/stripe accounts processing finance auth api transport/net transport/grpc transport/http webhooks local
+    adapters/sandbox adapters/stripe adapters/adyen accounts processing finance auth api
+    transport/net transport/grpc transport/http webhooks local
   LINKS absl::log_initialize absl::log_sink_registry ${json})
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 

@@ -32,10 +32,7 @@ absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
   request.set_currency(given.currency);
   request.set_description(given.description);
   request.set_reference(given.reference);
-  request.set_payment_method(given.payment_method);
-  request.set_customer(given.customer);
-  request.set_return_url(given.return_url);
-  request.set_off_session(given.off_session);
+  ABSL_RETURN_IF_ERROR(given.AddPayerTo(request));
   if (given.manual_capture) request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
   ABSL_RETURN_IF_ERROR(given.AddMetadataTo(*request.mutable_metadata()));
   auto response = client.CreatePayment(request, given.idempotency());
@@ -47,10 +44,7 @@ absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
 absl::StatusOr<pb::ConfirmPaymentResponse> ConfirmPayment(const Client& client) {
   pb::ConfirmPaymentRequest request;
   request.set_id(given.id);
-  request.set_payment_method(given.payment_method);
-  request.set_customer(given.customer);
-  request.set_return_url(given.return_url);
-  request.set_off_session(given.off_session);
+  ABSL_RETURN_IF_ERROR(given.AddPayerTo(request));
   return client.ConfirmPayment(request, given.idempotency());
 }
 
@@ -194,6 +188,12 @@ Commands AddCommands(CLI::App& app) {
                                 Listing(&Client::ListDisputes, DisputesWanted))
                         .Paged());
 
+  list.BeginGroup("accounts", "See the accounts at processors");
+  list.AddRaw("list", "List those that you may use, in the order in which they are chosen",
+              Listing(&Client::ListAccounts,
+                      [] { return absl::StatusOr<pb::ListAccountsRequest>(std::in_place); }))
+      .Paged();
+
   list.BeginGroup("orders", "Create and read orders");
   list.Add("create", "Create an order", CreateOrder)
       .Keyed()
@@ -240,11 +240,12 @@ Commands AddCommands(CLI::App& app) {
   list.AddRaw("import", "Create the payments in a CSV file; safe to run again",
               [](const Client& client, bool json) {
                 return Import(client, {given.id, given.currency, given.results, given.wait,
-                                       given.dry_run, json, given.off_session});
+                                       given.dry_run, json, given.off_session, given.account});
               })
       .Id("file")
       .Option("--currency", given.currency, "For rows that name none")
       .Option("--off-session", given.off_session, "The payers are absent, as for renewals")
+      .Option("--account", given.account, "The account to charge at")
       .Option("--wait", given.wait, "Wait for the processor, and count the outcomes")
       .Option("--results", given.results, "Write each row's result to this CSV file")
       .Option("--dry-run", given.dry_run, "Read the file and show its totals, but send nothing");

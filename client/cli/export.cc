@@ -42,7 +42,8 @@ Cells CellsOf(const pb::Payment& p) {
           {"failure_code", Text(p.failure_code())},
           {"processor", p.processor()},
           {"processor_reference", Text(p.processor_reference())},
-          {"metadata", Metadata(p.metadata())}};
+          {"metadata", Metadata(p.metadata())},
+          {"account", Text(p.account())}};
 }
 
 Cells CellsOf(const pb::Refund& r) {

@@ -91,7 +91,9 @@ class Importer {
         payment.set_amount(item->request().amount());
         payment.set_currency(item->request().currency());
       } else {
-        (*batch.add_items() = *item).mutable_request()->set_off_session(options_.off_session);
+        auto& request = *(*batch.add_items() = *item).mutable_request();
+        request.set_off_session(options_.off_session);
+        request.set_account(options_.account);
       }
     }
     return batch.items().empty() ? rehearsed : client_.BatchCreatePayments(std::move(batch));

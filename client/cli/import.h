@@ -15,6 +15,7 @@ struct ImportOptions {
   bool dry_run = false;
   bool json = false;
   bool off_session = false;
+  std::string account;
 };
 
 // Creates each good row's payment, and reports each bad row. Safe to interrupt and to run again.

@@ -22,6 +22,7 @@ void AddPaymentFilters(Subcommand command) {
       .Option("--currency", given.currency, "Such as USD")
       .Option("--min-amount", given.min_amount, "In that currency's own decimals, such as 10.50")
       .Option("--max-amount", given.max_amount, "Likewise")
+      .AtAccount()
       .Range();
 }
 
@@ -46,6 +47,7 @@ absl::StatusOr<pb::ListPaymentsRequest> PaymentsWanted() {
 void AddRefundFilters(Subcommand command) {
   command.Option("payment-id", given.id, "Only this payment's")
       .Status("--status", given.refund_status, "Such as failed")
+      .AtAccount()
       .Range();
 }
 
@@ -59,6 +61,7 @@ absl::StatusOr<pb::ListRefundsRequest> RefundsWanted() {
 void AddDisputeFilters(Subcommand command) {
   command.Option("payment-id", given.id, "Only this payment's")
       .Status("--status", given.dispute_status, "Such as open")
+      .AtAccount()
       .Range();
 }
 
@@ -70,7 +73,7 @@ absl::StatusOr<pb::ListDisputesRequest> DisputesWanted() {
 }
 
 void AddSettlementFilters(Subcommand command) {
-  command.Option("--payout", given.payout, "The processor's id for a payout").Range();
+  command.Option("--payout", given.payout, "The processor's id for a payout").AtAccount().Range();
 }
 
 absl::StatusOr<pb::ListSettlementsRequest> SettlementsWanted() {

@@ -20,7 +20,7 @@ absl::StatusOr<pb::ListDisputesRequest> DisputesWanted();
 void AddSettlementFilters(Subcommand command);
 absl::StatusOr<pb::ListSettlementsRequest> SettlementsWanted();
 
-// A request with the given range as its `start_time` and `end_time`.
+// A request with the given account, and the given range as its `start_time` and `end_time`.
 template <typename Request>
 absl::StatusOr<Request> InRange() {
   ABSL_ASSIGN_OR_RETURN(const TimeRange range, given.range.In(time_zone));
@@ -28,6 +28,7 @@ absl::StatusOr<Request> InRange() {
     std::cerr
         << "oncepay: --to is the first moment left out; for a whole month or day, use --during\n";
   Request request;
+  request.set_account(given.account);
   if (range.start) Set(*range.start, *request.mutable_start_time());
   if (range.end) Set(*range.end, *request.mutable_end_time());
   return request;

@@ -28,6 +28,8 @@ std::string Short(const std::string& name) {
   return absl::StrReplaceAll(name, {{"PAYMENT_STATUS_", ""},
                                     {"REFUND_STATUS_", ""},
                                     {"DISPUTE_STATUS_", ""},
+                                    {"ATTEMPT_STATUS_", ""},
+                                    {"FAILURE_ADVICE_", ""},
                                     {"KEY_STATE_", ""},
                                     {"WEBHOOK_STATE_", ""}});
 }
@@ -79,7 +81,18 @@ Row RowOf(const pb::Discrepancy& found) {
           {"EXPECTED", FormatAmount(found.expected_amount(), found.currency())},
           {"REFERENCE", found.processor_reference()},
           {"CLOSED", Time(found.close_time())},
-          {"NOTE", found.note()}};
+          {"NOTE", found.note()},
+          {"ACCOUNT", found.account()}};
+}
+
+Row RowOf(const pb::Account& account) {
+  return {{"NAME", account.name()},
+          {"PROCESSOR", account.processor()},
+          {"MODE", account.live() ? "live" : "test"},
+          {"FOR", account.shared() ? "all users" : "you"},
+          {"PRIORITY", absl::StrCat(account.priority())},
+          {"CURRENCIES", absl::StrJoin(account.currencies(), ",")},
+          {"DISABLED", account.disabled() ? "yes" : ""}};
 }
 
 template <typename Report>
@@ -147,6 +160,7 @@ Row RowOf(const Message& message) {
   if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
   if (const auto* total = DynamicCastMessage<pb::Summary::Total>(&message)) return RowOf(*total);
   if (const auto* line = DynamicCastMessage<pb::Settlement>(&message)) return RowOf(*line);
+  if (const auto* account = DynamicCastMessage<pb::Account>(&message)) return RowOf(*account);
   if (const auto* found = DynamicCastMessage<pb::Discrepancy>(&message)) return RowOf(*found);
   if (const auto* report = DynamicCastMessage<pb::LookupKeyResponse>(&message))
     return KeyRow(*report);
@@ -232,6 +246,8 @@ void PrintInFull(const pb::Payment& payment) {
   print("status", NameOf(payment.status()));
   print("failure_code", payment.failure_code());
   print("failure_message", payment.failure_message());
+  if (payment.failure_advice() != pb::FAILURE_ADVICE_UNSPECIFIED)
+    print("failure_advice", Short(pb::FailureAdvice_Name(payment.failure_advice())));
   print("redirect_url", payment.next_action().redirect_url());
   print("action_expires", Time(payment.next_action().expire_time()));
   print("amount", money(payment.amount()));
@@ -250,11 +266,20 @@ void PrintInFull(const pb::Payment& payment) {
   print("description", payment.description());
   print("customer", payment.customer());
   print("payment_method", payment.payment_method());
+  print("account", payment.account());
   print("processor", payment.processor());
   print("processor_reference", payment.processor_reference());
   print("created", Time(payment.create_time()));
   print("updated", Time(payment.update_time()));
   print("redacted", Time(payment.redact_time()));
+  for (int number = 0; payment.authorizes_first() && number < payment.attempts_size(); ++number) {
+    const pb::Attempt& attempt = payment.attempts(number);
+    print(absl::StrCat("attempt.", number + 1),
+          absl::StripTrailingAsciiWhitespace(
+              absl::StrJoin({Short(pb::AttemptStatus_Name(attempt.status())), attempt.account(),
+                             attempt.processor_reference(), attempt.failure_code()},
+                            " ")));
+  }
   PrintMetadata(payment.metadata());
 }
 

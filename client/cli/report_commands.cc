@@ -75,6 +75,7 @@ absl::Status PrintPayout(const Client& client, bool json) {
 absl::StatusOr<pb::ListDiscrepanciesRequest> DiscrepanciesWanted() {
   pb::ListDiscrepanciesRequest request;
   request.set_include_closed(given.closed);
+  request.set_account(given.account);
   return request;
 }
 
@@ -82,7 +83,9 @@ absl::StatusOr<pb::ListDiscrepanciesRequest> DiscrepanciesWanted() {
 
 void AddReportCommands(CommandList& list) {
   list.BeginGroup("report", "Total the money, and match it with the processor's statement");
-  list.AddRaw("summary", "Total the money that moved, for each currency", PrintSummary).Range();
+  list.AddRaw("summary", "Total the money that moved, for each currency", PrintSummary)
+      .AtAccount()
+      .Range();
   AddSettlementFilters(list.AddRaw("settlements", "List the processor's lines, newest first",
                                    Listing(&Client::ListSettlements, SettlementsWanted))
                            .Paged());
@@ -91,6 +94,7 @@ void AddReportCommands(CommandList& list) {
   list.AddRaw("discrepancies", "List where the processor's statement disagrees",
               Listing(&Client::ListDiscrepancies, DiscrepanciesWanted))
       .Option("--include-closed", given.closed, "Also those that an operator has closed")
+      .AtAccount()
       .Paged();
 }
 

@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "cli/amount.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -14,8 +15,8 @@ namespace oncepay::cli {
 struct Arguments {
   std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
       customer, item, method, page_token, results, url, return_url, reason, processor_reference,
-      min_amount, max_amount, payout;
-  std::vector<std::string> metadata, event_types;
+      min_amount, max_amount, payout, account;
+  std::vector<std::string> metadata, event_types, fallbacks;
   bool manual_capture = false;
   bool off_session = false;
   bool past_action = false;
@@ -41,6 +42,25 @@ struct Arguments {
       if (sign == std::string::npos)
         return absl::InvalidArgumentError("--metadata must be NAME=VALUE");
       entries[entry.substr(0, sign)] = entry.substr(sign + 1);
+    }
+    return absl::OkStatus();
+  }
+
+  template <typename Request>
+  absl::Status AddPayerTo(Request& request) const {
+    request.set_payment_method(payment_method);
+    request.set_customer(customer);
+    request.set_account(account);
+    request.set_return_url(return_url);
+    request.set_off_session(off_session);
+    for (const std::string& fallback : fallbacks) {
+      const std::vector<std::string> parts = absl::StrSplit(fallback, absl::MaxSplits(':', 2));
+      if (parts.size() < 2)
+        return absl::InvalidArgumentError("--fallback must be ACCOUNT:PAYMENT_METHOD[:CUSTOMER]");
+      pb::Fallback& way = *request.add_fallbacks();
+      way.set_account(parts[0]);
+      way.set_payment_method(parts[1]);
+      if (parts.size() > 2) way.set_customer(parts[2]);
     }
     return absl::OkStatus();
   }
@@ -130,9 +150,13 @@ class Subcommand {
   Subcommand& Payer() {
     return Option("--payment-method", given.payment_method, "The processor's token")
         .Option("--customer", given.customer, "The processor's token for the payer")
+        .Option("--account", given.account, "The account to charge at")
+        .Option("--fallback", given.fallbacks,
+                "ACCOUNT:PAYMENT_METHOD[:CUSTOMER] to try next; may repeat")
         .Option("--return-url", given.return_url, "Where the payer returns after authenticating")
         .Option("--off-session", given.off_session, "The payer is absent");
   }
+  Subcommand& AtAccount() { return Option("--account", given.account, "Only at this account"); }
   Subcommand& Reference() {
     return Option("--reference", given.reference, "Your own name for it, such as an order number");
   }

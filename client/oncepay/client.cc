@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "oncepay/retry.h"
+#include "payments/v1/account_service.grpc.pb.h"
 #include "payments/v1/event_service.grpc.pb.h"
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
@@ -362,6 +363,11 @@ absl::StatusOr<pb::ListSettlementsResponse> Client::ListSettlements(
 absl::StatusOr<pb::ListDiscrepanciesResponse> Client::ListDiscrepancies(
     const pb::ListDiscrepanciesRequest& request) const {
   return state_->Call(&Reports::ListDiscrepancies, request);
+}
+
+absl::StatusOr<pb::ListAccountsResponse> Client::ListAccounts(
+    const pb::ListAccountsRequest& request) const {
+  return state_->Call(&pb::AccountService::Stub::ListAccounts, request);
 }
 
 std::string NewIdempotencyKey() {

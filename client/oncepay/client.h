@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/clock.h"
+#include "payments/v1/account_service.pb.h"
 #include "payments/v1/event_service.pb.h"
 #include "payments/v1/idempotency_service.pb.h"
 #include "payments/v1/order_service.pb.h"
@@ -110,6 +111,9 @@ class Client {
       const pb::ListSettlementsRequest& request) const;
   absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
       const pb::ListDiscrepanciesRequest& request) const;
+
+  absl::StatusOr<pb::ListAccountsResponse> ListAccounts(
+      const pb::ListAccountsRequest& request) const;
 
  private:
   struct State;

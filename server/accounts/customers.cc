@@ -5,14 +5,15 @@
 
 namespace oncepay {
 
-absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session, std::string_view account,
+absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session,
                                                  const std::vector<CustomerUse>& uses) {
   std::vector<std::string> hashes;
   hashes.reserve(uses.size());
   for (const CustomerUse& use : uses) hashes.push_back(Sha256(use.customer));
   Params params;
-  params.Set("account", account)
-      .SetTable("uses", uses, Column("user_id", &CustomerUse::user),
+  params
+      .SetTable("uses", uses, Column("account", &CustomerUse::account),
+                Column("user_id", &CustomerUse::user),
                 Column("payment_id", &CustomerUse::payment_id))
       .SetTable("uses", hashes,
                 Column("hash", [](const std::string& hash) { return Bytes{hash}; }));
@@ -25,13 +26,15 @@ absl::StatusOr<std::vector<bool>> ClaimCustomers(Session& session, std::string_v
   return allowed;
 }
 
-absl::Status GiveCustomer(Session& session, const std::string& customer, const std::string& user) {
+absl::Status GiveCustomer(Session& session, const std::string& customer, const std::string& user,
+                          const std::string& account) {
   absl::Status status = absl::FailedPreconditionError(
-      "this database has no account yet; start a replica with its processor first");
+      "no account fits; name one with --account, or start a replica with its processor first");
   const std::string hash = Sha256(customer);
-  ABSL_RETURN_IF_ERROR(session.Run(accounts_sql::kGiveCustomer,
-                                   Params().Set("hash", Bytes{hash}).Set("user_id", user),
-                                   [&](const Row&) { status = absl::OkStatus(); }));
+  ABSL_RETURN_IF_ERROR(
+      session.Run(accounts_sql::kGiveCustomer,
+                  Params().Set("hash", Bytes{hash}).Set("user_id", user).Set("account", account),
+                  [&](const Row&) { status = absl::OkStatus(); }));
   return status;
 }
 

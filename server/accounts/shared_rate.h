@@ -1,11 +1,10 @@
 #pragma once
 
-#include "accounts/client.h"
-#include "jobs/runner.h"
+#include "accounts/directory.h"
 
 namespace oncepay {
 
-// Tells an account's throttle, once a second, of the other replicas that use the account.
-Sweep ShareRate(AccountClient& account);
+// Tells each account's throttle, once a second, of the other replicas that use the account.
+Sweep ShareRates(AccountDirectory& accounts);
 
 }  // namespace oncepay

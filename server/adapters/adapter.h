@@ -2,13 +2,14 @@
 
 // What Oncepay needs of a processor.
 
-#include <atomic>
 #include <variant>
 
+#include "adapters/health.h"
 #include "adapters/throttle.h"
 #include "domain/compare.h"
 #include "domain/observe.h"
 #include "http/client.h"
+#include "http/url.h"
 #include "http/web_handler.h"
 
 namespace oncepay {
@@ -17,6 +18,11 @@ struct ProcessorCredentials {
   std::string url;
   std::string api_key;
   std::vector<std::string> webhook_secrets;
+  // For a processor whose keys serve several accounts, and whose reports need another key.
+  std::string merchant_account;
+  std::string report_key;
+
+  bool operator==(const ProcessorCredentials&) const = default;
 };
 
 // All that an adapter may use for one call. Its requests keep to the rate and to the deadline.
@@ -26,8 +32,7 @@ struct Context {
   Throttle& throttle;
   Throttle::Rank rank = Throttle::Rank::kRead;
   absl::Time deadline;
-  // To be set if the processor refuses the key.
-  std::atomic<bool>& key_was_refused;
+  Health& health;
   // Where payers reach this deployment, if they can, and how long they have to act.
   std::string public_url;
   absl::Duration action_timeout;
@@ -45,12 +50,17 @@ struct SeenAttempt {
   std::string operation_id;
 };
 
+// One that says that the lines of a payout can be fetched.
+struct SeenPayout {
+  std::string id;
+};
+
 // What a processor says unasked. It may repeat, and come in any order.
 struct Notification {
   std::string id;
-  // The attempt's. Empty for a hint that only a sync can make sense of.
+  // The processor's id for the attempt, or ours. Empty for what only a sync can make sense of.
   std::string reference;
-  std::variant<Hint, SeenAttempt, SeenRefund, pb::Dispute> word;
+  std::variant<Hint, SeenAttempt, SeenRefund, pb::Dispute, SeenPayout> word;
   // Only the sandbox has notifications that have yet to arrive.
   absl::Duration delay;
 };
@@ -102,6 +112,8 @@ class Adapter {
     size_t capacity;
     // Whether a charge has a first step that moves no money, and that ends with Progress.
     bool prepares_charges = false;
+    // Whether every charge must be a hold that is then captured.
+    bool authorizes_first = false;
     // Each of these says that the methods under its name work.
     bool can_identify = false;
     bool can_read = false;
@@ -109,6 +121,8 @@ class Adapter {
     absl::Duration changes_kept_for;
     // Without a list of its own, its statement is the lines of the payments whose money has moved.
     bool lists_lines = false;
+    // If its lines come only with payouts: how long that may take before one is missing.
+    absl::Duration pays_out_within;
     // How long after its own time a change or a line can first appear.
     absl::Duration lists_late_by;
     // Whether it allows so few reads that a statement in which nothing moves is read less often.
@@ -118,6 +132,11 @@ class Adapter {
 
   virtual ~Adapter() = default;
   virtual Abilities abilities() const = 0;
+  // INVALID_ARGUMENT, naming the flag, if they are malformed or lack a part.
+  virtual absl::Status Check(const ProcessorCredentials& /*credentials*/) const {
+    return absl::OkStatus();
+  }
+  virtual bool CanReadStatement(const ProcessorCredentials& /*credentials*/) const { return true; }
   virtual bool IsLive(const ProcessorCredentials& /*credentials*/) const { return false; }
   // Nothing if it has none.
   virtual std::optional<RateLimits> DocumentedRate(
@@ -125,13 +144,21 @@ class Adapter {
     return std::nullopt;
   }
 
-  // However often an operation is sent, it must take effect at most once.
+  // However often an operation is sent, it must take effect at most once. The payment is
+  // AsOnlyAttempt.
   virtual Task<Report> Send(const Context& context, const Operation& operation,
                             const Attempt& attempt, const pb::Payment& payment) const = 0;
   // Checks its signature. An error is the sender's to see.
   virtual absl::StatusOr<std::vector<Notification>> ParseWebhook(
       const ProcessorCredentials& /*credentials*/, const RestRequest& /*request*/) const {
     return absl::UnimplementedError("this processor sends no webhooks");
+  }
+
+  // For a processor whose payers come back through Oncepay: passes on what their browser has
+  // brought.
+  virtual Task<absl::StatusOr<std::vector<Notification>>> Resume(const Context& /*context*/,
+                                                                 const Form& /*brought*/) const {
+    co_return Lacking();
   }
 
   // can_identify. Empty if the key may not read its account, and UNAUTHENTICATED if it is invalid.

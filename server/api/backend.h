@@ -30,6 +30,7 @@ struct Backend {
   EndpointEditor* endpoint_editor;
   Waiters& payment_waiters;
   JobRunner& jobs;
+  const PaymentPolicy& policy;
   Feed& feed;
   absl::Duration key_ttl;
   bool key_required;

@@ -70,7 +70,11 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
     Result& result = *response.add_results();
     auto mutation = Prepare(*call, caller, *first_sent, item);
     if (mutation.ok()) {
-      bytes += (*mutation)->created.resource.size() + kResultBytes;
+      // Its first attempt may yet repeat its tokens.
+      const size_t tokens =
+          item.request().payment_method().size() + item.request().customer().size();
+      bytes += (*mutation)->created.resource.size() + kResultBytes +
+               ((*mutation)->awaits_homes ? tokens : 0);
       mutations.push_back(*std::move(mutation));
       results.push_back(&result);
     } else {

@@ -12,6 +12,7 @@ Handlers::Handlers() {
   AddEventMethods(*this);
   AddWebhookMethods(*this);
   AddReportMethods(*this);
+  AddAccountMethods(*this);
 }
 
 void Handlers::Add(Handler handler) {

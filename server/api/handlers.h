@@ -52,5 +52,6 @@ void AddIdempotencyMethods(Handlers& handlers);
 void AddEventMethods(Handlers& handlers);
 void AddWebhookMethods(Handlers& handlers);
 void AddReportMethods(Handlers& handlers);
+void AddAccountMethods(Handlers& handlers);
 
 }  // namespace oncepay

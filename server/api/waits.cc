@@ -55,15 +55,17 @@ void FinishWithResource(OwnedCall call, const std::string& id, Resource* respons
   });
 }
 
-// Returns whether there is anything to ask: the payer has yet to act, or the bank to answer them.
-absl::StatusOr<bool> AskProcessor(Session& session, const OwnedId& id) {
+// There is something to ask only while the payer has yet to act, or the bank to answer them.
+absl::StatusOr<bool> AskProcessor(Session& session, JobRunner& jobs, const OwnedId& id) {
   ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, GetPayment(session, id.first, id.second));
   const bool waits_for_bank = payment.status() == pb::PAYMENT_STATUS_PROCESSING &&
                               !payment.return_url().empty() &&
                               !payment.processor_reference().empty();
   if (!payment.has_next_action() && !waits_for_bank) return false;
-  ABSL_RETURN_IF_ERROR(ScheduleJobs(
-      session, kPollJob, {{id.first, id.second, payment.processor(), Priority::kAwaited}}));
+  ABSL_RETURN_IF_ERROR(ScheduleJobs(session, kPollJob,
+                                    {{id.first, AttemptId(payment, CurrentIndex(payment)),
+                                      payment.account(), Priority::kAwaited}}));
+  jobs.Wake(kPollJob, payment.account());
   return true;
 }
 
@@ -73,12 +75,15 @@ struct WaitPastAction {
   void Ask(OwnedCall call) const {
     const Caller now = call->CallerFrom(absl::Now());
     Readers& readers = call->backend().readers;
+    JobRunner& jobs = call->backend().jobs;
     readers.Submit<bool>(
         now,
-        [owned = OwnedId(now.user, id)](Session& session) { return AskProcessor(session, owned); },
+        [owned = OwnedId(now.user, id), &jobs](Session& session) {
+          return AskProcessor(session, jobs, owned);
+        },
         [*this, call = std::move(call)](const absl::StatusOr<bool>& asked) mutable {
           if (!asked.ok()) return Finish(std::move(call), asked.status());
-          if (*asked) call->backend().jobs.Wake(kPollJob);
+
           Wait(std::move(call));
         });
   }

@@ -46,7 +46,8 @@ Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings) {
   list.commands[&migrate] = [](Pool& pool) { return RunMigrations(pool, citus); };
   AddAccountCommands(list, settings);
   AddKeyCommands(list);
-  AddOperationCommands(list);
+  AddWebhookCommands(list, settings);
+  AddOperationCommands(list, settings);
   AddReconciliationCommands(list, settings);
   return list.commands;
 }

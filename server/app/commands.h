@@ -33,7 +33,8 @@ struct CommandList {
 
 void AddAccountCommands(CommandList& list, const Settings& settings);
 void AddKeyCommands(CommandList& list);
-void AddOperationCommands(CommandList& list);
+void AddWebhookCommands(CommandList& list, const Settings& settings);
+void AddOperationCommands(CommandList& list, const Settings& settings);
 void AddReconciliationCommands(CommandList& list, const Settings& settings);
 
 }  // namespace oncepay

@@ -15,12 +15,6 @@
 namespace oncepay {
 namespace {
 
-// CLI11 would read 010 as octal.
-std::string Decimal(std::string text) {
-  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
-  return text;
-}
-
 template <typename Enum>
 void AddChoice(CLI::App& command, const std::string& name, Enum& value, const Names<Enum>& names,
                const std::string& help) {
@@ -103,9 +97,48 @@ absl::Status CheckOnlyOne(std::string_view flag, bool has_value, bool has_file) 
   return absl::InvalidArgumentError(absl::StrCat("set only one of ", flag, " and ", flag, "-file"));
 }
 
+void AddKeys(CLI::App& command, const std::string& name, std::vector<std::string>& keys,
+             std::vector<std::string>& files, const char* help) {
+  for (CLI::Option* option :
+       {command.add_option(name, keys, help),
+        command.add_option(name + "-file", files, "A file that holds one. May repeat")
+            ->delimiter(',')})
+    option->allow_extra_args(false)->take_all()->transform(Trim)->default_str("");
+}
+
+absl::Status ReadKeys(std::string_view flag, std::vector<std::string>& keys,
+                      std::vector<std::string> files) {
+  std::erase(keys, "");
+  std::erase(files, "");
+  ABSL_RETURN_IF_ERROR(CheckOnlyOne(flag, !keys.empty(), !files.empty()));
+  for (const std::string& file : files) {
+    ABSL_ASSIGN_OR_RETURN(keys.emplace_back(), ReadTextFile(file));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadCredentials(const std::string& prefix, const char* secret,
+                             const std::string& secrets, ProcessorFlags& flags) {
+  ProcessorCredentials& given = flags.credentials;
+  given.webhook_secrets = ListIn(secrets);
+  ABSL_RETURN_IF_ERROR(
+      CheckOnlyOne(prefix + "api-key", !given.api_key.empty(), !flags.api_key_file.empty()));
+  ABSL_RETURN_IF_ERROR(CheckOnlyOne(prefix + "report-key", !given.report_key.empty(),
+                                    !flags.report_key_file.empty()));
+  ABSL_RETURN_IF_ERROR(CheckOnlyOne(prefix + secret, !given.webhook_secrets.empty(),
+                                    !flags.webhook_secrets_file.empty()));
+  ABSL_ASSIGN_OR_RETURN(given, flags.Read());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string Trim(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
+
+std::string Decimal(std::string text) {
+  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+  return text;
+}
 
 CLI::Option* AddDuration(CLI::App& command, const std::string& name, absl::Duration& value,
                          absl::Duration least, absl::Duration most, const std::string& help) {
@@ -137,37 +170,59 @@ void Flags::AddDatabaseFlags(CLI::App& command) {
       ->transform(Trim);
 }
 
-void Flags::AddStripeFlags(CLI::App& command) {
-  ProcessorCredentials& stripe = settings_.stripe;
-  command.add_option("--stripe-api-key", stripe.api_key, "Stripe's secret key")->transform(Trim);
-  command.add_option("--stripe-api-key-file", settings_.stripe_api_key_file,
-                     "A file that holds it");
-  command.add_option("--stripe-url", stripe.url, "The base URL of Stripe's API")->transform(Trim);
+void Flags::AddCredentialFlags(CLI::App& command) {
+  ProcessorFlags& stripe = settings_.stripe;
+  ProcessorFlags& adyen = settings_.adyen;
+  const auto add = [&](const char* name, std::string& value, const char* help) {
+    return command.add_option(name, value, help)->transform(Trim)->group(kCredentialFlags);
+  };
+  add("--stripe-api-key", stripe.credentials.api_key, "Stripe's secret key");
+  add("--stripe-api-key-file", stripe.api_key_file, "A file that holds it");
+  add("--stripe-url", stripe.credentials.url, "The base URL of Stripe's API");
+  add("--stripe-webhook-secret", stripe_webhook_secrets_,
+      "Accept webhooks that Stripe has signed with this. May repeat")
+      ->join();
+  add("--stripe-webhook-secret-file", stripe.webhook_secrets_file,
+      "A file that holds them, one a line");
+  add("--adyen-api-key", adyen.credentials.api_key, "Adyen's API key");
+  add("--adyen-api-key-file", adyen.api_key_file, "A file that holds it");
+  add("--adyen-merchant-account", adyen.credentials.merchant_account,
+      "The merchant account's name");
+  add("--adyen-url", adyen.credentials.url,
+      "The base URL of Adyen's Checkout API, with its version");
+  add("--adyen-hmac-key", adyen_hmac_keys_,
+      "Accept webhooks that Adyen has signed with this. May repeat")
+      ->join();
+  add("--adyen-hmac-key-file", adyen.webhook_secrets_file, "A file that holds them, one a line");
+  add("--adyen-report-key", adyen.credentials.report_key,
+      "An API key that may download reports, for reconciliation");
+  add("--adyen-report-key-file", adyen.report_key_file, "A file that holds it");
 }
 
 void Flags::AddProcessorFlags(CLI::App& command) {
   AddChoice(command, "--processor", settings_.processor, kProcessorNames, "Who moves the money");
   AddDuration(command, "--processor-timeout", settings_.processor_timeout, absl::Milliseconds(100),
-              absl::Seconds(300), "The longest that one attempt may take");
+              absl::Seconds(300), "The longest that one try may take");
   command
       .add_option("--processor-rate", settings_.processor_rate,
                   "Requests a second from all replicas together, in place of the processor's "
                   "documented limits")
       ->check(CLI::Range(1, 1'000'000))
       ->transform(Decimal);
-  AddStripeFlags(command);
+  AddCredentialFlags(command);
 }
 
 void Flags::AddSigningKeyFlags(CLI::App& command) {
-  for (CLI::Option* option :
-       {command.add_option("--webhook-signing-key", settings_.webhooks.signing_keys,
-                           "What endpoints' secrets derive from: 32 characters or more. May "
-                           "repeat, and new secrets derive from the first"),
-        command
-            .add_option("--webhook-signing-key-file", webhook_signing_key_files_,
-                        "A file that holds one. May repeat")
-            ->delimiter(',')})
-    option->allow_extra_args(false)->take_all()->transform(Trim)->default_str("");
+  AddKeys(command, "--webhook-signing-key", settings_.webhooks.signing_keys,
+          webhook_signing_key_files_,
+          "What endpoints' secrets derive from: 32 characters or more. May repeat, and new secrets "
+          "derive from the first");
+}
+
+void Flags::AddSecretsKeyFlags(CLI::App& command) {
+  AddKeys(command, "--secrets-key", settings_.secrets_keys, secrets_key_files_,
+          "What added accounts' credentials are sealed under: 32 characters or more. May repeat, "
+          "and the first seals");
 }
 
 void Flags::AddServerFlags(CLI::App& command) {
@@ -249,10 +304,8 @@ void Flags::AddServerFlags(CLI::App& command) {
               "A charge that cannot be made this soon is not made");
   AddDuration(command, "--background-charge-timeout", s.background_charge_timeout,
               Milliseconds(100), Hours(720), "The same, for off_session and for a batch's items");
-  command.add_option("--stripe-webhook-secret", stripe_webhook_secrets_,
-                     "Accept webhooks that Stripe has signed with this. May repeat");
-  command.add_option("--stripe-webhook-secret-file", s.stripe_webhook_secret_file,
-                     "A file that holds them, one a line");
+  AddDuration(command, "--failover-after", s.failover_after, Milliseconds(100), Hours(720),
+              "Try a payment's next fallback once an attempt has had no answer for this long");
 
   command
       .add_option_function<std::string>(
@@ -284,36 +337,27 @@ void Flags::AddServerFlags(CLI::App& command) {
     command.get_option(name)->transform(Decimal);
   for (CLI::Option* option : command.get_options())
     option->transform(Trim)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  for (const char* name : {"--allowed-users", "--webhook-allow", "--stripe-webhook-secret"})
+  for (const char* name :
+       {"--allowed-users", "--webhook-allow", "--stripe-webhook-secret", "--adyen-hmac-key"})
     command.get_option(name)->join();
   AddSigningKeyFlags(command);
+  AddSecretsKeyFlags(command);
   command.footer(
       "Each flag is also a variable, such as ONCEPAY_KEY_TTL, and an entry of --config.");
 }
 
 absl::Status Flags::ReadSecrets() {
   Settings& s = settings_;
-  std::vector<std::string>& signing_keys = s.webhooks.signing_keys;
-  s.stripe.webhook_secrets = ListIn(stripe_webhook_secrets_);
-  std::erase(signing_keys, "");
-  std::erase(webhook_signing_key_files_, "");
   ABSL_RETURN_IF_ERROR(
       CheckOnlyOne("--database-url", !s.database_url.empty(), !database_url_file_.empty()));
-  ABSL_RETURN_IF_ERROR(
-      CheckOnlyOne("--stripe-api-key", !s.stripe.api_key.empty(), !s.stripe_api_key_file.empty()));
-  ABSL_RETURN_IF_ERROR(CheckOnlyOne("--stripe-webhook-secret", !s.stripe.webhook_secrets.empty(),
-                                    !s.stripe_webhook_secret_file.empty()));
-  ABSL_RETURN_IF_ERROR(CheckOnlyOne("--webhook-signing-key", !signing_keys.empty(),
-                                    !webhook_signing_key_files_.empty()));
-
   if (!database_url_file_.empty()) {
     ABSL_ASSIGN_OR_RETURN(s.database_url, ReadTextFile(database_url_file_));
   }
-  ABSL_ASSIGN_OR_RETURN(s.stripe, ReadStripeFiles(s));
-  for (const std::string& file : webhook_signing_key_files_) {
-    ABSL_ASSIGN_OR_RETURN(signing_keys.emplace_back(), ReadTextFile(file));
-  }
-  return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(
+      ReadCredentials("--stripe-", "webhook-secret", stripe_webhook_secrets_, s.stripe));
+  ABSL_RETURN_IF_ERROR(ReadCredentials("--adyen-", "hmac-key", adyen_hmac_keys_, s.adyen));
+  ABSL_RETURN_IF_ERROR(ReadKeys("--secrets-key", s.secrets_keys, secrets_key_files_));
+  return ReadKeys("--webhook-signing-key", s.webhooks.signing_keys, webhook_signing_key_files_);
 }
 
 // CLI11 would let the file beat the environment, and would skip a variable with a bad value.
@@ -322,7 +366,8 @@ absl::Status Flags::Complete(CLI::App& command, const CLI::App& serve) {
   ABSL_ASSIGN_OR_RETURN(const auto config, ReadConfig(config_file_, serve));
   for (CLI::Option* option : command.get_options()) {
     const std::string& name = option->get_single_name();
-    if (option->count() > 0 || name == "help" || serve.get_option_no_throw("--" + name) == nullptr)
+    if (option->count() > 0 || !option->get_configurable() || name == "help" ||
+        serve.get_option_no_throw("--" + name) == nullptr)
       continue;
     const char* variable = std::getenv(VariableFor(name).c_str());
     if (variable == nullptr && !config.contains(name)) continue;

@@ -45,7 +45,7 @@ absl::StatusOr<std::string> SavedApiKey(const std::string& url, const fs::path& 
   return secret;
 }
 
-absl::StatusOr<std::string> SavedSigningKey(const fs::path& file) {
+absl::StatusOr<std::string> SavedKey(const fs::path& file) {
   if (std::error_code ignored; !fs::exists(file, ignored) || fs::is_empty(file))
     std::ofstream(file) << RandomHex(32) << '\n';
   return ReadTextFile(file);
@@ -76,15 +76,23 @@ absl::Status Run(Settings settings, const fs::path& directory) {
                         SavedApiKey(settings.database_url, directory / "api-key"));
   if (settings.webhooks.signing_keys.empty()) {
     ABSL_ASSIGN_OR_RETURN(settings.webhooks.signing_keys.emplace_back(),
-                          SavedSigningKey(directory / "webhook-signing-key"));
+                          SavedKey(directory / "webhook-signing-key"));
   }
+  if (settings.secrets_keys.empty()) {
+    ABSL_ASSIGN_OR_RETURN(settings.secrets_keys.emplace_back(),
+                          SavedKey(directory / "secrets-key"));
+  }
+  const fs::path config = directory / "oncepayd.conf";
+  std::ofstream(config) << "database-url = `" << settings.database_url << "`\nsecrets-key = `"
+                        << settings.secrets_keys.front() << "`\n";
   for (const char* loopback : {"127.0.0.0/8", "::1"})
     settings.webhooks.allowed.push_back(IpRange::Parse(loopback).value());
   return Serve(settings, stop, [&](const Address& address, const Address* http) {
     std::ostringstream text;
     text << "\nOncepay is serving on " << address.ToString() << " with the "
          << NameIn(kProcessorNames, settings.processor) << " processor. Ctrl-C stops it.\n\n"
-         << "API key:  " << secret << "\nDatabase: " << settings.database_url << "\n\n"
+         << "API key:  " << secret << "\nDatabase: " << settings.database_url
+         << "\nConfig:   " << config.string() << " (for oncepayd --config)\n\n"
          << "Paste this in another terminal to create a payment, and again to see it replayed:\n\n"
          << Grpcurl() << " -plaintext -H 'authorization: Bearer " << secret
          << "' -H 'idempotency-key: " << RandomHex(8)

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/status/status_macros.h"
+#include "adapters/adyen/check.h"
 #include "adapters/stripe/check.h"
 #include "app/commands.h"
 #include "app/process.h"
@@ -12,17 +13,29 @@
 namespace oncepay {
 namespace {
 
-absl::Status CheckProcessor(const ProcessorCredentials& stripe) {
-  ABSL_RETURN_IF_ERROR(Check({.processor = ProcessorKind::kStripe, .stripe = stripe}));
+// A stored card, for a processor that has no test tokens.
+struct {
+  std::string payment_method;
+  std::string customer;
+} test_card;
+
+absl::Status CheckProcessor(Settings settings) {
+  const bool is_adyen =
+      settings.processor == ProcessorKind::kAdyen ||
+      (settings.processor == ProcessorKind::kNone && !settings.adyen.credentials.api_key.empty());
+  settings.processor = is_adyen ? ProcessorKind::kAdyen : ProcessorKind::kStripe;
+  ABSL_RETURN_IF_ERROR(Check(settings));
   SetLogLevel(Level::kWarning);
-  return CheckStripe(stripe, std::cout);
+  if (!is_adyen) return CheckStripe(settings.stripe.credentials, std::cout);
+  return CheckAdyen(settings.adyen.credentials, test_card.payment_method, test_card.customer,
+                    std::cout);
 }
 
 absl::Status Run(CLI::App& app, const CLI::App& serve, Flags& flags, const Settings& settings,
                  const Commands& commands) {
   CLI::App* command = &ChosenCommand(app);
   ABSL_RETURN_IF_ERROR(flags.Complete(*command, serve));
-  if (command->get_name() == "check") return CheckProcessor(settings.stripe);
+  if (command->get_parent()->get_name() == "processor") return CheckProcessor(settings);
   if (settings.database_url.empty())
     return absl::InvalidArgumentError("--database-url, or ONCEPAY_DATABASE_URL, is required");
   if (command != &serve) {
@@ -51,12 +64,17 @@ int main(int argc, char** argv) try {
   flags.AddDatabaseFlags(serve);
   flags.AddServerFlags(serve);
   const oncepay::Commands commands = oncepay::AddCommands(app, flags, settings);
-  CLI::App& check =
-      *app.add_subcommand("processor", "Try the processor")
-           ->require_subcommand(1)
-           ->add_subcommand("check", "Make every kind of request in a Stripe test account");
+  CLI::App& check = *app.add_subcommand("processor", "Try the processor")
+                         ->require_subcommand(1)
+                         ->add_subcommand("check", "Make every kind of request in a test account");
   flags.AddConfigFlag(check);
-  flags.AddStripeFlags(check);
+  flags.AddProcessorFlags(check);
+  check
+      .add_option("--payment-method", oncepay::test_card.payment_method,
+                  "At Adyen: a stored test card")
+      ->transform(oncepay::Trim)
+      ->needs(check.add_option("--customer", oncepay::test_card.customer, "Its shopper reference")
+                  ->transform(oncepay::Trim));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -2,6 +2,7 @@
 
 #include "app/commands.h"
 #include "app/listing.h"
+#include "app/processors.h"
 #include "oncepay/currency.h"
 #include "processing/backlog.h"
 
@@ -15,17 +16,20 @@ struct {
   bool partial_is_confirmed = false;
 } operation_flags;
 
-absl::Status PrintOperations(Pool& pool, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto all, ListOwedOperations(pool, operation_flags.older_than));
+absl::Status PrintOperations(Pool& pool, const Processing& processing, bool json) {
+  ABSL_ASSIGN_OR_RETURN(const auto all,
+                        ListOwedOperations(pool, processing, operation_flags.older_than));
   Listing listing({"id", "kind", "resource", "user", "amount", "processor", "reference", "created",
                    "attempts", "next", "last_error", "money"});
   for (const OwedOperation& owed : all) {
     const Operation& operation = owed.operation;
     listing.Add({operation.id, NameOf(operation.kind), operation.resource_id,
-                 owed.place.payment.first, operation.amount, owed.account, operation.reference,
+                 owed.place.payment.first, operation.amount, operation.account, operation.reference,
                  ToSecond(owed.create_time), operation.tries,
-                 owed.is_being_sent ? "sending" : ToSecond(owed.due_time), owed.last_error,
-                 FormatMoney(operation.amount, owed.currency)});
+                 owed.is_being_sent ? "sending"
+                 : owed.due_time    ? ToSecond(*owed.due_time)
+                                    : "webhook",
+                 owed.last_error, FormatMoney(operation.amount, owed.currency)});
   }
   listing.Print(json);
   if (all.size() == kMostListedOperations)
@@ -33,12 +37,22 @@ absl::Status PrintOperations(Pool& pool, bool json) {
   return absl::OkStatus();
 }
 
-absl::Status ResolveOperation(Pool& pool) {
+absl::Status ResolveOperation(Pool& pool, const Processing& processing) {
   ABSL_ASSIGN_OR_RETURN(const std::string result,
-                        Resolve(pool, operation_flags.id, operation_flags.outcome,
+                        Resolve(pool, processing, operation_flags.id, operation_flags.outcome,
                                 operation_flags.partial_is_confirmed));
   std::cout << result << '\n';
   return absl::OkStatus();
+}
+
+// Replicas take up whatever it leaves to do.
+template <typename Run>
+auto WithAccounts(const Settings& settings, Run run) {
+  return [&settings, run](Pool& pool, auto... json) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const auto accounts, OpenDirectory(settings, pool));
+    JobRunner jobs(pool);
+    return run(pool, Processing{*accounts, jobs}, json...);
+  };
 }
 
 void SetCapturedAmount(const std::string& text) {
@@ -49,17 +63,20 @@ void SetCapturedAmount(const std::string& text) {
 
 }  // namespace
 
-void AddOperationCommands(CommandList& list) {
+void AddOperationCommands(CommandList& list, const Settings& settings) {
   CLI::App& operations =
       list.Group("operations", "Manage the operations that processors have yet to answer");
-  AddDuration(list.AddListing(operations, "list", "List them, oldest first", PrintOperations),
+  AddDuration(list.AddListing(operations, "list", "List them, oldest first",
+                              WithAccounts(settings, PrintOperations)),
               "--older-than", operation_flags.older_than, absl::ZeroDuration(), absl::Hours(87600),
               "Leave out newer ones");
   CLI::App& retry = list.Add(operations, "retry", "End an operation's backoff",
-                             [](Pool& pool) { return RetryNow(pool, operation_flags.id); });
+                             WithAccounts(settings, [](Pool& pool, const Processing& processing) {
+                               return RetryNow(pool, processing, operation_flags.id);
+                             }));
   CLI::App& resolve =
       list.Add(operations, "resolve", "Record an outcome that you have read at the processor",
-               ResolveOperation);
+               WithAccounts(settings, ResolveOperation));
   for (CLI::App* command : {&retry, &resolve})
     command
         ->add_option("id", operation_flags.id,

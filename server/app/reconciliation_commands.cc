@@ -2,10 +2,11 @@
 #include <map>
 
 #include "accounts/shared_rate.h"
-#include "app/account_keeper.h"
 #include "app/commands.h"
 #include "app/listing.h"
+#include "app/processors.h"
 #include "base/backoff.h"
+#include "finance/movements.h"
 #include "finance/reconciler.h"
 #include "finance/reports.h"
 #include "oncepay/currency.h"
@@ -20,6 +21,7 @@ constexpr int kMostTries = 6;
 struct {
   std::string id;
   std::string note;
+  std::string account;
   TypedRange range;
   std::string zone = "UTC";
 } finance_flags;
@@ -33,13 +35,13 @@ nlohmann::ordered_json Shown(int64_t minor_units, const std::string& currency, b
 void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
   Listing listing({"id", "kind", "found", "user", "payment", "currency", "processor_amount",
                    "expected_amount", "processor", "reference"});
-  for (const auto& [shown, user, processor] : open) {
+  for (const auto& [shown, user] : open) {
     const auto amount = [&](int64_t minor_units) {
       return Shown(minor_units, shown.currency(), json);
     };
     listing.Add({shown.id(), shown.kind(), ToSecond(ToTime(shown.create_time())), user,
                  shown.payment_id(), shown.currency(), amount(shown.processor_amount()),
-                 amount(shown.expected_amount()), processor, shown.processor_reference()});
+                 amount(shown.expected_amount()), shown.account(), shown.processor_reference()});
   }
   listing.Print(json);
   if (open.size() == kMostListedDiscrepancies)
@@ -75,62 +77,111 @@ absl::Status PrintPayout(Pool& pool, bool json) {
   return absl::OkStatus();
 }
 
-absl::Status RunToTheEnd(Reconciler& reconciler, const Period& period, absl::Duration timeout) {
-  SyncPlace place{period};
-  for (int failures = 0; place.stage != Reconciler::kDone;) {
-    absl::StatusOr<SyncPlace> next = reconciler.Step(place, absl::Now() + timeout);
-    if (next.ok()) {
-      place = *std::move(next);
-      failures = 0;
-    } else if (++failures < kMostTries) {
-      absl::SleepFor(Backoff(failures, absl::Seconds(10)));
-    } else {
+// `step` returns whether more follow.
+absl::Status RunToTheEnd(absl::FunctionRef<absl::StatusOr<bool>()> step) {
+  for (int failures = 0;;) {
+    const absl::StatusOr<bool> has_more = step();
+    if (has_more.ok() && !*has_more) return absl::OkStatus();
+    failures = has_more.ok() ? 0 : failures + 1;
+    if (failures == kMostTries)
       return absl::UnavailableError(
-          absl::StrCat("the check is unfinished: ", next.status().message()));
-    }
+          absl::StrCat("the check is unfinished: ", has_more.status().message()));
+    if (failures > 0) absl::SleepFor(Backoff(failures, absl::Seconds(10)));
   }
-  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<AccountDirectory::Client>> AccountsToCheck(
+    Pool& pool, const AccountDirectory& accounts) {
+  const std::string name = absl::AsciiStrToLower(finance_flags.account);
+  std::vector<AccountDirectory::Client> clients = accounts.clients();
+  if (!name.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const Account named, FindAccount(pool, name));
+    ABSL_RETURN_IF_ERROR(accounts.keys().Open(named).status());
+    std::erase_if(clients, [&](const auto& client) { return client->name() != name; });
+  } else if (!accounts.keys().empty()) {
+    ABSL_RETURN_IF_ERROR(accounts.trouble());
+  }
+  if (clients.empty())
+    return absl::InvalidArgumentError(
+        "give --processor and its key, or --secrets-key, as for `oncepayd serve`");
+  if (const auto& flagged = accounts.of_flags(); std::ranges::count(clients, flagged) > 0) {
+    ABSL_RETURN_IF_ERROR(
+        CheckAccount(pool, flagged->Questions(flagged->credentials(), accounts.options().timeout)));
+  }
+  return clients;
+}
+
+struct Checked {
+  int64_t compared = 0;
+  int64_t unread = 0;
+};
+
+absl::StatusOr<Checked> CheckPeriod(Pool& pool, AccountDirectory& accounts,
+                                    const std::vector<AccountDirectory::Client>& clients,
+                                    const Period& period) {
+  JobRunner jobs(pool);
+  jobs.Add(ShareRates(accounts));
+  jobs.Start();
+  const Processing processing{accounts, jobs};
+  SyncCursor cursor;
+  ABSL_RETURN_IF_ERROR(RunToTheEnd([&] {
+    return pool.Insist(
+        [&](Session& session) { return WantMovedPayments(session, period, cursor); });
+  }));
+  Checked checked;
+  for (const AccountDirectory::Client& client : clients) {
+    if (!client->adapter().CanReadStatement(client->credentials()))
+      std::cerr << "The account " << client->name()
+                << " has no key for reports, and is not checked.\n";
+    Reconciler reconciler(pool, processing, *client, /*interval=*/-absl::InfiniteDuration());
+    SyncPlace place{period};
+    ABSL_RETURN_IF_ERROR(RunToTheEnd([&]() -> absl::StatusOr<bool> {
+      ABSL_ASSIGN_OR_RETURN(place,
+                            reconciler.Step(place, absl::Now() + accounts.options().timeout));
+      return place.stage != Reconciler::kDone;
+    }));
+    checked.compared += reconciler.counts().compared;
+    checked.unread += reconciler.unread();
+  }
+  return checked;
 }
 
 absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
-  ABSL_RETURN_IF_ERROR(Check({.processor = settings.processor, .stripe = settings.stripe}));
+  ABSL_ASSIGN_OR_RETURN(const auto accounts, OpenDirectory(settings, pool, /*with_flags=*/true));
   ABSL_ASSIGN_OR_RETURN(const Zone zone, Zone::Named(finance_flags.zone));
   ABSL_ASSIGN_OR_RETURN(const TimeRange range, finance_flags.range.NonEmptyIn(zone));
   if (!range.start) return absl::InvalidArgumentError("give --from, or --during");
-  if (settings.processor == ProcessorKind::kNone)
-    return absl::InvalidArgumentError("give --processor and its key, as for `oncepayd serve`");
   SetLogLevel(Level::kWarning);
-  HttpClient http;
-  AccountClient account(AccountOptions(settings), http);
-  ABSL_RETURN_IF_ERROR(
-      CheckAccount(pool, account.Questions(settings.stripe, settings.processor_timeout)));
-  JobRunner jobs(pool);
-  if (account.throttle() != nullptr) jobs.Add(ShareRate(account));
-  jobs.Start();
+  ABSL_ASSIGN_OR_RETURN(const auto clients, AccountsToCheck(pool, *accounts));
   std::cerr << "Checking " << range.Describe(zone) << ".\n";
   // From a whole second, since a processor's times may have no fractions.
   const Period period{absl::FromUnixSeconds(absl::ToUnixSeconds(*range.start)),
                       range.end.value_or(absl::Now() + absl::Hours(24))};
-  Reconciler reconciler(pool, account,
-                        /*interval=*/-absl::InfiniteDuration());
   const absl::Time start = absl::Now();
-  ABSL_RETURN_IF_ERROR(RunToTheEnd(reconciler, period, settings.processor_timeout));
-  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool, period, start));
-  const Comparer::Counts& counts = reconciler.counts();
-  std::cerr << "Payments compared: " << counts.compared << ".\n";
-  if (counts.foreign > 0)
-    std::cerr << "Left out, as another processor's: " << counts.foreign << ".\n";
+  ABSL_ASSIGN_OR_RETURN(const Checked checked, CheckPeriod(pool, *accounts, clients, period));
+  ABSL_ASSIGN_OR_RETURN(const Uncompared left, CountUncompared(pool, clients));
+  ABSL_ASSIGN_OR_RETURN(auto open, ListOpenDiscrepancies(pool, period, start));
+  if (!finance_flags.account.empty())
+    std::erase_if(open, [&](const OpenDiscrepancy& one) {
+      return one.shown.account() != clients.front()->name();
+    });
+  std::cerr << "Payments compared: " << checked.compared << ".\n";
+  if (left.awaiting_payout > 0)
+    std::cerr << "Yet to be paid out: " << left.awaiting_payout << ".\n";
+  if (left.elsewhere > 0)
+    std::cerr << "Left out, as another account's: " << left.elsewhere << ".\n";
   if (json || !open.empty()) Print(open, json);
-  if (reconciler.unread() > 0) {
+  if (checked.unread > 0) {
     return absl::UnavailableError(
-        absl::StrCat("the check is unfinished: ", reconciler.unread(),
+        absl::StrCat("the check is unfinished: ", checked.unread,
                      " payments or payouts could not be read; run it again"));
   }
   if (!open.empty())
     return absl::FailedPreconditionError(absl::StrCat("open discrepancies: ", open.size()));
-  if (counts.foreign > 0 && counts.compared == 0)
+  if (left.elsewhere > 0 && checked.compared + left.awaiting_payout == 0 &&
+      finance_flags.account.empty())
     return absl::FailedPreconditionError(
-        "nothing was checked; give the --processor that `serve` has");
+        "nothing was checked; give the --processor and the --secrets-key that `serve` has");
   std::cerr << "No discrepancy.\n";
   return absl::OkStatus();
 }
@@ -165,7 +216,9 @@ void AddReconciliationCommands(CommandList& list, const Settings& settings) {
   reconcile.add_option("--time-zone", finance_flags.zone, "Of those dates")
       ->envname("ONCEPAY_TIME_ZONE")
       ->capture_default_str();
+  reconcile.add_option("--account", finance_flags.account, "Only this account")->transform(Trim);
   list.flags.AddProcessorFlags(reconcile);
+  list.flags.AddSecretsKeyFlags(reconcile);
 }
 
 }  // namespace oncepay

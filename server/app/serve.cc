@@ -141,7 +141,8 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   ABSL_ASSIGN_OR_RETURN(auto authenticator, NewAuthenticator(settings, pool));
   if (!settings.allowed_users.empty())
     authenticator = AllowOnly(settings.allowed_users, std::move(authenticator));
-  AccountKeeper keeper(settings, pool);
+  AccountDirectory accounts(DirectoryOptions(settings));
+  AccountKeeper keeper(settings, pool, accounts);
   ABSL_RETURN_IF_ERROR(OpenDatabase(settings, pool, keeper));
   std::optional<SigningKeys> signing_keys;
   if (!settings.webhooks.signing_keys.empty()) {
@@ -164,15 +165,13 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
     payment_waiters.Wake();
     on_new_events();
   };
-  Background background(settings, pool, jobs, keeper, readers, signing_keys, on_change);
+  const Processing processing{accounts, jobs, on_change};
+  Background background(settings, pool, processing, keeper, readers, signing_keys);
 
-  const PaymentPolicy policy{settings.default_currency,
-                             settings.max_amount,
-                             keeper.account().name(),
-                             settings.charge_timeout,
-                             settings.background_charge_timeout,
-                             [&] { return keeper.has_real_processor(); },
-                             keeper.account().adapter().abilities().prepares_charges};
+  const PaymentPolicy policy{settings.default_currency, settings.max_amount,
+
+                             settings.charge_timeout, settings.background_charge_timeout,
+                             [&] { return accounts.routing(); }};
   Engine engine(pool, settings.key_ttl, WritersFor(settings.database_connections));
   PaymentCreator payment_creator(engine, policy, jobs, on_new_events);
   PaymentChanger payment_changer(engine, policy, jobs, on_change);
@@ -187,8 +186,8 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
       RunServers(settings, pool,
                  {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
                   payment_changer, payment_redactor, order_creator,
-                  endpoint_editor ? &*endpoint_editor : nullptr, payment_waiters, jobs, feed,
-                  settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+                  endpoint_editor ? &*endpoint_editor : nullptr, payment_waiters, jobs, policy,
+                  feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
                  background, stop, on_serving));
   background.Stop();
   return keeper.Stop();

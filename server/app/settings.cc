@@ -2,6 +2,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_split.h"
+#include "app/processors.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "http/trust.h"
 #include "http/url.h"
@@ -13,28 +15,30 @@ std::vector<std::string> ListIn(const std::string& text) {
   return absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
 }
 
-absl::StatusOr<ProcessorCredentials> ReadStripeFiles(const Settings& settings) {
-  ProcessorCredentials stripe = settings.stripe;
-  if (!settings.stripe_api_key_file.empty()) {
-    ABSL_ASSIGN_OR_RETURN(stripe.api_key, ReadTextFile(settings.stripe_api_key_file));
+absl::StatusOr<ProcessorCredentials> ProcessorFlags::Read() const {
+  ProcessorCredentials now = credentials;
+  if (!api_key_file.empty()) {
+    ABSL_ASSIGN_OR_RETURN(now.api_key, ReadTextFile(api_key_file));
   }
-  if (!settings.stripe_webhook_secret_file.empty()) {
-    ABSL_ASSIGN_OR_RETURN(const std::string text,
-                          ReadTextFile(settings.stripe_webhook_secret_file));
-    stripe.webhook_secrets = ListIn(text);
+  if (!report_key_file.empty()) {
+    ABSL_ASSIGN_OR_RETURN(now.report_key, ReadTextFile(report_key_file));
   }
-  return stripe;
+  if (!webhook_secrets_file.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(webhook_secrets_file));
+    now.webhook_secrets = ListIn(text);
+  }
+  return now;
 }
 
 absl::Status Check(const Settings& settings) {
   const TransportOptions& transport = settings.transport;
   const JwtOptions& jwt = settings.jwt;
-  const ProcessorCredentials& stripe = settings.stripe;
+
   const bool believes_headers =
       settings.auth == Auth::kTrustedHeader || settings.auth == Auth::kXfcc;
   const std::string currency = settings.default_currency.value_or("");
   const std::optional<Url> public_url = Url::Parse(settings.public_url);
-  const std::initializer_list<std::pair<bool, std::string_view>> faults = {
+  ABSL_RETURN_IF_ERROR(RefuseFirst({
       {believes_headers && !transport.listen.IsLoopback() && !settings.behind_proxy,
        "with this --auth, anybody who reaches --listen can claim to be any user; listen on "
        "loopback, or pass --behind-proxy if only your proxy can reach it"},
@@ -63,18 +67,11 @@ absl::Status Check(const Settings& settings) {
        "--jwt-jwks must be a file, an https URL, or an http URL on loopback"},
       {!currency.empty() && !DecimalsOf(currency),
        "--default-currency must be an active ISO 4217 code, or empty"},
-      {settings.processor == ProcessorKind::kStripe && stripe.api_key.empty(),
-       "--processor stripe needs --stripe-api-key or --stripe-api-key-file"},
-      {!IsPrintableAscii(stripe.api_key), "the Stripe API key must be one line of ASCII"},
-      {!std::ranges::all_of(stripe.webhook_secrets,
-                            [](const std::string& secret) { return secret.starts_with("whsec_"); }),
-       "a --stripe-webhook-secret starts with whsec_"},
-      {!IsProtectedUrl(stripe.url),
-       "--stripe-url must be an https URL, or an http URL on loopback"},
-  };
-  for (const auto& [is_fault, message] : faults) {
-    if (is_fault) return absl::InvalidArgumentError(message);
-  }
+      {std::ranges::any_of(settings.secrets_keys,
+                           [](const std::string& key) { return CountCharacters(key) < 32; }),
+       "--secrets-key must have 32 characters or more; `openssl rand -hex 32` makes one"},
+  }));
+  ABSL_RETURN_IF_ERROR(CheckProcessorFlags(settings));
   return CheckCaFile("--webhook-ca", settings.webhooks.ca_file);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "adapters/stripe/stripe.h"
+#include "adapters/adapter.h"
 #include "auth/jwt_keys.h"
 #include "telemetry/log.h"
 #include "transport/net/options.h"
@@ -16,7 +16,7 @@ namespace oncepay {
 
 enum class Auth : uint8_t { kApiKey, kTrustedHeader, kJwt, kMtls, kXfcc };
 enum class KeyPolicy : uint8_t { kRequired, kOptional };
-enum class ProcessorKind : uint8_t { kNone, kSandbox, kStripe };
+enum class ProcessorKind : uint8_t { kNone, kSandbox, kStripe, kAdyen };
 
 // How flags spell a choice.
 template <typename Enum>
@@ -30,12 +30,25 @@ inline const Names<Auth> kAuthNames = {{"api-key", Auth::kApiKey},
 // Payments store these too.
 inline const Names<ProcessorKind> kProcessorNames = {{"none", ProcessorKind::kNone},
                                                      {"sandbox", ProcessorKind::kSandbox},
-                                                     {"stripe", ProcessorKind::kStripe}};
+                                                     {"stripe", ProcessorKind::kStripe},
+                                                     {"adyen", ProcessorKind::kAdyen}};
 
 template <typename Enum>
 const std::string& NameIn(const Names<Enum>& names, Enum value) {
   return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
 }
+
+// One processor's flags.
+struct ProcessorFlags {
+  // With what their files hold now.
+  absl::StatusOr<ProcessorCredentials> Read() const;
+
+  ProcessorCredentials credentials;
+  // Where its secrets came from, if they are to be read again.
+  std::string api_key_file;
+  std::string webhook_secrets_file;
+  std::string report_key_file;
+};
 
 // What the flags say. docs/configuration.md describes each.
 struct Settings {
@@ -73,11 +86,11 @@ struct Settings {
   absl::Duration action_timeout = absl::Minutes(30);
   absl::Duration charge_timeout = absl::Minutes(10);
   absl::Duration background_charge_timeout = absl::Hours(24);
+  absl::Duration failover_after = absl::Seconds(10);
   bool sandbox_reports_later = false;
-  ProcessorCredentials stripe{"https://api.stripe.com"};
-  // Where its secrets came from, if they are to be read again.
-  std::string stripe_api_key_file;
-  std::string stripe_webhook_secret_file;
+  ProcessorFlags stripe{{"https://api.stripe.com"}};
+  ProcessorFlags adyen;
+  std::vector<std::string> secrets_keys;
 
   WebhookOptions webhooks;
 
@@ -88,9 +101,6 @@ struct Settings {
 
 // Words with commas or white space between.
 std::vector<std::string> ListIn(const std::string& text);
-
-// `settings.stripe` with what its files hold now.
-absl::StatusOr<ProcessorCredentials> ReadStripeFiles(const Settings& settings);
 
 // Refuses settings that are each well formed, but that cannot be served safely.
 absl::Status Check(const Settings& settings);

@@ -12,6 +12,55 @@
 #include "absl/time/clock.h"
 
 namespace oncepay {
+namespace {
+
+// What is sealed is a nonce, a tag and the text.
+constexpr int kNonceBytes = 12;
+constexpr int kTagBytes = 16;
+
+std::string RandomBytes(size_t bytes) {
+  std::string random(bytes, '\0');
+  ABSL_CHECK(RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) ==
+             1);
+  return random;
+}
+
+// In place.
+bool RunGcm(std::string_view key, std::string_view label, bool seals, std::string& box) {
+  const auto bytes = [](std::string_view text) {
+    return reinterpret_cast<const unsigned char*>(text.data());
+  };
+  const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> owned(EVP_CIPHER_CTX_new(),
+                                                                         EVP_CIPHER_CTX_free);
+  EVP_CIPHER_CTX* cipher = owned.get();
+  auto* tag = reinterpret_cast<unsigned char*>(box.data()) + kNonceBytes;
+  unsigned char* text = tag + kTagBytes;
+  int length = 0;
+  return EVP_CipherInit(cipher, EVP_aes_256_gcm(), bytes(key), bytes(box), seals ? 1 : 0) == 1 &&
+         EVP_CipherUpdate(cipher, nullptr, &length, bytes(label), static_cast<int>(label.size())) ==
+             1 &&
+         EVP_CipherUpdate(cipher, text, &length, text,
+                          static_cast<int>(box.size()) - kNonceBytes - kTagBytes) == 1 &&
+         (seals || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, kTagBytes, tag) == 1) &&
+         EVP_CipherFinal_ex(cipher, text, &length) == 1 &&
+         (!seals || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, kTagBytes, tag) == 1);
+}
+
+}  // namespace
+
+std::string Seal(std::string_view key, std::string_view label, std::string_view secret) {
+  std::string box = absl::StrCat(RandomBytes(kNonceBytes + kTagBytes), secret);
+  ABSL_CHECK(RunGcm(key, label, /*seals=*/true, box));
+  return box;
+}
+
+std::optional<std::string> Unseal(std::string_view key, std::string_view label,
+                                  std::string_view sealed) {
+  std::string box(sealed);
+  if (box.size() < kNonceBytes + kTagBytes || !RunGcm(key, label, /*seals=*/false, box))
+    return std::nullopt;
+  return box.substr(kNonceBytes + kTagBytes);
+}
 
 std::string Sha256(std::string_view data) {
   // Fetched once: OpenSSL would otherwise look the algorithm up on every call.
@@ -38,12 +87,7 @@ std::string DerivedId(std::string_view prefix, std::string_view identity) {
   return std::string(prefix) + absl::BytesToHexString(Sha256(identity).substr(0, 16));
 }
 
-std::string RandomHex(size_t bytes) {
-  std::string random(bytes, '\0');
-  ABSL_CHECK(RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) ==
-             1);
-  return absl::BytesToHexString(random);
-}
+std::string RandomHex(size_t bytes) { return absl::BytesToHexString(RandomBytes(bytes)); }
 
 std::string NewId(std::string_view prefix) {
   return absl::StrCat(prefix, absl::Hex(absl::ToUnixMicros(absl::Now()), absl::kZeroPad14),

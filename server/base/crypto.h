@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,11 @@ namespace oncepay {
 std::string Sha256(std::string_view data);
 
 std::string HmacSha256(std::string_view key, std::string_view data);
+
+// AES-256-GCM under a key of 32 bytes. What is sealed opens only with the same `label`.
+std::string Seal(std::string_view key, std::string_view label, std::string_view secret);
+std::optional<std::string> Unseal(std::string_view key, std::string_view label,
+                                  std::string_view sealed);
 
 // Its time does not tell where they differ.
 bool SecretsAreEqual(std::string_view one, std::string_view other);

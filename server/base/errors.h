@@ -46,6 +46,14 @@ absl::Status Cancelled();
 absl::Status DeadlinePassed();
 absl::Status NotFound(std::string_view resource);
 
+// For operators: INVALID_ARGUMENT with the message of the first fault that holds; or OK.
+inline absl::Status RefuseFirst(std::initializer_list<std::pair<bool, std::string_view>> faults) {
+  for (const auto& [holds, message] : faults) {
+    if (holds) return absl::InvalidArgumentError(message);
+  }
+  return absl::OkStatus();
+}
+
 // What is wrong with a text, as the end of a sentence that starts with its field; or empty.
 std::string TextProblem(std::string_view text, size_t most_characters);
 

@@ -6,13 +6,14 @@
 
 namespace oncepay {
 
-// One line of ProtoJSON, with the protos' own names, and with zeros and empty lists spelt out.
-inline std::string ToJson(const google::protobuf::Message& message) {
+// One line of ProtoJSON, with the protos' own names, and by default with zeros and empty lists
+// spelt out.
+inline std::string ToJson(const google::protobuf::Message& message, bool with_zeros = true) {
   std::string text;
   // It fails only for a time or an Any that none of our messages can hold.
   google::protobuf::json::MessageToJsonString(
       message, &text,
-      {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true})
+      {.always_print_fields_with_no_presence = with_zeros, .preserve_proto_field_names = true})
       .IgnoreError();
   return text;
 }

@@ -16,6 +16,7 @@ inline constexpr size_t kMetadataEntries = 50;
 inline constexpr size_t kMetadataName = 40;
 inline constexpr size_t kMetadataValue = 500;
 inline constexpr size_t kFailureMessage = 500;
+inline constexpr int kFallbacks = 3;
 
 inline constexpr int kDefaultPageSize = 50;
 inline constexpr int kMaxPageSize = 1000;

@@ -4,8 +4,7 @@
 
 #include <optional>
 
-#include "domain/operation.h"
-#include "domain/resources.h"
+#include "domain/transition.h"
 
 namespace oncepay {
 
@@ -22,6 +21,8 @@ struct Outcome {
     kWaiting,
     // The processor has the operation, and will say later how it has ended.
     kReceived,
+    // The money of a capture that had succeeded has not arrived.
+    kCaptureFailed,
   };
 
   State state;
@@ -34,9 +35,32 @@ struct Outcome {
   std::string redirect_url;
   // Of that, or of a hold.
   std::optional<absl::Time> expire_time;
+  // Of a failed attempt.
+  pb::FailureAdvice advice = pb::FAILURE_ADVICE_UNSPECIFIED;
+  // The card's issuer has asked for a pause, so no fallback follows.
+  bool must_wait = false;
+  // For kReceived: the processor's id for the operation, by which a later word may name it.
+  std::string receipt;
 };
-inline constexpr auto kOutcomeNames = std::to_array<std::string_view>(
-    {"succeeded", "authorized", "failed", "canceled", "needs_payer", "waiting", "received"});
+inline constexpr auto kOutcomeNames =
+    std::to_array<std::string_view>({"succeeded", "authorized", "failed", "canceled", "needs_payer",
+                                     "waiting", "received", "capture_failed"});
+
+// For a charge whose time is over, once nothing can charge it.
+Outcome ChargeTimedOut();
+Outcome PayerTimedOut();
+
+// Something that only a person can mend.
+struct Discrepancy {
+  std::string kind;
+  std::string processor_reference;
+  // Both are negative for money that leaves the account.
+  int64_t processor_amount = 0;
+  int64_t expected_amount = 0;
+  // When the money moved, or should have, if that is known.
+  absl::Time time = absl::InfiniteFuture();
+};
+inline constexpr std::string_view kChargedAfterFailure = "charged_after_failure";
 
 struct Attempt {
   enum class State : uint8_t { kOpen, kNeedsPayer, kHeld, kCaptured, kFailed, kCanceled };
@@ -44,9 +68,7 @@ struct Attempt {
   bool HasEnded() const { return state >= State::kCaptured; }
   bool IsDoing(OperationKind kind) const { return operation && operation->kind == kind; }
 
-  std::string account;
-  std::string payment_method;
-  std::string customer;
+  std::string id;
   // The processor's id for it, once that is known.
   std::string reference;
   State state = State::kOpen;
@@ -54,8 +76,25 @@ struct Attempt {
   std::optional<Operation> operation;
 };
 
-// A payment's row holds its current attempt. The payment must not be PENDING.
-Attempt CurrentAttempt(const pb::Payment& payment, const std::optional<Operation>& operation);
+// The first has its payment's id, and each later one that and its number, as in "pay_0a1b.2".
+std::string AttemptId(const pb::Payment& payment, int index);
+int IndexOfAttempt(std::string_view attempt_id);
+inline std::string PaymentIdOf(std::string_view attempt_id) {
+  return std::string(attempt_id.substr(0, attempt_id.find('.')));
+}
+
+// Whether it authorizes first, and has neither chosen an attempt nor ended.
+bool IsUndecided(const pb::Payment& payment);
+// The one that is chosen, or that the payer has been asked for, or else the latest.
+int CurrentIndex(const pb::Payment& payment);
+
+// The payment as it would be if that were its only attempt, which is how adapters see it.
+pb::PaymentStatus StatusAlone(const pb::Payment& payment, int index);
+pb::Payment AsOnlyAttempt(pb::Payment payment, int index);
+// The payment must not be PENDING.
+Attempt AttemptOf(const pb::Payment& payment, int index, const std::optional<Operation>& operation);
+// Gives a payment the account and the tokens of that attempt.
+void MakeCurrent(pb::Payment& payment, int index);
 // What a payment's status is while this is its current attempt.
 pb::PaymentStatus StatusOf(const Attempt& attempt);
 
@@ -63,6 +102,10 @@ pb::PaymentStatus StatusOf(const Attempt& attempt);
 // is set if the word names the operation that it answers.
 std::optional<Attempt> Observe(Attempt attempt, const Outcome& heard,
                                std::string_view operation_id);
+
+// The payment once a word has made `after` of its current attempt.
+Transition Follow(pb::Payment payment, const Attempt& before, const Attempt& after,
+                  const Outcome& heard);
 
 // Whether an operation of this kind can be answered so.
 bool CanEndAs(OperationKind kind, Outcome::State state);

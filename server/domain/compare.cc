@@ -60,9 +60,9 @@ absl::Time TimeOf(const Balance& balance) {
 }
 
 std::string_view KindOf(const Balance& balance) {
-  if (LacksReversal(balance)) return "missing_money";
+  if (LacksReversal(balance)) return kMissingMoney;
   if (balance.expected == 0 && balance.under_way == 0) return kUnknownMoney;
-  return balance.booked == 0 ? "missing_money" : "different_amount";
+  return balance.booked == 0 ? kMissingMoney : "different_amount";
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ std::vector<Discrepancy> Compare(const PaymentRecords& records,
   // By the processor's id.
   std::map<std::string, Balance> balances;
   balances[payment.processor_reference()] = {
-      payment.captured_amount(),
+      payment.captured_amount() - NeverArrived(payment),
       payment.status() == pb::PAYMENT_STATUS_PROCESSING ? payment.amount() : 0,
       ToTime(payment.capture_time())};
   for (const pb::Refund& refund : records.refunds) {
@@ -129,7 +129,7 @@ std::vector<Discrepancy> Compare(const PaymentRecords& records,
         balance.booked <= std::max(balance.expected, most))
       continue;
     found.push_back(
-        {std::string(has_ended ? "charged_after_failure" : KindOf(balance)), reference,
+        {std::string(has_ended ? kChargedAfterFailure : KindOf(balance)), reference,
          static_cast<int64_t>(std::clamp<absl::int128>(balance.booked, INT64_MIN, INT64_MAX)), most,
          TimeOf(balance)});
   }

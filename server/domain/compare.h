@@ -29,6 +29,7 @@ inline constexpr std::string_view kReserve = "reserve";
 inline constexpr std::string_view kTransfer = "transfer";
 
 inline constexpr std::string_view kUnknownMoney = "unknown_money";
+inline constexpr std::string_view kMissingMoney = "missing_money";
 
 // What a dispute has taken and not given back: by its lines, or by its status until it has some.
 int64_t WithdrawnBy(const pb::Dispute& dispute, const std::vector<StatementLine>& lines);

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "domain/route.h"
 #include "oncepay/currency.h"
 
 namespace oncepay {
@@ -19,13 +20,6 @@ absl::Status Require(const pb::Payment& payment, pb::PaymentStatus status, std::
       {{"status", pb::PaymentStatus_Name(payment.status())}});
 }
 
-absl::Status RequireProcessor(const pb::Payment& payment, std::string_view processor) {
-  if (payment.processor() == processor) return absl::OkStatus();
-  return CallerError(absl::StatusCode::kFailedPrecondition, "PROCESSOR_NOT_CONFIGURED",
-                     absl::StrCat("This payment belongs to the processor ", payment.processor(),
-                                  ". Send the call to a replica that has it."));
-}
-
 absl::Status RequireWithin(int64_t amount, int64_t available, const pb::Payment& payment) {
   if (available > 0 && amount <= available) return absl::OkStatus();
   const std::string& currency = payment.currency();
@@ -34,6 +28,7 @@ absl::Status RequireWithin(int64_t amount, int64_t available, const pb::Payment&
   for (const auto& [part, fate] :
        {std::pair(payment.refunded_amount(), " has been refunded."),
         {payment.pending_refund_amount(), " is being refunded."},
+        {NeverArrived(payment), " never arrived, since its capture failed."},
         {payment.disputed_amount(), " is disputed: the payer's bank has taken it back."}}) {
     if (part > 0) absl::StrAppend(&message, " ", FormatMoney(part, currency), fate);
   }
@@ -41,26 +36,78 @@ absl::Status RequireWithin(int64_t amount, int64_t available, const pb::Payment&
                      {{"available", absl::StrCat(available)}, {"currency", currency}});
 }
 
-void OweCharge(Transition& transition, bool in_batch, const PaymentPolicy& policy) {
-  transition.operation = {OperationKind::kCharge, transition.payment.amount(),
-                          policy.prepares_charges};
-  transition.charge_timeout = in_batch || transition.payment.off_session()
-                                  ? policy.background_charge_timeout
-                                  : policy.charge_timeout;
+// Its own way to pay, and then its fallbacks.
+std::vector<pb::Fallback> WaysOf(const pb::Payment& payment) {
+  std::vector<pb::Fallback> ways(1);
+  ways[0].set_account(payment.account());
+  ways[0].set_payment_method(payment.payment_method());
+  ways[0].set_customer(payment.customer());
+  ways.insert(ways.end(), payment.fallbacks().begin(), payment.fallbacks().end());
+  return ways;
 }
 
-Transition Send(pb::Payment payment, OperationKind kind, int64_t amount) {
+absl::StatusOr<const AccountTerms*> AccountFor(const pb::Fallback& way, const pb::Payment& payment,
+                                               const Charging& charging) {
+  const auto homes = charging.homes.find({charging.user, way.customer()});
+  return charging.routing.Choose(
+      charging.user, payment.currency(), way.account(),
+      homes == charging.homes.end() ? std::vector<std::string>() : homes->second);
+}
+
+absl::Status OweCharge(Transition& transition, const Charging& charging, bool in_batch) {
+  pb::Payment& payment = transition.payment;
+  const AccountTerms* first = nullptr;
+  absl::Status unfit;
+  google::protobuf::RepeatedPtrField<pb::Fallback> usable;
+  for (pb::Fallback& way : WaysOf(payment)) {
+    const absl::StatusOr<const AccountTerms*> account = AccountFor(way, payment, charging);
+    // An account that has been disabled must not stop the payments that could do without it.
+    unfit.Update(account.status());
+    if (!account.ok() && ReasonOf(account.status()) == "NO_ACCOUNT") continue;
+    ABSL_RETURN_IF_ERROR(account.status());
+    if (first == nullptr) first = *account;
+    way.set_account((*account)->name);
+    usable.Add(std::move(way));
+  }
+  if (first == nullptr) return unfit;
+
+  const absl::Duration timeout = in_batch || payment.off_session()
+                                     ? charging.policy.background_charge_timeout
+                                     : charging.policy.charge_timeout;
+  transition.charge_timeout = timeout;
+  payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
+  if (!payment.fallbacks().empty() || first->authorizes_first) {
+    payment.mutable_fallbacks()->Swap(&usable);
+    StartRoute(transition, charging.routing, timeout);
+    return absl::OkStatus();
+  }
+  payment.set_account(first->name);
+  payment.set_processor(first->processor);
+  ListOnlyAttempt(payment);
+  transition.operations[payment.id()] = {.kind = OperationKind::kCharge,
+                                         .amount = payment.amount(),
+                                         .is_preparing = first->prepares_charges,
+                                         .account = first->name,
+                                         .timeout = timeout};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Transition> Send(pb::Payment payment, OperationKind kind, int64_t amount,
+                                const Routing& routing) {
+  ABSL_RETURN_IF_ERROR(CheckServed(routing.Find(payment.account())));
   payment.clear_failure_code();
   payment.clear_failure_message();
+  const Operations owed = {
+      {AttemptId(payment, CurrentIndex(payment)),
+       Operation{.kind = kind, .amount = amount, .account = payment.account()}}};
   Transition transition = Become(std::move(payment), pb::PAYMENT_STATUS_PROCESSING);
-  transition.operation = {kind, amount};
+  transition.operations = owed;
   return transition;
 }
 
 }  // namespace
 
-Transition Create(std::string id, const pb::CreatePaymentRequest& request,
-                  const PaymentPolicy& policy, bool in_batch) {
+Transition Create(std::string id, const pb::CreatePaymentRequest& request) {
   Transition transition{.event_type = "payment.created"};
   pb::Payment& payment = transition.payment;
   payment.set_id(std::move(id));
@@ -74,78 +121,112 @@ Transition Create(std::string id, const pb::CreatePaymentRequest& request,
   payment.set_capture_method(std::max(request.capture_method(), pb::CAPTURE_METHOD_AUTOMATIC));
   payment.set_return_url(request.return_url());
   payment.set_off_session(request.off_session());
+  payment.set_account(request.account());
+  *payment.mutable_fallbacks() = request.fallbacks();
   payment.set_status(pb::PAYMENT_STATUS_PENDING);
-  if (!request.payment_method().empty()) {
-    payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
-    payment.set_processor(policy.processor);
-    OweCharge(transition, in_batch, policy);
-    // See Restore.
-    *payment.mutable_charge_expire_time() =
-        ToTimestamp(absl::UnixEpoch() + *transition.charge_timeout);
-  }
   return transition;
 }
 
-absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
-                                   const PaymentPolicy& policy) {
-  if (policy.processor.empty()) return NoProcessor();
+absl::StatusOr<pb::Payment> WithMethod(pb::Payment payment,
+                                       const pb::ConfirmPaymentRequest& request) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_PENDING, "only a PENDING one can be confirmed"));
-  payment.set_processor(policy.processor);
   payment.set_payment_method(request.payment_method());
   if (!request.customer().empty()) payment.set_customer(request.customer());
+  if (!request.account().empty()) payment.set_account(request.account());
+  if (!request.fallbacks().empty()) *payment.mutable_fallbacks() = request.fallbacks();
   if (!request.return_url().empty() || request.off_session()) {
     payment.set_return_url(request.return_url());
     payment.set_off_session(request.off_session());
   }
-  const int64_t amount = payment.amount();
-  Transition transition = Send(std::move(payment), OperationKind::kCharge, amount);
-  OweCharge(transition, /*in_batch=*/false, policy);
+  return payment;
+}
+
+std::vector<std::string> CustomersToPlace(const pb::Payment& payment, std::string_view user,
+                                          const Routing& routing) {
+  std::vector<std::string> customers;
+  if (payment.payment_method().empty() || !routing.HasChoice(user)) return customers;
+  for (const pb::Fallback& way : WaysOf(payment)) {
+    if (way.account().empty() && !way.customer().empty()) customers.push_back(way.customer());
+  }
+  return customers;
+}
+
+absl::Status ChargeAtOnce(Transition& created, const Charging& charging, bool in_batch) {
+  pb::Payment& payment = created.payment;
+  if (!payment.payment_method().empty()) {
+    ABSL_RETURN_IF_ERROR(OweCharge(created, charging, in_batch));
+    // See Restore.
+    *payment.mutable_charge_expire_time() =
+        ToTimestamp(absl::UnixEpoch() + created.charge_timeout.value());
+  } else if (!payment.account().empty() || !payment.fallbacks().empty()) {
+    for (const pb::Fallback& way : WaysOf(payment)) {
+      if (way.account().empty()) continue;
+      ABSL_RETURN_IF_ERROR(charging.routing.Named(charging.user, way.account()).status());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
+                                   const Charging& charging) {
+  ABSL_ASSIGN_OR_RETURN(payment, WithMethod(std::move(payment), request));
+  Transition transition = Become(std::move(payment), pb::PAYMENT_STATUS_PROCESSING);
+  ABSL_RETURN_IF_ERROR(OweCharge(transition, charging, /*in_batch=*/false));
   return transition;
 }
 
 absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
-                                   std::string_view processor) {
+                                   const Routing& routing) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_AUTHORIZED, "only an AUTHORIZED one can be captured"));
-  ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const int64_t amount = request.has_amount() ? request.amount() : payment.amount();
   ABSL_RETURN_IF_ERROR(RequireWithin(amount, payment.amount(), payment));
-  return Send(std::move(payment), OperationKind::kCapture, amount);
+  return Send(std::move(payment), OperationKind::kCapture, amount, routing);
 }
 
-absl::StatusOr<Transition> Cancel(pb::Payment payment, const std::optional<Operation>& open,
-                                  std::string_view processor) {
-  if (open && open->kind != OperationKind::kCharge) {
+absl::StatusOr<Transition> Cancel(pb::Payment payment, const Operations& open,
+                                  const Routing& routing) {
+  if (IsUndecided(payment)) return CancelUndecided(std::move(payment), open);
+  const std::optional<Operation> own =
+      HasOperation(payment) ? OperationIn(open, AttemptId(payment, CurrentIndex(payment)))
+                            : std::nullopt;
+  if (own && own->kind != OperationKind::kCharge) {
     return Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
-                   absl::StrCat("its ", NameOf(open->kind), " is under way"));
+                   absl::StrCat("its ", NameOf(own->kind), " is under way"));
   }
-  if (payment.status() == pb::PAYMENT_STATUS_PENDING || (open && !open->MayHaveMovedMoney()))
-    return Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
+  if (payment.status() == pb::PAYMENT_STATUS_PENDING || (own && !own->MayHaveMovedMoney())) {
+    Transition transition = Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED);
+    if (own) transition.operations[transition.payment.id()] = std::nullopt;
+    return transition;
+  }
   if (!HasOperation(payment)) {
     ABSL_RETURN_IF_ERROR(Require(payment, pb::PAYMENT_STATUS_AUTHORIZED,
                                  "only one that has not ended can be canceled"));
   }
-  ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
   const bool was_processing = payment.status() == pb::PAYMENT_STATUS_PROCESSING;
   const int64_t amount = payment.amount();
-  Transition transition = Send(std::move(payment), OperationKind::kCancel, amount);
+  ABSL_ASSIGN_OR_RETURN(Transition transition,
+                        Send(std::move(payment), OperationKind::kCancel, amount, routing));
   if (was_processing) transition.event_type.clear();
   return transition;
 }
 
 absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
                                        const pb::CreateRefundRequest& request,
-                                       std::string_view actor, std::string_view processor) {
+                                       std::string_view actor, const Routing& routing) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_SUCCEEDED, "only a SUCCEEDED one can be refunded"));
-  ABSL_RETURN_IF_ERROR(RequireProcessor(payment, processor));
-  const int64_t left =
-      std::max<int64_t>(0, payment.captured_amount() - payment.refunded_amount() -
-                               payment.pending_refund_amount() - payment.disputed_amount());
+  ABSL_RETURN_IF_ERROR(CheckServed(routing.Find(payment.account())));
+  const int64_t left = std::max<int64_t>(
+      0, payment.captured_amount() - NeverArrived(payment) - payment.refunded_amount() -
+             payment.pending_refund_amount() - payment.disputed_amount());
   const int64_t amount = request.has_amount() ? request.amount() : left;
   ABSL_RETURN_IF_ERROR(RequireWithin(amount, left, payment));
   payment.set_pending_refund_amount(payment.pending_refund_amount() + amount);
+  Operations owed = {
+      {id,
+       Operation{.kind = OperationKind::kRefund, .amount = amount, .account = payment.account()}}};
   pb::Refund refund;
   refund.set_id(std::move(id));
   refund.set_payment_id(payment.id());
@@ -156,14 +237,7 @@ absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
   *refund.mutable_metadata() = request.metadata();
   refund.set_actor(actor);
   refund.set_status(pb::REFUND_STATUS_PROCESSING);
-  return Transition{"refund.created", std::move(payment), std::move(refund),
-                    Operation{OperationKind::kRefund, amount}};
-}
-
-absl::Status NoProcessor() {
-  return CallerError(
-      absl::StatusCode::kFailedPrecondition, "PROCESSOR_NOT_CONFIGURED",
-      "This server has no processor. Leave out payment_method, or start it with --processor.");
+  return Transition{"refund.created", std::move(payment), std::move(refund), std::move(owed)};
 }
 
 absl::Status ReferenceAlreadyUsed(std::string_view holder_id) {

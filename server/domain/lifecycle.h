@@ -11,22 +11,36 @@
 
 namespace oncepay {
 
-// Requests are normalized. `processor` is this replica's, and empty if it has none.
-Transition Create(std::string id, const pb::CreatePaymentRequest& request,
-                  const PaymentPolicy& policy, bool in_batch);
-absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
-                                   const PaymentPolicy& policy);
-absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
-                                   std::string_view processor);
+// What it takes to begin a user's charge.
+struct Charging {
+  const std::string& user;
+  const PaymentPolicy& policy;
+  const Routing& routing;
+  const CustomerHomes& homes;
+};
 
-// `open` is the payment's operation. The transition ends or replaces it.
-absl::StatusOr<Transition> Cancel(pb::Payment payment, const std::optional<Operation>& open,
-                                  std::string_view processor);
+// Requests are normalized. These two give a payment that is PENDING, with the request's fields.
+Transition Create(std::string id, const pb::CreatePaymentRequest& request);
+absl::StatusOr<pb::Payment> WithMethod(pb::Payment payment,
+                                       const pb::ConfirmPaymentRequest& request);
+
+// Those of such a payment's customers whose `homes` could decide an account.
+std::vector<std::string> CustomersToPlace(const pb::Payment& payment, std::string_view user,
+                                          const Routing& routing);
+// Begins the charge of what Create has made, if that has a payment method.
+absl::Status ChargeAtOnce(Transition& created, const Charging& charging, bool in_batch);
+absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
+                                   const Charging& charging);
+absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePaymentRequest& request,
+                                   const Routing& routing);
+
+// `open` are the operations of the payment's attempts. The transition ends or replaces them.
+absl::StatusOr<Transition> Cancel(pb::Payment payment, const Operations& open,
+                                  const Routing& routing);
 absl::StatusOr<Transition> StartRefund(pb::Payment payment, std::string id,
                                        const pb::CreateRefundRequest& request,
-                                       std::string_view actor, std::string_view processor);
+                                       std::string_view actor, const Routing& routing);
 
-absl::Status NoProcessor();
 absl::Status ReferenceAlreadyUsed(std::string_view holder_id);
 
 }  // namespace oncepay

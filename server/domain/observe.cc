@@ -7,6 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/crypto.h"
+#include "domain/route.h"
+#include "google/protobuf/util/message_differencer.h"
 
 namespace oncepay {
 namespace {
@@ -31,58 +33,122 @@ int ProgressOf(const pb::Dispute& dispute) {
 
 class Observer {
  public:
-  explicit Observer(PaymentRecords& records) : records_(records), payment_(records.payment) {}
+  Observer(PaymentRecords& records, const Routing& routing, absl::Time now)
+      : records_(records), payment_(records.payment), routing_(routing), now_(now) {}
 
-  Findings Run(const Observation& observation) && {
-    if (observation.payment && payment_.status() != pb::PAYMENT_STATUS_PENDING)
-      SeeAttempt(*observation.payment, observation.operation_id);
-    findings_.is_early = !CurrentAttempt(payment_, records_.operation).HasEnded() &&
-                         !(observation.refunds.empty() && observation.disputes.empty());
-    if (payment_.status() == pb::PAYMENT_STATUS_SUCCEEDED) {
-      // Failures first, since they make room for the rest.
-      for (const bool failures : {true, false}) {
-        for (const SeenRefund& seen : observation.refunds) {
-          if ((seen.outcome.state == State::kFailed) == failures) SeeRefund(seen);
-        }
-      }
-      for (const pb::Dispute& seen : observation.disputes) SeeDispute(seen);
+  absl::StatusOr<Findings> Run(Observation observation) && {
+    const int index = IndexIn(payment_, observation);
+    const std::optional<Operation> open =
+        OperationIn(records_.operations, AttemptId(payment_, index));
+    ABSL_RETURN_IF_ERROR(Check(observation, index, open));
+    if (payment_.has_redact_time()) EraseMessages(observation);
+    findings_.is_early = AwaitsAnswer(observation, open);
+    if (findings_.is_early || payment_.status() == pb::PAYMENT_STATUS_PENDING)
+      return std::move(findings_);
+
+    if (observation.payment && observation.payment->state != State::kCaptureFailed) {
+      SeeAttempt({index, *observation.payment, observation.operation_id});
+    } else if (IsUndecided(payment_)) {
+      SeeByRoute(std::nullopt);
+    }
+    const Attempt::State state = AttemptOf(payment_, index, std::nullopt).state;
+    if (state == Attempt::State::kCaptured) {
+      SeeAftermath(observation);
+    } else if (state < Attempt::State::kCaptured) {
+      findings_.is_early = HasFailedCapture(observation) || !observation.refunds.empty() ||
+                           !observation.disputes.empty();
+    } else if (payment_.authorizes_first()) {
+      for (const SeenRefund& seen : observation.refunds)
+        SeeByRoute(AttemptWord{index, seen.outcome, seen.id, /*is_of_refund=*/true});
     }
     return std::move(findings_);
   }
 
  private:
-  // The processor's words could bring back what a redaction has erased.
-  std::string MessageOf(const Outcome& outcome) const {
-    return payment_.has_redact_time() ? "" : outcome.failure_message;
+  static bool HasFailedCapture(const Observation& observation) {
+    return observation.payment && observation.payment->state == State::kCaptureFailed;
   }
 
-  void SeeAttempt(const Outcome& seen, std::string_view operation_id) {
-    const Attempt before = CurrentAttempt(payment_, records_.operation);
+  // The processor's words could bring back what a redaction has erased.
+  static void EraseMessages(Observation& observation) {
+    if (observation.payment) observation.payment->failure_message.clear();
+    for (SeenRefund& seen : observation.refunds) seen.outcome.failure_message.clear();
+  }
+
+  absl::Status Check(const Observation& observation, int index,
+                     const std::optional<Operation>& open) const {
+    ABSL_RETURN_IF_ERROR(Invariant(index == 0 || (index > 0 && index < payment_.attempts_size()),
+                                   "a word is about one of the payment's attempts"));
+    for (const SeenRefund& seen : observation.refunds) {
+      ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(OperationKind::kRefund, seen.outcome.state),
+                                     "an outcome fits its refund"));
+    }
+    return Invariant(!open || !observation.payment || !open->IsNamed(observation.operation_id) ||
+                         HasFailedCapture(observation) ||
+                         CanEndAs(open->kind, observation.payment->state),
+                     "an outcome fits its operation");
+  }
+
+  // A webhook can overtake the answer to our request. If it names none of our ids, only that answer
+  // tells whether it is about the request, or what kind of decline it is.
+  bool AwaitsAnswer(const Observation& observation, const std::optional<Operation>& open) const {
+    if (!payment_.authorizes_first()) return false;
+    const bool is_owed = open && !open->is_accepted;
+    if (std::ranges::count(observation.refunds, kUnnamedRefund, &SeenRefund::id) > 0) {
+      return is_owed || std::ranges::any_of(records_.refunds, [](const pb::Refund& refund) {
+               return refund.status() == pb::REFUND_STATUS_PROCESSING &&
+                      refund.processor_reference().empty();
+             });
+    }
+    if (!is_owed || !observation.payment || observation.payment->failure_code.empty() ||
+        observation.operation_id.starts_with("op_"))
+      return false;
+    return observation.payment->state ==
+           (open->kind == OperationKind::kCharge ? State::kFailed : State::kAuthorized);
+  }
+
+  void SeeAttempt(const AttemptWord& word) {
+    if (payment_.authorizes_first()) return SeeByRoute(word);
+    const Outcome& seen = word.outcome;
+    const Attempt before = AttemptOf(payment_, 0, OperationIn(records_.operations, payment_.id()));
     if (before.state >= Attempt::State::kFailed && seen.state == State::kSucceeded) {
       findings_.discrepancies.push_back(
-          {"charged_after_failure", seen.processor_reference, seen.captured_amount});
+          {std::string(kChargedAfterFailure), seen.processor_reference, seen.captured_amount});
     }
-    const std::optional<Attempt> after = Observe(before, seen, operation_id);
-    if (!after) return;
+    if (const std::optional<Attempt> after = Observe(before, seen, word.operation_id))
+      Take(Follow(payment_, before, *after, seen));
+  }
 
-    if (!seen.processor_reference.empty()) payment_.set_processor_reference(after->reference);
-    payment_.set_failure_code(seen.failure_code);
-    payment_.set_failure_message(MessageOf(seen));
-    if (before.IsDoing(OperationKind::kCancel) && seen.state == State::kSucceeded)
-      payment_.set_failure_code("already_captured");
-    if (seen.state == State::kSucceeded) payment_.set_captured_amount(seen.captured_amount);
-    if (seen.state == State::kNeedsPayer)
-      payment_.mutable_next_action()->set_redirect_url(seen.redirect_url);
-    if (seen.expire_time) {
-      *(seen.state == State::kNeedsPayer ? payment_.mutable_next_action()->mutable_expire_time()
-                                         : payment_.mutable_capture_expire_time()) =
-          // As the database keeps it.
-          ToTimestamp(absl::FromUnixMicros(absl::ToUnixMicros(*seen.expire_time)));
-    }
-    Transition& transition = findings_.transitions.emplace_back(Become(payment_, StatusOf(*after)));
-    transition.operation = records_.operation = after->operation;
-    if (StatusOf(*after) == payment_.status()) transition.event_type.clear();
+  void SeeByRoute(const std::optional<AttemptWord>& word) {
+    Transition routed =
+        Route(payment_, records_.operations, word, routing_, now_, findings_.discrepancies);
+    if (routed.route_in || !routed.operations.empty() ||
+        !google::protobuf::util::MessageDifferencer::Equals(routed.payment, payment_))
+      Take(std::move(routed));
+  }
+
+  void Take(Transition transition) {
     payment_ = transition.payment;
+    for (const auto& [id, operation] : transition.operations) records_.operations[id] = operation;
+    findings_.transitions.push_back(std::move(transition));
+  }
+
+  void SeeAftermath(const Observation& observation) {
+    if (HasFailedCapture(observation) && payment_.failure_code() != kCaptureFailedCode) {
+      payment_.set_failure_code(kCaptureFailedCode);
+      payment_.set_failure_message(observation.payment.value().failure_message);
+      Take({"payment.capture_failed", payment_});
+      findings_.discrepancies.push_back({std::string(kCaptureFailedCode),
+                                         payment_.processor_reference(), 0,
+                                         payment_.captured_amount()});
+    }
+    // Failures first, since they make room for the rest.
+    for (const bool failures : {true, false}) {
+      for (const SeenRefund& seen : observation.refunds) {
+        if ((seen.outcome.state == State::kFailed) == failures) SeeRefund(seen);
+      }
+    }
+    for (const pb::Dispute& seen : observation.disputes) SeeDispute(seen);
   }
 
   // Null if it is not one of ours.
@@ -123,7 +189,7 @@ class Observer {
     if (status <= refund->status() && !is_taken_on) return;
     refund->set_status(status);
     refund->set_failure_code(outcome.failure_code);
-    refund->set_failure_message(MessageOf(outcome));
+    refund->set_failure_message(outcome.failure_message);
     if (!outcome.processor_reference.empty())
       refund->set_processor_reference(outcome.processor_reference);
     Take(is_taken_on ? "" : "refund." + absl::AsciiStrToLower(NameOf(status)), *refund);
@@ -141,8 +207,9 @@ class Observer {
         sum(pb::REFUND_STATUS_PROCESSING, payment_.captured_amount() - payment_.refunded_amount()));
     Transition& transition =
         findings_.transitions.emplace_back(std::move(event_type), payment_, refund);
+    std::optional<Operation>& operation = transition.operations[refund.id()];
     if (refund.status() == pb::REFUND_STATUS_PROCESSING && !refund.external())
-      transition.operation = {.kind = OperationKind::kRefund, .is_accepted = true};
+      operation = {.kind = OperationKind::kRefund, .is_accepted = true};
   }
 
   void SeeDispute(const pb::Dispute& seen) {
@@ -190,35 +257,27 @@ class Observer {
 
   PaymentRecords& records_;
   pb::Payment& payment_;
+  const Routing& routing_;
+  const absl::Time now_;
   Findings findings_;
 };
 
 }  // namespace
 
-absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation) {
-  if (const std::optional<Operation>& open = records.operation;
-      open && observation.payment && !open->id.empty() && open->id == observation.operation_id) {
-    ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(open->kind, observation.payment->state),
-                                   "an outcome fits its operation"));
-  }
-  for (const SeenRefund& seen : observation.refunds) {
-    ABSL_RETURN_IF_ERROR(Invariant(CanEndAs(OperationKind::kRefund, seen.outcome.state),
-                                   "an outcome fits its refund"));
-  }
-  return Observer(records).Run(observation);
+absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation,
+                                 const Routing& routing, absl::Time now) {
+  return Observer(records, routing, now).Run(observation);
 }
 
 Observation AnswerTo(const Operation& operation, const Outcome& outcome) {
-  if (operation.kind == OperationKind::kRefund)
-    return {.refunds = {{outcome, operation.resource_id, operation.amount}}};
-  return {.payment = outcome, .operation_id = operation.id};
-}
-
-Outcome ChargeTimedOut() {
-  return {
-      .state = State::kFailed,
-      .failure_code = std::string(kChargeTimedOut),
-      .failure_message = "The charge could not be made in time. The payer has not been charged."};
+  Observation answer{.attempt_id = operation.IsOfAttempt() ? operation.resource_id : ""};
+  if (operation.kind == OperationKind::kRefund) {
+    answer.refunds = {{outcome, operation.refund_id(), operation.amount}};
+  } else {
+    answer.payment = outcome;
+    answer.operation_id = operation.id;
+  }
+  return answer;
 }
 
 bool HoldsMoney(const pb::Dispute& dispute) {
@@ -232,12 +291,13 @@ std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time
     return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),
                       absl::Hours(1));
   }
-  const bool waits_for_bank = (payment.status() == pb::PAYMENT_STATUS_PROCESSING &&
-                               (!records.operation || records.operation->is_accepted)) ||
-                              std::ranges::any_of(records.refunds, [](const pb::Refund& refund) {
-                                return refund.status() == pb::REFUND_STATUS_PROCESSING &&
-                                       !refund.processor_reference().empty();
-                              });
+  const auto open = OperationIn(records.operations, AttemptId(payment, CurrentIndex(payment)));
+  const bool waits_for_bank =
+      (payment.status() == pb::PAYMENT_STATUS_PROCESSING && (!open || open->is_accepted)) ||
+      std::ranges::any_of(records.refunds, [](const pb::Refund& refund) {
+        return refund.status() == pb::REFUND_STATUS_PROCESSING &&
+               !refund.processor_reference().empty();
+      });
   if (waits_for_bank)
     return std::clamp(now - ToTime(payment.update_time()), absl::Hours(1), absl::Hours(12));
   if (payment.status() != pb::PAYMENT_STATUS_AUTHORIZED || !payment.has_capture_expire_time())

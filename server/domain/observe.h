@@ -8,18 +8,20 @@
 #include <vector>
 
 #include "domain/attempt.h"
-#include "domain/transition.h"
+#include "domain/routing.h"
 
 namespace oncepay {
 
+inline constexpr std::string_view kUnnamedRefund = "?";
+
 struct SeenRefund {
   Outcome outcome;
-  // Ours, if the processor has been told it.
+  // Ours, if the processor has been told it. kUnnamedRefund if the word cannot tell whose it is.
   std::string id;
   int64_t amount = 0;
 };
 
-// Any part of what the processor holds for one payment. Refunds and disputes count only together
+// Any part of what the processor holds for one attempt. Refunds and disputes count only together
 // with, or after, the word that it has succeeded.
 struct Observation {
   std::optional<Outcome> payment;
@@ -28,44 +30,39 @@ struct Observation {
   std::vector<pb::Dispute> disputes;
   // Of the operation that `payment` answers, if it names one.
   std::string operation_id;
+  // Empty: the payment's current attempt.
+  std::string attempt_id;
 };
+
+inline int IndexIn(const pb::Payment& payment, const Observation& observation) {
+  return observation.attempt_id.empty() ? CurrentIndex(payment)
+                                        : IndexOfAttempt(observation.attempt_id);
+}
 
 // What we hold for one payment.
 struct PaymentRecords {
   pb::Payment payment;
-  // The payment's own.
-  std::optional<Operation> operation;
+  // Of its attempts.
+  Operations operations;
   // All of them, if any is observed.
   std::vector<pb::Refund> refunds;
   std::vector<pb::Dispute> disputes;
 };
 
-// Something that only a person can mend.
-struct Discrepancy {
-  std::string kind;
-  std::string processor_reference;
-  // Both are negative for money that leaves the account.
-  int64_t processor_amount = 0;
-  int64_t expected_amount = 0;
-  // When the money moved, or should have, if that is known.
-  absl::Time time = absl::InfiniteFuture();
-};
-
 struct Findings {
   std::vector<Transition> transitions;
   std::vector<Discrepancy> discrepancies;
-  // It has refunds or disputes that must wait for the word that the payment has succeeded.
+  // It makes sense only after another word, as a refund does after its charge's success.
   bool is_early = false;
 };
 
-// Brings `records` up to date, and says how. INTERNAL if an answer cannot be its operation's.
-absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation);
+// Brings `records` up to date, and says how. INTERNAL if an answer cannot be its operation's. One
+// that is empty only routes a payment that is undecided.
+absl::StatusOr<Findings> Observe(PaymentRecords& records, const Observation& observation,
+                                 const Routing& routing, absl::Time now);
 
 // The observation that an operation has ended, or been accepted, so.
 Observation AnswerTo(const Operation& operation, const Outcome& outcome);
-
-// For a charge whose time is over, once nothing can charge it.
-Outcome ChargeTimedOut();
 
 // Whether it is a chargeback that is open or lost.
 bool HoldsMoney(const pb::Dispute& dispute);

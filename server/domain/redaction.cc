@@ -24,10 +24,13 @@ std::vector<std::string> ErasePersonalFields(google::protobuf::Message& message)
   // {{payments/redact_rows}} has the same. A processor's message can quote the customer.
   constexpr auto kPersonal =
       std::to_array<std::string_view>({"description", "metadata", "customer", "payment_method",
-                                       "return_url", "failure_message", "reason"});
+                                       "return_url", "failure_message", "reason", "fallbacks"});
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   message.GetReflection()->ListFields(message, &fields);
   std::vector<std::string> erased;
+  if (auto* payment = google::protobuf::DynamicCastMessage<pb::Payment>(&message)) {
+    for (pb::Attempt& attempt : *payment->mutable_attempts()) ErasePersonalFields(attempt);
+  }
   for (const auto* field : fields) {
     if (std::ranges::count(kPersonal, field->name()) == 0) continue;
     message.GetReflection()->ClearField(&message, field);

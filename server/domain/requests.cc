@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "domain/lifecycle.h"
 #include "oncepay/currency.h"
 
 namespace oncepay {
@@ -49,7 +48,30 @@ void NormalizePresence(Request& request, Violations& violations) {
                    "says that the payer is absent, and return_url that they are not");
 }
 
+template <typename Request>
+void NormalizeWays(Request& request, Violations& violations) {
+  NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
+  NormalizeToken("customer", *request.mutable_customer(), violations);
+  NormalizeAccount("account", *request.mutable_account(), violations);
+  if (request.fallbacks_size() > limits::kFallbacks)
+    return violations.Add("fallbacks",
+                          absl::StrCat("must have at most ", limits::kFallbacks, " entries"));
+  for (int i = 0; i < request.fallbacks_size(); ++i) {
+    pb::Fallback& way = *request.mutable_fallbacks(i);
+    const std::string field = absl::StrCat("fallbacks[", i, "].");
+    NormalizeToken(field + "payment_method", *way.mutable_payment_method(), violations);
+    if (way.payment_method().empty()) violations.Add(field + "payment_method", "is required");
+    NormalizeToken(field + "customer", *way.mutable_customer(), violations);
+    NormalizeAccount(field + "account", *way.mutable_account(), violations);
+  }
+}
+
 }  // namespace
+
+void NormalizeAccount(std::string_view field, std::string& name, Violations& violations) {
+  NormalizeOptionalId(field, name, violations);
+  absl::AsciiStrToLower(&name);
+}
 
 void CheckMetadata(const MetadataMap& metadata, Violations& violations) {
   if (metadata.size() > limits::kMetadataEntries) {
@@ -130,8 +152,7 @@ Violations Normalize(pb::CreatePaymentRequest& request) {
   violations.CheckText("description", request.description(), limits::kDescription);
   CheckMetadata(request.metadata(), violations);
   CheckReference(request.reference(), violations);
-  NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
-  NormalizeToken("customer", *request.mutable_customer(), violations);
+  NormalizeWays(request, violations);
   NormalizePresence(request, violations);
   if (!pb::CaptureMethod_IsValid(request.capture_method())) {
     violations.Add("capture_method", "must be CAPTURE_METHOD_AUTOMATIC or CAPTURE_METHOD_MANUAL");
@@ -144,9 +165,8 @@ Violations Normalize(pb::CreatePaymentRequest& request) {
 Violations Normalize(pb::ConfirmPaymentRequest& request) {
   Violations violations;
   NormalizeId("id", *request.mutable_id(), violations);
-  NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
+  NormalizeWays(request, violations);
   if (request.payment_method().empty()) violations.Add("payment_method", "is required");
-  NormalizeToken("customer", *request.mutable_customer(), violations);
   NormalizePresence(request, violations);
   return violations;
 }
@@ -187,9 +207,10 @@ Violations Normalize(pb::CreateOrderRequest& request) {
   return violations;
 }
 
-std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy) {
+std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
+                            std::string_view user) {
   if (policy.default_currency) return *policy.default_currency;
-  return request.payment_method().empty() && !policy.has_real_processor() ? "JPY" : "";
+  return request.payment_method().empty() && !policy.routing()->HasRealProcessor(user) ? "JPY" : "";
 }
 
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
@@ -207,9 +228,7 @@ absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentP
   } else if (!DecimalsOf(request.currency())) {
     violations.Add("currency", "must be an active ISO 4217 code, such as USD");
   }
-  if (!violations.empty()) return violations.ToStatus();
-  return request.payment_method().empty() || !policy.processor.empty() ? absl::OkStatus()
-                                                                       : NoProcessor();
+  return violations.ToStatus();
 }
 
 }  // namespace oncepay

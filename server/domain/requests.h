@@ -4,11 +4,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/errors.h"
 #include "domain/resources.h"
+#include "domain/routing.h"
 #include "payments/v1/order_service.pb.h"
 #include "payments/v1/payment_service.pb.h"
 
@@ -19,15 +21,12 @@ struct PaymentPolicy {
   // The operator's. Empty: callers must name one.
   std::optional<std::string> default_currency;
   int64_t max_amount = 0;
-  // Empty if there is none.
-  std::string processor;
+
   // For a payer who waits, and for a renewal or a batch's item.
   absl::Duration charge_timeout;
   absl::Duration background_charge_timeout;
-  // Whether the deployment has an account that is not the sandbox, on whichever replica.
-  std::function<bool()> has_real_processor;
-  // Whether the processor's charges have a first step that moves no money.
-  bool prepares_charges = false;
+  // The accounts as they are now.
+  std::function<std::shared_ptr<const Routing>()> routing;
 };
 
 Violations Normalize(pb::CreatePaymentRequest& request);
@@ -46,13 +45,16 @@ absl::Status CheckOwnFields(const google::protobuf::Message& request);
 void NormalizeId(std::string_view field, std::string& id, Violations& violations);
 // For a filter. A blank one is refused, since taking it for none would select everything.
 void NormalizeOptionalId(std::string_view field, std::string& id, Violations& violations);
+// Names of accounts are in lower case. It may be absent.
+void NormalizeAccount(std::string_view field, std::string& name, Violations& violations);
 // The number of resources that a page may have.
 int PageSize(int requested, Violations& violations);
 void CheckReference(std::string_view reference, Violations& violations);
 void CheckMetadata(const MetadataMap& metadata, Violations& violations);
 
 // For a request that names none. Empty if it must.
-std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy);
+std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
+                            std::string_view user);
 
 // Why `policy` refuses a normalized request, listed together with `violations`; or OK.
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,

@@ -27,6 +27,12 @@ inline std::string_view NameOf(pb::DisputeStatus status) {
   return std::string_view(pb::DisputeStatus_Name(status)).substr(sizeof "DISPUTE_STATUS");
 }
 
+inline void StampAttempts(pb::Payment& payment, absl::Time time) {
+  for (pb::Attempt& attempt : *payment.mutable_attempts()) {
+    if (!attempt.has_create_time()) *attempt.mutable_create_time() = ToTimestamp(time);
+  }
+}
+
 // Reads a resource from an answer or an event. One that is written in the statement that creates
 // it cannot hold that statement's time. So a missing time is that of its row, and its
 // `charge_expire_time` counts from then rather than from 1970.
@@ -34,6 +40,7 @@ template <typename Resource>
 absl::Status Restore(std::string_view stored, absl::Time row_time, Resource& resource) {
   if (!resource.ParseFromString(stored)) return absl::InternalError("a stored resource is corrupt");
   if constexpr (requires { resource.charge_expire_time(); }) {
+    StampAttempts(resource, row_time);
     if (resource.has_charge_expire_time() && !resource.has_create_time()) {
       *resource.mutable_charge_expire_time() =
           ToTimestamp(row_time + (ToTime(resource.charge_expire_time()) - absl::UnixEpoch()));

@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "domain/attempt.h"
 
 namespace oncepay {
 namespace {
@@ -16,7 +17,65 @@ void StampIfSet(std::optional<Resource>& resource, absl::Time now) {
   *resource->mutable_update_time() = ToTimestamp(now);
 }
 
+pb::AttemptStatus StatusOfOnlyAttempt(const pb::Payment& payment) {
+  if (payment.status() == pb::PAYMENT_STATUS_FAILED) return pb::ATTEMPT_STATUS_FAILED;
+  if (payment.status() == pb::PAYMENT_STATUS_CANCELED) return pb::ATTEMPT_STATUS_RELEASED;
+  return HasOperation(payment) && !payment.has_capture_expire_time() ? pb::ATTEMPT_STATUS_OPEN
+                                                                     : pb::ATTEMPT_STATUS_CHOSEN;
+}
+
+// Whether the attempt or the refund with that id may have this operation, or lack one.
+bool Fits(const Transition& transition, std::string_view id, const std::optional<Operation>& open) {
+  const pb::Payment& payment = transition.payment;
+  if (const std::optional<pb::Refund>& refund = transition.refund)
+    return open.has_value() ==
+           (refund->status() == pb::REFUND_STATUS_PROCESSING && !refund->external());
+  if (payment.authorizes_first()) {
+    const pb::AttemptStatus status = payment.attempts(IndexOfAttempt(id)).status();
+    if (status == pb::ATTEMPT_STATUS_OPEN) return open && open->kind == OperationKind::kCharge;
+    if (status == pb::ATTEMPT_STATUS_ABANDONED)
+      return !open || open->kind >= OperationKind::kCancel;
+    if (status != pb::ATTEMPT_STATUS_CHOSEN) return !open;
+  }
+  return open.has_value() == HasOperation(payment) &&
+         (!open || open->is_accepted || payment.status() == pb::PAYMENT_STATUS_PROCESSING);
+}
+
+absl::Status CheckAttempts(const Transition& transition) {
+  const pb::Payment& payment = transition.payment;
+  for (const auto& [id, open] : transition.operations) {
+    ABSL_RETURN_IF_ERROR(Invariant(Fits(transition, id, open),
+                                   "exactly what waits for the processor has an operation"));
+    ABSL_RETURN_IF_ERROR(Invariant(
+        !open || open->is_accepted ||
+            (!open->account.empty() && open->amount > 0 && open->amount <= payment.amount()),
+        "an operation has an account, and is within the amount"));
+  }
+  if (!payment.authorizes_first()) return absl::OkStatus();
+  const auto count = [&](pb::AttemptStatus status) {
+    return std::ranges::count(payment.attempts(), status, &pb::Attempt::status);
+  };
+  const auto chosen = count(pb::ATTEMPT_STATUS_CHOSEN);
+  const bool has_money = payment.status() == pb::PAYMENT_STATUS_AUTHORIZED ||
+                         payment.status() == pb::PAYMENT_STATUS_SUCCEEDED;
+  ABSL_RETURN_IF_ERROR(
+      Invariant(HasOperation(payment) ? chosen <= 1 : chosen == (has_money ? 1 : 0),
+                "one attempt at most is chosen, and none of a payment that has failed"));
+  return Invariant(count(pb::ATTEMPT_STATUS_OPEN) == 0 || IsUndecided(payment),
+                   "no attempt is open after a choice or an end");
+}
+
 }  // namespace
+
+void ListOnlyAttempt(pb::Payment& payment) {
+  if (payment.authorizes_first() || payment.processor().empty()) return;
+  pb::Attempt& only =
+      *(payment.attempts().empty() ? payment.add_attempts() : payment.mutable_attempts(0));
+  only.set_account(payment.account());
+  only.set_processor_reference(payment.processor_reference());
+  only.set_status(StatusOfOnlyAttempt(payment));
+  only.set_failure_code(only.status() == pb::ATTEMPT_STATUS_FAILED ? payment.failure_code() : "");
+}
 
 const std::string& Transition::resource_id() const {
   if (refund) return refund->id();
@@ -28,6 +87,8 @@ void Transition::Stamp(absl::Time now) {
   if (payment.captured_amount() > 0 && !payment.has_capture_time())
     *payment.mutable_capture_time() = ToTimestamp(now);
   if (charge_timeout) *payment.mutable_charge_expire_time() = ToTimestamp(now + *charge_timeout);
+  ListOnlyAttempt(payment);
+  StampAttempts(payment, now);
   StampIfSet(refund, now);
   StampIfSet(dispute, now);
 }
@@ -38,6 +99,11 @@ Transition Become(pb::Payment payment, pb::PaymentStatus status) {
   if (status != pb::PAYMENT_STATUS_REQUIRES_ACTION) payment.clear_next_action();
   if (status != pb::PAYMENT_STATUS_AUTHORIZED && status != pb::PAYMENT_STATUS_PROCESSING)
     payment.clear_capture_expire_time();
+  if (status == pb::PAYMENT_STATUS_FAILED &&
+      payment.failure_advice() == pb::FAILURE_ADVICE_UNSPECIFIED)
+    payment.set_failure_advice(pb::FAILURE_ADVICE_ASK_PAYER);
+  if (!HasOperation(payment)) payment.clear_fallbacks();
+  ListOnlyAttempt(payment);
   return {"payment." + absl::AsciiStrToLower(NameOf(status)), std::move(payment)};
 }
 
@@ -51,10 +117,6 @@ absl::Status CheckInvariants(const Transition& transition) {
   const bool is_processing = transition.refund
                                  ? transition.refund->status() == pb::REFUND_STATUS_PROCESSING
                                  : payment.status() == pb::PAYMENT_STATUS_PROCESSING;
-  const bool has_operation =
-      transition.refund ? is_processing && !transition.refund->external() : HasOperation(payment);
-  const std::optional<Operation>& operation = transition.operation;
-  const bool is_owed = operation && !operation->is_accepted;
   const bool requires_action = payment.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION;
   const std::initializer_list<std::pair<bool, std::string_view>> rules = {
       {payment.amount() > 0 && captured >= 0 && captured <= payment.amount(),
@@ -69,19 +131,17 @@ absl::Status CheckInvariants(const Transition& transition) {
       {(!transition.refund || transition.refund->amount() > 0) &&
            (!transition.dispute || transition.dispute->amount() > 0),
        "a refund or a dispute has an amount"},
-      {has_operation == operation.has_value() && (is_processing || !is_owed),
-       "exactly what waits for the processor has an operation"},
+      {!is_processing || transition.dispute || payment.authorizes_first() ||
+           transition.operations.contains(transition.resource_id()),
+       "what is processing says what it waits for"},
       {requires_action == !payment.next_action().redirect_url().empty() &&
            (!requires_action || !payment.return_url().empty()),
        "exactly the payments that require action have one, and only if the payer can return"},
-      {transition.event_type.empty() ? is_processing
+      {transition.event_type.empty() ? is_processing || payment.authorizes_first()
                                      : std::ranges::count(kEventTypes, transition.event_type) > 0,
-       "an event's type is listed"},
-      {!is_owed || (!payment.processor().empty() && operation->amount > 0 &&
-                    operation->amount <= payment.amount()),
-       "an operation has an account, and is within the amount"}};
+       "an event's type is listed"}};
   for (const auto& [holds, rule] : rules) ABSL_RETURN_IF_ERROR(Invariant(holds, rule));
-  return absl::OkStatus();
+  return CheckAttempts(transition);
 }
 
 }  // namespace oncepay

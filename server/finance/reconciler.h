@@ -11,19 +11,23 @@ namespace oncepay {
 // number of these may run at once.
 class Reconciler {
  public:
-  // In this order: fetch the period's lines; fetch what each new payout is made of; find our own
-  // payments whose money moved; compare every payment that any of those has touched.
-  enum Stage : uint8_t { kLines, kPayouts, kMovements, kComparisons, kDone };
+  // In this order: fetch the period's lines; fetch what each new payout is made of; compare every
+  // payment that those have touched, or whose money has moved by our own records.
+  enum Stage : uint8_t { kLines, kPayouts, kComparisons, kDone };
 
   // `interval` is the time between passes, and the Comparer's patience.
-  Reconciler(Pool& pool, AccountClient& account, absl::Duration interval)
-      : pool_(pool), account_(account), interval_(interval), comparer_(pool, account, interval) {}
+  Reconciler(Pool& pool, const Processing& processing, AccountClient& account,
+             absl::Duration interval)
+      : pool_(pool),
+        account_(account),
+        interval_(interval),
+        comparer_(pool, processing, account, interval) {}
 
   // The place after one more step.
   absl::StatusOr<SyncPlace> Step(SyncPlace place, absl::Time deadline);
-  // The first pass goes back to the making of the database, and each later one goes on from the
-  // last.
-  Sync AsSync();
+  // For each account. Its first pass goes back to the making of the database or of the account, and
+  // each later one goes on from the last.
+  static Sync AsSync(Pool& pool, const Processing& processing, absl::Duration interval);
 
   // How many payments and payouts could not be read at the processor. A later run tries them again.
   int64_t unread() const { return counts().unread + unread_payouts_; }
@@ -32,13 +36,12 @@ class Reconciler {
  private:
   absl::StatusOr<bool> Continue(const SyncJob& job, SyncPlace& place);
   // Whether our own records give no reason to read the processor's.
-  absl::StatusOr<bool> IsIdle(const Period& period);
+  absl::StatusOr<bool> IsIdle();
   // Each of these moves the cursor on, and returns whether its stage has more.
   absl::StatusOr<bool> FetchLines(SyncPlace& place, absl::Time deadline);
   absl::StatusOr<bool> ItemizePayout(SyncCursor& after, absl::Time deadline);
-  absl::StatusOr<bool> FindMoved(SyncPlace& place, std::vector<OwnedId>& moved);
-  absl::StatusOr<bool> WantMoved(SyncPlace& place);
-  absl::Status Store(const std::vector<StatementLine>& lines) const;
+
+  absl::Status Store(std::span<const StatementLine> lines) const;
 
   Pool& pool_;
   AccountClient& account_;

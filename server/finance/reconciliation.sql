@@ -1,26 +1,38 @@
 -- name: advance_payout
 UPDATE payouts SET cursor = nullif(@cursor, '')
-WHERE processor = @processor AND id = @id AND failed = @failed
+WHERE account = @account AND id = @id AND failed = @failed
+
+-- name: count_comparisons
+SELECT count(*) FILTER (WHERE account <> ALL (@checked.name)) AS elsewhere,
+       count(*) FILTER (WHERE account = ANY (@paid_later.name)) AS waiting
+FROM comparisons
+
+-- name: defer_comparisons
+UPDATE comparisons c SET moved_at = early.moved_at, waits_until = early.moved_at + @patience FROM @early
+WHERE account = @account AND c.user_id = early.user_id AND c.payment_id = early.payment_id
+  AND c.wanted_at = early.wanted_at
 
 -- name: end_comparisons
 -- One that has been asked for again meanwhile stays. What was found before and is no longer so goes.
 WITH ended AS (
   DELETE FROM comparisons c USING @done
-  WHERE processor = @processor AND c.user_id = done.user_id AND c.payment_id = done.payment_id
+  WHERE account = @account AND c.user_id = done.user_id AND c.payment_id = done.payment_id
     AND c.wanted_at = done.wanted_at
 )
 DELETE FROM discrepancies
-WHERE closed_at IS NULL AND processor = @processor AND payment_id = ANY (@done.payment_id)
+WHERE closed_at IS NULL AND account = @account AND payment_id = ANY (@done.payment_id)
   AND kind IN ('unknown_money', 'missing_money', 'different_amount') AND id <> ALL (@found.id)
 
 -- name: first_use
-SELECT min(applied_at) AS time FROM schema_migrations
+-- What an added account held before is not ours to explain.
+SELECT coalesce((SELECT created_at FROM accounts WHERE name = @account AND sealed_credentials IS NOT NULL),
+                (SELECT min(applied_at) FROM schema_migrations)) AS time
 
 -- name: forget_unowned
 DELETE FROM settlements WHERE user_id = '' AND payment_id = '' AND id = ANY (@lines.id) RETURNING id
 
 -- name: has_comparisons
-SELECT EXISTS (SELECT 1 FROM comparisons WHERE processor = @processor)
+SELECT EXISTS (SELECT 1 FROM comparisons WHERE account = @account)
 
 -- name: lines_of
 SELECT position, kind, moved, gross, currency, processor_reference, created_at
@@ -29,19 +41,16 @@ FROM @wanted JOIN settlements s ON s.user_id = wanted.user_id AND s.payment_id =
 
 -- name: next_comparisons
 SELECT user_id, payment_id, wanted_at FROM comparisons
-WHERE processor = @processor AND (user_id, payment_id) > (@user_id, @payment_id)
+WHERE account = @account AND (user_id, payment_id) > (@user_id, @payment_id)
+  AND coalesce(waits_until <= now(), true)
 ORDER BY user_id, payment_id LIMIT @count
 
 -- name: next_payout
 SELECT id, failed, cursor FROM payouts
-WHERE processor = @processor AND id > @after AND cursor IS NOT NULL ORDER BY id LIMIT 1
+WHERE account = @account AND id > @after AND cursor IS NOT NULL ORDER BY id LIMIT 1
 
 -- name: note_pass
 UPDATE accounts SET lines_through = @through WHERE name = @name
-
--- name: note_payout
-INSERT INTO payouts AS p (failed, processor, id, cursor) VALUES (@failed, @processor, @id, '')
-ON CONFLICT (processor, id) DO UPDATE SET failed = true, cursor = '' WHERE @failed AND NOT p.failed
 
 -- name: store_lines
 INSERT INTO settlements AS s (created_at, gross, fee, net, moved, payout_failed, user_id, payment_id,
@@ -61,9 +70,11 @@ WHERE (s.kind, s.gross, s.fee, s.net, s.moved) <> (excluded.kind, excluded.gross
 excluded.payout <> '' AND (NOT excluded.payout_failed OR s.payout IN ('', excluded.payout))
 
 -- name: want_comparisons
-INSERT INTO comparisons (wanted_at, processor, user_id, payment_id)
-SELECT DISTINCT now(), @processor, user_id, id FROM @wanted ORDER BY user_id, id
-ON CONFLICT (processor, user_id, payment_id) DO UPDATE SET wanted_at = excluded.wanted_at
+INSERT INTO comparisons AS c (wanted_at, moved_at, account, user_id, payment_id)
+SELECT now(), least(now(), min(moved_at)), account, user_id, payment_id FROM @moved
+GROUP BY account, user_id, payment_id ORDER BY account, user_id, payment_id
+ON CONFLICT (account, user_id, payment_id) DO UPDATE
+SET wanted_at = excluded.wanted_at, moved_at = least(c.moved_at, excluded.moved_at), waits_until = NULL
 
 -- name: withdraw_discrepancies
 DELETE FROM discrepancies WHERE id = ANY (@mended.id) AND closed_at IS NULL

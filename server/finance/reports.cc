@@ -33,19 +33,32 @@ absl::StatusOr<bool> LeavesOutSandbox(Session& session) {
                           [](const Row& row) { return row.Bool("leaves_out_sandbox"); });
 }
 
+// Whether the payment of a row counts. With an account, `params` gets it.
+std::string Counts(bool leaves_out_sandbox, const std::string& account, Params& params) {
+  if (!account.empty()) params.Set("account", account);
+  return absl::StrCat(leaves_out_sandbox ? finance_sql::kIsNotSandbox : "true", " AND ",
+                      account.empty() ? "true" : finance_sql::kIsAtAccount);
+}
+
 }  // namespace
 
-Violations Normalize(pb::GetSummaryRequest& request) { return CheckTimeSpan(request); }
+Violations Normalize(pb::GetSummaryRequest& request) {
+  Violations violations = CheckTimeSpan(request);
+  NormalizeAccount("account", *request.mutable_account(), violations);
+  return violations;
+}
 
 Violations Normalize(pb::ListSettlementsRequest& request) {
   Violations violations = NormalizeTimedPage(request);
   NormalizeOptionalId("payout", *request.mutable_payout(), violations);
+  NormalizeAccount("account", *request.mutable_account(), violations);
   return violations;
 }
 
 Violations Normalize(pb::ListDiscrepanciesRequest& request) {
   Violations violations;
   request.set_page_size(PageSize(request.page_size(), violations));
+  NormalizeAccount("account", *request.mutable_account(), violations);
   return violations;
 }
 
@@ -54,30 +67,34 @@ absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user
   const TimeSpan span(request);
   pb::Summary summary;
   std::string too_large;
-  const Params params =
+  Params params =
       Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end);
   ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
   // Before the totals, so that it speaks of them and not of later ones.
-  ABSL_RETURN_IF_ERROR(session.Run(
-      finance_sql::kIsFinal, Params(params).Set("leaves_out_sandbox", leaves_out_sandbox),
-      [&](const Row& row) { summary.set_final(row.Bool("is_final")); }));
-  ABSL_RETURN_IF_ERROR(session.Run(
-      absl::StrReplaceAll(finance_sql::kSummary,
-                          {{"$counts", leaves_out_sandbox ? finance_sql::kIsNotSandbox : "true"}}),
-      params, [&](const Row& row) {
-        const auto sum = [&](std::string_view column) {
-          int64_t amount = 0;
-          if (!absl::SimpleAtoi(row.Text(column), &amount)) too_large = row.Text("currency");
-          return amount;
-        };
-        pb::Summary::Total& total = *summary.add_totals();
-        total.set_currency(row.Text("currency"));
-        total.set_captured_amount(sum("captured"));
-        total.set_refunded_amount(sum("refunded"));
-        total.set_disputed_amount(sum("disputed"));
-        total.set_fee_amount(sum("fee"));
-        total.set_net_amount(sum("net"));
-      }));
+  ABSL_RETURN_IF_ERROR(
+      session.Run(finance_sql::kIsFinal,
+                  Params(params)
+                      .Set("leaves_out_sandbox", leaves_out_sandbox)
+                      .Set("account", request.account()),
+                  [&](const Row& row) { summary.set_final(row.Bool("is_final")); }));
+  const std::string counts = Counts(leaves_out_sandbox, request.account(), params);
+  ABSL_RETURN_IF_ERROR(
+      session.Run(absl::StrReplaceAll(finance_sql::kSummary, {{"$counts", counts}}), params,
+                  [&](const Row& row) {
+                    const auto sum = [&](std::string_view column) {
+                      int64_t amount = 0;
+                      if (!absl::SimpleAtoi(row.Text(column), &amount))
+                        too_large = row.Text("currency");
+                      return amount;
+                    };
+                    pb::Summary::Total& total = *summary.add_totals();
+                    total.set_currency(row.Text("currency"));
+                    total.set_captured_amount(sum("captured"));
+                    total.set_refunded_amount(sum("refunded"));
+                    total.set_disputed_amount(sum("disputed"));
+                    total.set_fee_amount(sum("fee"));
+                    total.set_net_amount(sum("net"));
+                  }));
   if (too_large.empty()) return summary;
   return CallerError(
       absl::StatusCode::kOutOfRange, "TOTAL_TOO_LARGE",
@@ -107,11 +124,12 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
   const std::string sql = absl::StrReplaceAll(
       finance_sql::kListSettlements,
       {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"},
-       {"$counts", leaves_out_sandbox ? finance_sql::kIsNotSandbox : "true"}});
+       {"$counts", Counts(leaves_out_sandbox, request.account(), filters)}});
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
       FillPage(request,
-               absl::StrCat("settlements\n", user, "\n", span.ToString(), request.payout()),
+               absl::StrCat("settlements\n", user, "\n", span.ToString(), request.payout(),
+                            request.account()),
                filters, RowsOf(session, sql, ReadSettlement), *response.mutable_settlements()));
   return response;
 }
@@ -126,12 +144,17 @@ absl::Status ReadWholePayout(
 absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(
     Session& session, const std::string& user, const pb::ListDiscrepanciesRequest& request) {
   pb::ListDiscrepanciesResponse response;
-  ABSL_ASSIGN_OR_RETURN(
-      *response.mutable_next_page_token(),
-      FillPage(request, absl::StrCat("discrepancies\n", request.include_closed() ? 1 : 0, user),
-               Params().Set("user_id", user).Set("include_closed", request.include_closed()),
-               RowsOf(session, finance_sql::kListDiscrepancies, ReadDiscrepancy),
-               *response.mutable_discrepancies()));
+  ABSL_ASSIGN_OR_RETURN(*response.mutable_next_page_token(),
+                        FillPage(request,
+                                 absl::StrCat("discrepancies\n", request.include_closed() ? 1 : 0,
+                                              user, request.account()),
+                                 Params()
+                                     .Set("user_id", user)
+                                     .Set("include_closed", request.include_closed())
+                                     .Set("account", request.account()),
+
+                                 RowsOf(session, finance_sql::kListDiscrepancies, ReadDiscrepancy),
+                                 *response.mutable_discrepancies()));
   return response;
 }
 

@@ -1,28 +1,34 @@
 -- name: is_final
 -- No transaction is open for 10 s, and none that began earlier is still to show once a later
--- heartbeat has been committed. A capture that lacks its line has a fee to come.
+-- heartbeat has been committed. Money that has yet to be compared with its lines has a fee to come.
 SELECT coalesce((SELECT max(seen_at) FROM replicas) > @end_time + interval '10 seconds', false)
-       AND NOT EXISTS (
-         SELECT 1 FROM accounts WHERE coalesce(lines_through < @end_time, true) AND name <> 'sandbox')
        -- The sandbox may never run again, and it books nothing without changing a payment.
-       AND (@leaves_out_sandbox OR NOT EXISTS (
-         SELECT 1 FROM payments
-         WHERE user_id = @user_id AND processor = 'sandbox' AND created_at < @end_time
-           AND updated_at >= (SELECT coalesce(lines_through, '-infinity') FROM accounts
-                              WHERE name = 'sandbox' AND coalesce(lines_through < @end_time, true))))
+       AND NOT EXISTS (
+         SELECT 1 FROM accounts
+         WHERE coalesce(lines_through < @end_time, true) AND processor <> 'sandbox' AND @account IN ('', name)
+           AND (users = '[]' OR jsonb_exists(users, @user_id))
+           AND (sealed_credentials IS NULL OR created_at < @end_time))
+       AND NOT EXISTS (
+         SELECT 1 FROM payments p
+         WHERE user_id = @user_id AND processor <> '' AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
+           AND @account IN ('', {{payments/account_of_payment}}) AND created_at < @end_time
+           AND updated_at >= (SELECT coalesce(max(period_start), '-infinity') FROM syncs WHERE name = 'movements'
+                              HAVING coalesce(max(period_start) < @end_time, true)))
+       AND NOT EXISTS (
+         SELECT 1 FROM comparisons
+         WHERE user_id = @user_id AND moved_at < @end_time AND @account IN ('', account)
+           AND NOT (@leaves_out_sandbox AND account = 'sandbox'))
        AND NOT EXISTS (
          SELECT 1 FROM discrepancies
-         WHERE user_id = @user_id AND kind = 'missing_money' AND closed_at IS NULL
+         WHERE user_id = @user_id AND kind = 'missing_money' AND closed_at IS NULL AND @account IN ('', account)
            AND moved_at >= @start_time AND moved_at < @end_time)
-       AND NOT EXISTS (
-         SELECT 1 FROM comparisons c
-         JOIN payments p ON p.user_id = @user_id AND p.id = c.payment_id AND p.processor = c.processor
-         WHERE c.user_id = @user_id AND captured_at >= @start_time AND captured_at < @end_time
-           AND NOT EXISTS (SELECT 1 FROM settlements s WHERE s.user_id = @user_id AND s.payment_id = p.id))
        AS is_final
 
 -- name: is_not_sandbox
 NOT EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND id = part.payment_id AND processor = 'sandbox')
+
+-- name: is_at_account
+{{payments/is_at_account}}
 
 -- name: is_part_of_payout
 -- The payout's own line is listed with it, but is their sum.
@@ -40,7 +46,7 @@ ORDER BY created_at, id
 
 -- name: list_discrepancies
 SELECT * FROM discrepancies
-WHERE user_id = @user_id AND (@include_closed OR closed_at IS NULL)
+WHERE user_id = @user_id AND (@include_closed OR closed_at IS NULL) AND @account IN ('', account)
   AND (created_at, id) < (@before_time, @before_id)
 ORDER BY created_at DESC, id DESC LIMIT @count
 
@@ -64,13 +70,13 @@ $match AND created_at >= @start_time AND (created_at, id) < (@before_time, @befo
 ORDER BY created_at DESC, id DESC LIMIT @count
 
 -- name: share_of_payout
-WITH account AS MATERIALIZED (SELECT processor AS name, cursor FROM payouts WHERE id = @payout)
-SELECT EXISTS (SELECT 1 FROM account)
-       AND EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND processor IN (SELECT name FROM account))
-       AND NOT EXISTS (SELECT 1 FROM payments WHERE user_id < @user_id AND processor IN (SELECT name FROM account))
-       AND NOT EXISTS (SELECT 1 FROM payments WHERE user_id > @user_id AND processor IN (SELECT name FROM account))
+WITH paid AS MATERIALIZED (SELECT account AS name, cursor FROM payouts WHERE id = @payout)
+SELECT EXISTS (SELECT 1 FROM paid)
+       AND EXISTS (SELECT 1 FROM payments p WHERE user_id = @user_id AND {{payments/account_of_payment}} IN (SELECT name FROM paid))
+       AND NOT EXISTS (SELECT 1 FROM payments p WHERE user_id < @user_id AND {{payments/account_of_payment}} IN (SELECT name FROM paid))
+       AND NOT EXISTS (SELECT 1 FROM payments p WHERE user_id > @user_id AND {{payments/account_of_payment}} IN (SELECT name FROM paid))
          AS is_only_user,
-       EXISTS (SELECT 1 FROM account WHERE cursor IS NOT NULL) AS is_being_fetched,
+       EXISTS (SELECT 1 FROM paid WHERE cursor IS NOT NULL) AS is_being_fetched,
        EXISTS (SELECT 1 FROM settlements
                WHERE payout = @payout AND payout <> '' AND user_id <> @user_id
                  AND {{finance/is_part_of_payout}}) AS has_other_lines
@@ -96,7 +102,8 @@ WITH parts AS (
   WHERE user_id = @user_id AND $counts AND succeeded_at >= @start_time AND succeeded_at < @end_time
   GROUP BY 1
   UNION ALL
-  SELECT currency COLLATE "C", 0, 0, sum(amount), 0 FROM chargeback_movements part
+  SELECT currency COLLATE "C", -sum(amount * is_failed_capture::int), 0, sum(amount * (NOT is_failed_capture)::int), 0
+  FROM chargeback_movements part
   WHERE user_id = @user_id AND $counts AND moved_at >= @start_time AND moved_at < @end_time
   GROUP BY 1
   UNION ALL

@@ -4,6 +4,7 @@
 
 #include "finance/finance_sql.h"
 #include "processing/discrepancies.h"
+#include "processing/inbox.h"
 #include "processing/records.h"
 
 namespace oncepay {
@@ -37,26 +38,22 @@ absl::Status Write(Session& session, const std::vector<OwnedLine>& lines) {
           Shown("processor_reference", &Settlement::processor_reference)));
 }
 
-NewDiscrepancy UnknownMoney(const std::string& processor, const pb::Settlement& line) {
+NewDiscrepancy UnknownMoney(const std::string& account, const pb::Settlement& line) {
   return {{std::string(kUnknownMoney),
            line.processor_reference().empty() ? line.id() : line.processor_reference(),
            line.gross_amount(), 0, ToTime(line.create_time())},
-          processor,
+          account,
           {},
           line.currency(),
           line.id()};
 }
 
-absl::Status NoteUnowned(Session& session, const std::string& processor,
-                         const pb::Settlement& line) {
+absl::Status NoteUnowned(Session& session, const std::string& account, const pb::Settlement& line) {
   if (line.gross_amount() == 0) return absl::OkStatus();
   if (line.kind() != kPayout && line.kind() != kPayoutFailure)
-    return RecordDiscrepancy(session, UnknownMoney(processor, line));
+    return RecordDiscrepancy(session, UnknownMoney(account, line));
   if (line.processor_reference().empty()) return absl::OkStatus();
-  return session.Run(finance_sql::kNotePayout, Params()
-                                                   .Set("processor", processor)
-                                                   .Set("id", line.processor_reference())
-                                                   .Set("failed", line.kind() == kPayoutFailure));
+  return NotePayout(session, account, line.processor_reference(), line.kind() == kPayoutFailure);
 }
 
 // A line can find its payment late, as when an operator resolves a charge. Returns those that have.
@@ -67,21 +64,21 @@ absl::StatusOr<std::vector<std::string>> ForgetAsUnowned(Session& session,
                        [](const Row& row) { return row.String("id"); });
 }
 
-absl::Status WithdrawUnknownMoney(Session& session, const std::string& processor,
+absl::Status WithdrawUnknownMoney(Session& session, const std::string& account,
                                   const std::vector<std::string>& line_ids) {
   if (line_ids.empty()) return absl::OkStatus();
   return session.Run(finance_sql::kWithdrawDiscrepancies,
                      Params().SetTable("mended", line_ids, Column("id", [&](const std::string& id) {
                                          pb::Settlement line;
                                          line.set_id(id);
-                                         return UnknownMoney(processor, line).id();
+                                         return UnknownMoney(account, line).id();
                                        })));
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& processor,
-                                                const std::vector<StatementLine>& lines) {
+absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& account,
+                                                std::span<const StatementLine> lines) {
   // Each once, and locked in one order.
   std::map<std::string_view, const StatementLine*> by_id;
   std::vector<std::string> references;
@@ -89,13 +86,14 @@ absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::str
     by_id[line.shown.id()] = &line;
     if (!line.payment_reference.empty()) references.push_back(line.payment_reference);
   }
-  ABSL_ASSIGN_OR_RETURN(const auto found, FindByReference(session, processor, references));
+  ABSL_ASSIGN_OR_RETURN(const auto found, FindByReference(session, account, references));
   std::vector<OwnedLine> all;
   std::vector<std::string> owned_ids;
   std::vector<std::string> explained;
   std::vector<OwnedId> payments;
   for (const auto& [id, line] : by_id) {
-    if (const auto owner = found.find(line->payment_reference); owner != found.end()) {
+    if (const auto owner = found.find(line->payment_reference);
+        owner != found.end() && owner->second.counts) {
       all.push_back({line, payments.emplace_back(owner->second.payment)});
       owned_ids.emplace_back(id);
     } else if (line->is_routine) {
@@ -103,14 +101,14 @@ absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::str
       explained.emplace_back(id);
     } else {
       all.push_back({line, {}});
-      ABSL_RETURN_IF_ERROR(NoteUnowned(session, processor, line->shown));
+      ABSL_RETURN_IF_ERROR(NoteUnowned(session, account, line->shown));
     }
   }
   if (all.empty()) return payments;
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> now_owned,
                         ForgetAsUnowned(session, owned_ids));
   std::ranges::copy(now_owned, std::back_inserter(explained));
-  ABSL_RETURN_IF_ERROR(WithdrawUnknownMoney(session, processor, explained));
+  ABSL_RETURN_IF_ERROR(WithdrawUnknownMoney(session, account, explained));
   ABSL_RETURN_IF_ERROR(Write(session, all));
   return payments;
 }

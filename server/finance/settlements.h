@@ -12,8 +12,8 @@ namespace oncepay {
 // Within a transaction, stores each line under the payment that it names. Any other money but
 // routine lines becomes a discrepancy, and a payout is noted for itemizing. Returns the payments.
 // Harmless twice.
-absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& processor,
-                                                const std::vector<StatementLine>& lines);
+absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::string& account,
+                                                std::span<const StatementLine> lines);
 
 // As much of each line as Compare needs.
 absl::StatusOr<absl::flat_hash_map<OwnedId, std::vector<StatementLine>>> ReadLinesOf(

@@ -16,7 +16,6 @@
 namespace oncepay {
 namespace {
 
-constexpr size_t kMostBodyBytes = size_t{4} << 20;
 // Such a body is read only so that its connection can be used again.
 constexpr size_t kMostDroppedBytes = size_t{64} << 10;
 
@@ -83,7 +82,7 @@ class CurlTransfer {
   static size_t Receive(char* data, size_t /*one*/, size_t bytes, CurlTransfer* self) {
     const bool drops = self->request_.may_dial != nullptr;
     self->received_ += bytes;
-    if (self->received_ > (drops ? kMostDroppedBytes : kMostBodyBytes)) return 0;
+    if (self->received_ > (drops ? kMostDroppedBytes : self->request_.most_bytes)) return 0;
     if (!drops) self->body_.append(data, bytes);
     return bytes;
   }

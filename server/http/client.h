@@ -26,6 +26,8 @@ struct HttpRequest {
   // For a URL that a user has chosen. It is asked about each address, since a name can resolve to
   // another at any time. No proxy is then used, and the answer's body is dropped.
   std::function<bool(const Ip&)> may_dial;
+  // Of the answer's body.
+  size_t most_bytes = size_t{4} << 20;
 };
 
 struct HttpResponse {
@@ -37,7 +39,7 @@ struct HttpResponse {
 };
 
 // Makes any number of requests at once, on one thread, which also resumes those who await them. It
-// verifies TLS, follows no redirect, and reads at most 4 MiB. Thread-safe.
+// verifies TLS, and follows no redirect. Thread-safe.
 class HttpClient {
  public:
   // With a `niceness`, its thread gives way to the others on a busy machine.

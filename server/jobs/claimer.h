@@ -27,7 +27,7 @@ class Claimer {
  private:
   const JobTerms& terms_;
   // By account and priority: the least user whose turn is next.
-  std::map<std::string, std::array<std::string, 3>> first_users_;
+  std::map<std::string, std::array<std::string, kPriorities.size()>> first_users_;
 };
 
 }  // namespace oncepay

@@ -2,6 +2,7 @@
 
 // A job is a row of background work that any replica may lease.
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -15,6 +16,7 @@ namespace oncepay {
 
 // Rows store these numbers, and the lowest goes first.
 enum class Priority : uint8_t { kAwaited = 0, kSoon = 1, kBulk = 2 };
+inline constexpr auto kPriorities = std::to_array<int64_t>({0, 1, 2});
 
 // One lease of a job. Each kind derives its own type from this.
 struct Job {
@@ -61,10 +63,8 @@ struct Job {
 
 struct JobTerms {
   std::string_view kind;
-  std::vector<std::string> accounts;
-  // How many may be under way at once, and how many of those places only kAwaited may take.
+  // How many may be under way at once, for all accounts together.
   size_t capacity;
-  size_t kept_for_awaited = 0;
   // Of one step. A lease lasts a quarter longer.
   absl::Duration timeout;
   // After a step that returns an error.
@@ -75,6 +75,14 @@ struct JobTerms {
   absl::Duration lease_duration() const { return timeout * 1.25; }
 };
 
+// One account's part of a kind's capacity. With none, its jobs are left to other replicas.
+struct Places {
+  size_t in_all = 0;
+  size_t kept_for_awaited = 0;
+  // How many more could begin now, whatever is under way.
+  size_t room = SIZE_MAX;
+};
+
 // What the runner needs to know of a kind of job. Derive from JobsOf instead.
 class JobKind {
  public:
@@ -82,8 +90,7 @@ class JobKind {
   virtual ~JobKind() = default;
 
   const JobTerms& terms() const { return terms_; }
-  // How many more could begin now, capacity apart.
-  virtual size_t Room() const { return SIZE_MAX; }
+  virtual Places PlacesOf(const std::string& account) const = 0;
 
   virtual std::unique_ptr<Job> NewJob(const Job& leased) const = 0;
   virtual absl::Status LoadAny(Session& session, std::span<Job* const> jobs) = 0;

@@ -1,6 +1,6 @@
 -- name: find_due
 SELECT now(), kind, account, min(due_at) AS due_at FROM jobs
-WHERE due_at <= now() + interval '1 second' GROUP BY kind, account
+WHERE due_at <= now() + interval '1 second' GROUP BY kind, account ORDER BY kind, 4
 
 -- name: is_due
 kind = @kind AND account = @account AND due_at BETWEEN @since AND now()

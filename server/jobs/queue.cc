@@ -25,43 +25,85 @@ void JobQueue::Dispatch() {
 }
 
 void JobQueue::DispatchLocked() {
-  const absl::Time now = absl::Now();
   if (!is_recording_ && !to_record_.empty()) {
-    is_recording_ = now >= record_at_;
-    is_recording_ ? threads_.Submit([this] { Record(); }) : call_at_(record_at_);
+    is_recording_ = absl::Now() >= record_at_;
+    if (is_recording_) {
+      threads_.Submit([this] { Record(); });
+    } else {
+      call_at_(record_at_);
+    }
   }
   if (is_beginning_) return;
-  is_beginning_ = !to_load_.empty() || (now >= claim_at_ && RoomLocked().in_all > 0);
-  if (is_beginning_) return threads_.Submit([this] { Begin(); });
-  // The kind's own room grows with time.
-  if (places_taken_ < terms().capacity && !is_closed_)
-    call_at_(std::max(claim_at_, now + absl::Milliseconds(10)));
+  is_beginning_ = !to_load_.empty() || NextToClaimLocked() != shares_.end();
+  if (is_beginning_) threads_.Submit([this] { Begin(); });
 }
 
-Claimer::Room JobQueue::RoomLocked() const {
-  const size_t free = is_closed_ ? 0 : terms().capacity - places_taken_;
-  const size_t room = std::min(free, kind_.Room());
-  return {room, std::min(room, free - std::min(free, terms().kept_for_awaited))};
+JobQueue::Shares::iterator JobQueue::NextToClaimLocked() {
+  auto next = shares_.end();
+  if (is_closed_ || places_taken_ == terms().capacity) return next;
+  const absl::Time now = absl::Now();
+  absl::Time call_at = absl::InfiniteFuture();
+  for (auto entry = shares_.begin(); entry != shares_.end();) {
+    Share& share = entry->second;
+    if (share.claim_at > now) {
+      call_at = std::min(call_at, share.claim_at);
+    } else if (next == shares_.end() || share.claim_at < next->second.claim_at) {
+      const Places places = kind_.PlacesOf(entry->first);
+      if (RoomLocked(share, places).in_all > 0) next = entry;
+      if (places.in_all == 0) share.claim_at = absl::InfiniteFuture();
+      // That room grows with time.
+      if (places.room == 0) call_at = std::min(call_at, now + absl::Milliseconds(10));
+    }
+    const bool is_idle = share.places_taken == 0 && share.claim_at == absl::InfiniteFuture();
+    entry = is_idle ? shares_.erase(entry) : std::next(entry);
+  }
+  if (call_at != absl::InfiniteFuture()) call_at_(call_at);
+  return next;
 }
 
-void JobQueue::NoteDue(absl::Time time, std::optional<absl::Time> earliest) {
+Claimer::Room JobQueue::RoomLocked(const Share& share, const Places& places) const {
+  const size_t own = places.in_all - std::min(places.in_all, share.places_taken);
+  const size_t free = is_closed_ ? 0 : std::min(own, terms().capacity - places_taken_);
+  const size_t room = std::min(free, places.room);
+  return {room, std::min(room, free - std::min(free, places.kept_for_awaited))};
+}
+
+void JobQueue::TakePlacesLocked(Share& share, int64_t count) {
+  share.places_taken += count;
+  places_taken_ += count;
+}
+
+void JobQueue::NoteDue(const std::string& account, absl::Time time) {
   const absl::MutexLock lock(mutex_);
-  claim_at_ = std::min(claim_at_, time);
-  earliest_due_ = earliest.value_or(earliest_due_);
+  absl::Time& claim_at = shares_[account].claim_at;
+  claim_at = std::min(claim_at, std::max(time, absl::Now()));
   DispatchLocked();
 }
 
-bool JobQueue::Reserve() {
+void JobQueue::NoteEarliest(absl::Time time) {
   const absl::MutexLock lock(mutex_);
-  has_awaited_backlog_ = has_awaited_backlog_ || RoomLocked().in_all == 0;
-  if (!has_awaited_backlog_) ++places_taken_;
-  return !has_awaited_backlog_;
+  earliest_due_ = time;
 }
 
-void JobQueue::Accept(const std::vector<Job>& jobs, size_t reserved) {
+bool JobQueue::Reserve(const std::string& account) {
   const absl::MutexLock lock(mutex_);
-  for (const Job& job : jobs) to_load_.push_back({kind_.NewJob(job)});
-  places_taken_ -= reserved - jobs.size();
+  Share& share = shares_[account];
+  share.has_awaited_backlog =
+      share.has_awaited_backlog || RoomLocked(share, kind_.PlacesOf(account)).in_all == 0;
+  if (!share.has_awaited_backlog) TakePlacesLocked(share, 1);
+  return !share.has_awaited_backlog;
+}
+
+void JobQueue::Accept(const std::vector<Job>& reserved,
+                      absl::FunctionRef<bool(const Job&)> was_written) {
+  const absl::MutexLock lock(mutex_);
+  for (const Job& job : reserved) {
+    if (was_written(job)) {
+      to_load_.push_back({kind_.NewJob(job)});
+    } else {
+      TakePlacesLocked(shares_[job.account], -1);
+    }
+  }
   DispatchLocked();
 }
 
@@ -79,29 +121,32 @@ void JobQueue::Begin() {
 JobQueue::Batch JobQueue::Claim() {
   Batch claimed;
   const absl::MutexLock lock(mutex_);
-  if (absl::Now() < claim_at_ || RoomLocked().in_all == 0) return claimed;
-  claim_at_ = absl::InfiniteFuture();
-  for (const std::string& account : terms().accounts) {
-    Claimer::Room room = RoomLocked();
-    // The other half stays open to reservations meanwhile.
-    room.in_all = std::min(room.in_all, (terms().capacity - places_taken_ + 1) / 2);
-    room.for_unawaited = std::min(room.for_unawaited, room.in_all);
-    // The margin is for jobs that were still being committed then.
-    const absl::Time since = earliest_due_ - absl::Seconds(1);
-    places_taken_ += room.in_all;
-    mutex_.unlock();
-    absl::StatusOr<std::vector<Job>> found =
-        pool_.Use([&](Session& session) { return claimer_.Claim(session, account, room, since); });
-    LogIfFailed(absl::StrCat("claim a job: ", terms().kind), found.status());
-    mutex_.lock();
-    const std::vector<Job> jobs = std::move(found).value_or(std::vector<Job>());
-    places_taken_ -= room.in_all - jobs.size();
-    has_awaited_backlog_ =
-        std::cmp_equal(std::ranges::count(jobs, Priority::kAwaited, &Job::priority), room.in_all);
-    if (!jobs.empty()) claim_at_ = absl::InfinitePast();
-    waits_for_place_ = room.for_unawaited == 0;
-    for (const Job& job : jobs) claimed.push_back({kind_.NewJob(job)});
-  }
+  const auto next = NextToClaimLocked();
+  if (next == shares_.end()) return claimed;
+  // It stays in the map while this task is beginning.
+  const std::string& account = next->first;
+  Share& share = next->second;
+  share.claim_at = absl::InfiniteFuture();
+  const Places places = kind_.PlacesOf(account);
+  Claimer::Room room = RoomLocked(share, places);
+  // The other half stays open to reservations meanwhile.
+  room.in_all = std::min(room.in_all, (places.in_all - share.places_taken + 1) / 2);
+  room.for_unawaited = std::min(room.for_unawaited, room.in_all);
+  // The margin is for jobs that were still being committed then.
+  const absl::Time since = earliest_due_ - absl::Seconds(1);
+  TakePlacesLocked(share, static_cast<int64_t>(room.in_all));
+  mutex_.unlock();
+  absl::StatusOr<std::vector<Job>> found =
+      pool_.Use([&](Session& session) { return claimer_.Claim(session, account, room, since); });
+  LogIfFailed(absl::StrCat("claim a job: ", terms().kind), found.status());
+  mutex_.lock();
+  const std::vector<Job> jobs = std::move(found).value_or(std::vector<Job>());
+  TakePlacesLocked(share, std::ssize(jobs) - static_cast<int64_t>(room.in_all));
+  share.has_awaited_backlog =
+      std::cmp_equal(std::ranges::count(jobs, Priority::kAwaited, &Job::priority), room.in_all);
+  if (!jobs.empty()) share.claim_at = std::min(share.claim_at, absl::Now());
+  share.waits_for_place = room.for_unawaited == 0;
+  for (const Job& job : jobs) claimed.push_back({kind_.NewJob(job)});
   return claimed;
 }
 
@@ -200,9 +245,10 @@ void JobQueue::Recorded(std::span<Held> batch, const absl::Status& status, absl:
       job.Fail("its result could not be recorded", Backoff(job.tries, terms().longest_backoff));
       to_record_.push_back({std::move(held.job), /*is_spoilt=*/true});
     } else {
-      --places_taken_;
-      if (job.next == Job::Next::kRest) claim_at_ = std::min(claim_at_, now + job.delay);
-      if (waits_for_place_) claim_at_ = absl::InfinitePast();
+      Share& share = shares_[job.account];
+      TakePlacesLocked(share, -1);
+      if (job.next == Job::Next::kRest) share.claim_at = std::min(share.claim_at, now + job.delay);
+      if (share.waits_for_place) share.claim_at = std::min(share.claim_at, now);
     }
   }
   DispatchLocked();

@@ -10,7 +10,7 @@ namespace oncepay {
 
 // The jobs of one kind that this replica holds, on their way round: claim, load, run, record. One
 // task claims and loads and another records, each in batches, and neither waits for the other's
-// commits. Thread-safe.
+// commits. Each account has places of its own, so one that hangs holds up no other. Thread-safe.
 class JobQueue {
  public:
   // `call_at` must have Dispatch called at that time.
@@ -21,13 +21,15 @@ class JobQueue {
 
   // Starts what can be done now.
   void Dispatch();
-  // Says that a job is due at that time, and that none has been due since before `earliest`.
-  void NoteDue(absl::Time time, std::optional<absl::Time> earliest = std::nullopt);
+  // Says that a job of that account is due at that time.
+  void NoteDue(const std::string& account, absl::Time time = absl::InfinitePast());
+  // Says that no job has been due since before that time.
+  void NoteEarliest(absl::Time time);
 
   // Takes a place for a job that the caller will lease itself, unless that would jump the queue.
-  bool Reserve();
-  // Runs `jobs` in places that have been reserved, and frees the rest of `reserved`.
-  void Accept(const std::vector<Job>& jobs, size_t reserved);
+  bool Reserve(const std::string& account);
+  // Runs those of `reserved` that have been written, and frees the places of the rest.
+  void Accept(const std::vector<Job>& reserved, absl::FunctionRef<bool(const Job&)> was_written);
 
   // It takes no job before this.
   void Open();
@@ -43,9 +45,22 @@ class JobQueue {
     bool is_spoilt = false;
   };
   using Batch = std::vector<Held>;
+  // Of an account that has jobs here, or due.
+  struct Share {
+    size_t places_taken = 0;
+    absl::Time claim_at = absl::InfiniteFuture();
+    bool has_awaited_backlog = false;
+    // The last claim had only the kept places, so other jobs may be due.
+    bool waits_for_place = false;
+  };
+  using Shares = std::map<std::string, Share>;
 
   void DispatchLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  Claimer::Room RoomLocked() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Claimer::Room RoomLocked(const Share& share, const Places& places) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // The account that has waited longest of those with due jobs and room, or the end.
+  Shares::iterator NextToClaimLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void TakePlacesLocked(Share& share, int64_t count) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Begin();
   Batch Claim();
   void LoadAndRun(Batch batch);
@@ -67,12 +82,9 @@ class JobQueue {
   Batch to_record_ ABSL_GUARDED_BY(mutex_);
   bool is_beginning_ ABSL_GUARDED_BY(mutex_) = false;
   bool is_recording_ ABSL_GUARDED_BY(mutex_) = false;
-  absl::Time claim_at_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
+  Shares shares_ ABSL_GUARDED_BY(mutex_);
   absl::Time record_at_ ABSL_GUARDED_BY(mutex_);
   absl::Time earliest_due_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
-  bool has_awaited_backlog_ ABSL_GUARDED_BY(mutex_) = false;
-  // The last claim had only the kept places, so other jobs may be due.
-  bool waits_for_place_ ABSL_GUARDED_BY(mutex_) = false;
   // Runs that end meanwhile are recorded together.
   std::atomic<bool> is_starting_runs_ = false;
   std::atomic<bool> is_closed_ = true;

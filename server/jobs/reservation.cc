@@ -3,13 +3,13 @@
 namespace oncepay {
 
 Reservation::~Reservation() {
-  if (!jobs_.empty()) queue_->Accept({}, jobs_.size());
+  if (!jobs_.empty()) queue_->Accept(jobs_, [](const Job&) { return false; });
 }
 
 std::optional<int64_t> Reservation::Lease(const WantedJob& wanted) {
   if (queue_ == nullptr) return std::nullopt;
-  if (wanted.priority != Priority::kAwaited || !queue_->Reserve()) {
-    has_left_some_ = true;
+  if (wanted.priority != Priority::kAwaited || !queue_->Reserve(wanted.account)) {
+    left_.insert(wanted.account);
     return std::nullopt;
   }
   Job& job = jobs_.emplace_back();
@@ -25,11 +25,8 @@ absl::Duration Reservation::lease_duration() const {
 }
 
 void Reservation::Committed(absl::FunctionRef<bool(const Job&)> was_written) {
-  if (has_left_some_) queue_->NoteDue(absl::InfinitePast());
-  if (jobs_.empty()) return;
-  const size_t reserved = jobs_.size();
-  std::erase_if(jobs_, std::not_fn(was_written));
-  queue_->Accept(std::exchange(jobs_, {}), reserved);
+  for (const std::string& account : left_) queue_->NoteDue(account);
+  if (!jobs_.empty()) queue_->Accept(std::exchange(jobs_, {}), was_written);
 }
 
 }  // namespace oncepay

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "jobs/runner.h"
 
 namespace oncepay {
@@ -21,7 +23,8 @@ class Reservation {
  private:
   JobQueue* const queue_;
   std::vector<Job> jobs_;
-  bool has_left_some_ = false;
+  // The accounts of those that it has not leased.
+  std::set<std::string> left_;
 };
 
 }  // namespace oncepay

@@ -48,8 +48,11 @@ JobQueue* JobRunner::QueueOf(std::string_view kind) {
   return found == queues_.end() ? nullptr : &found->second;
 }
 
+void JobRunner::Wake(std::string_view kind, const std::string& account) {
+  if (JobQueue* queue = QueueOf(kind)) queue->NoteDue(account);
+}
+
 void JobRunner::Wake(std::string_view name) {
-  if (JobQueue* queue = QueueOf(name)) return queue->NoteDue(absl::InfinitePast());
   const absl::MutexLock lock(mutex_);
   for (PlannedSweep& planned : sweeps_) {
     if (planned.sweep.name != name || planned.due == absl::InfinitePast()) continue;
@@ -106,19 +109,16 @@ void JobRunner::RunSweep(PlannedSweep& planned) {
 // One statement for all kinds, so that an idle replica is nearly silent.
 absl::StatusOr<bool> JobRunner::FindDue(Session& session) {
   if (queues_.empty()) return false;
-  // By the database's clock.
-  absl::Time now = absl::InfinitePast();
-  std::map<JobQueue*, absl::Time> earliest;
+  // Each kind's earliest comes first.
+  const JobQueue* last = nullptr;
   ABSL_RETURN_IF_ERROR(session.Run(jobs_sql::kFindDue, {}, [&](const Row& row) {
     JobQueue* queue = QueueOf(row.Text("kind"));
-    if (queue == nullptr || std::ranges::count(queue->terms().accounts, row.Text("account")) == 0)
-      return;
-    now = row.Time("now");
-    absl::Time& time = earliest.try_emplace(queue, absl::InfiniteFuture()).first->second;
-    time = std::min(time, row.Time("due_at"));
+    if (queue == nullptr) return;
+    const absl::Time now = row.Time("now");
+    const absl::Time due = row.Time("due_at");
+    if (std::exchange(last, queue) != queue) queue->NoteEarliest(std::min(due, now));
+    queue->NoteDue(row.String("account"), absl::Now() + (due - now));
   }));
-  for (const auto& [queue, time] : earliest)
-    queue->NoteDue(absl::Now() + (time - now), std::min(time, now));
   return false;
 }
 

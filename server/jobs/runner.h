@@ -32,7 +32,9 @@ class JobRunner {
   // Calls `abandon`, which must end every Run soon, and then releases the leases if it can.
   void Stop(absl::FunctionRef<void()> abandon);
 
-  // Says that a kind of job, or a sweep, has work. Without it, a job is found within half a second.
+  // Says that a job is due. Without it, one is found within half a second.
+  void Wake(std::string_view kind, const std::string& account);
+  // Says that a sweep has work.
   void Wake(std::string_view name);
   // Null if this replica does not run that kind.
   JobQueue* QueueOf(std::string_view kind);

@@ -4,7 +4,7 @@
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "idempotency/claims.h"
-#include "payments/payments_sql.h"
+#include "payments/customer_homes.h"
 #include "payments/unit_of_work.h"
 
 namespace oncepay {
@@ -31,26 +31,26 @@ std::optional<OwnedId> RefundReferenceOf(const ChangeCall& call) {
 }
 
 absl::StatusOr<Transition> Decide(const ChangeCall& call, const pb::Payment& payment,
-                                  const UnitOfWork& work, const PaymentPolicy& policy) {
-  const std::string& processor = policy.processor;
+                                  const UnitOfWork& work, const Charging& charging) {
+  const Routing& routing = charging.routing;
   return std::visit(absl::Overload(
                         [&](const pb::ConfirmPaymentRequest& confirm) {
-                          return Confirm(payment, confirm, policy);
+                          return Confirm(payment, confirm, charging);
                         },
                         [&](const pb::CapturePaymentRequest& capture) {
-                          return Capture(payment, capture, processor);
+                          return Capture(payment, capture, routing);
                         },
                         [&](const pb::CancelPaymentRequest&) {
-                          return Cancel(payment, work.OperationOf(PaymentOf(call)), processor);
+                          return Cancel(payment, work.OperationsOf(PaymentOf(call)), routing);
                         },
                         [&](const pb::CreateRefundRequest& refund) {
                           return StartRefund(payment, NewId("ref_"), refund, call.caller.actor,
-                                             processor);
+                                             routing);
                         }),
                     call.change);
 }
 
-absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const PaymentPolicy& policy, UnitOfWork& work,
+absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const Charging& charging, UnitOfWork& work,
                               Holders& holders) {
   const pb::Payment* payment = work.Find(PaymentOf(call));
   if (payment == nullptr) return NotFound("payment");
@@ -58,7 +58,7 @@ absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const PaymentPolicy& polic
   const std::optional<OwnedId> reference = RefundReferenceOf(call);
   if (reference && holders.contains(*reference))
     return ReferenceAlreadyUsed(holders.at(*reference));
-  ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, work, policy));
+  ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, work, charging));
   ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken,
                         work.Take(call.caller.user, std::move(transition)));
   if (reference) holders[*reference] = taken->transition.resource_id();
@@ -67,7 +67,7 @@ absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const PaymentPolicy& polic
 
 absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
                                  const std::vector<ChangeCall*>& batch,
-                                 std::span<const size_t> winners, Reservation& reservation) {
+                                 std::span<const size_t> winners, JobRunner& jobs) {
   std::vector<OwnedId> payments;
   std::vector<OwnedId> references;
   for (const size_t winner : winners) {
@@ -77,10 +77,22 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
   }
   ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, std::move(payments)));
   ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
+  const std::shared_ptr<const Routing> routing = policy.routing();
+  HomeFinder finder(*routing);
+  for (const size_t winner : winners) {
+    const ChangeCall& call = *batch[winner];
+    const auto* confirm = std::get_if<pb::ConfirmPaymentRequest>(&call.change);
+    const pb::Payment* payment = work.Find(PaymentOf(call));
+    if (confirm != nullptr && payment != nullptr)
+      finder.Add(call.caller.user, WithMethod(*payment, *confirm).value_or(pb::Payment()));
+  }
+  ABSL_ASSIGN_OR_RETURN(const CustomerHomes homes, finder.Find(session));
   Results results;
-  for (const size_t winner : winners)
-    results.push_back(ApplyOne(*batch[winner], policy, work, holders));
-  ABSL_RETURN_IF_ERROR(work.Write(session, &reservation));
+  for (const size_t winner : winners) {
+    const ChangeCall& call = *batch[winner];
+    results.push_back(ApplyOne(call, {call.caller.user, policy, *routing, homes}, work, holders));
+  }
+  ABSL_RETURN_IF_ERROR(work.Write(session, jobs));
   return results;
 }
 
@@ -90,14 +102,11 @@ PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy, JobR
                                const std::function<void()>& on_commit)
     : lane_(engine, [policy, &jobs, on_commit](Session& session, absl::Duration ttl,
                                                const std::vector<ChangeCall*>& batch) {
-        Reservation reservation(jobs, kOperationJob);
         absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
             session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
-              return ApplyAll(session, policy, batch, winners, reservation);
+              return ApplyAll(session, policy, batch, winners, jobs);
             });
-        if (!verdicts.ok()) return verdicts;
-        reservation.Committed([](const Job&) { return true; });
-        on_commit();
+        if (verdicts.ok()) on_commit();
         return verdicts;
       }) {}
 

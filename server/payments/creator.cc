@@ -6,6 +6,7 @@
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "idempotency/claims.h"
+#include "payments/customer_homes.h"
 #include "payments/on_citus.h"
 #include "payments/payments_sql.h"
 #include "payments/rows.h"
@@ -25,18 +26,27 @@ absl::StatusOr<Verdicts> WritePayments(const Calls& calls, Fields fields, Priori
                                        JobRunner& jobs,
                                        absl::FunctionRef<absl::StatusOr<Verdicts>(Params)> commit) {
   Transitions transitions;
-  for (const CreateCall* call : calls) transitions.push_back(&call->created);
+  std::vector<OwedJob> owed;
+  for (const CreateCall* call : calls) {
+    const Transition& created = transitions.emplace_back(&call->created)->transition;
+    owed.push_back(
+        {call->caller.user, created.payment.id(),
+         created.operations.empty() ? nullptr : &created.operations.begin()->second.value()});
+  }
   Reservation reservation(jobs, kOperationJob);
   Params params = Naming(transitions);
   AddFields(transitions, /*of_payment=*/true, fields, params);
   AddEvents(transitions, params);
-  AddOperations(transitions, priority, reservation, params);
+  AddOperations(owed, priority, reservation, params);
+  params.SetTable("changes", transitions, Column("route_in", [](const OwnedTransition* owned) {
+                    return owned->transition.route_in;
+                  }));
   ABSL_ASSIGN_OR_RETURN(Verdicts verdicts, commit(std::move(params)));
 
   absl::flat_hash_set<std::string_view> charged;
   for (size_t i = 0; i < calls.size(); ++i) {
     const auto* committed = std::get_if<Committed>(&verdicts[i]);
-    if (committed != nullptr && committed->by_this_call && transitions[i]->OwesOperation())
+    if (committed != nullptr && committed->by_this_call && owed[i].operation != nullptr)
       charged.insert(transitions[i]->transition.resource_id());
   }
   reservation.Committed([&](const Job& job) { return charged.contains(job.subject); });
@@ -59,7 +69,9 @@ absl::StatusOr<Verdicts> CommitAccepted(Session& session, absl::Duration ttl, co
   for (size_t i = 0; i < batch.size(); ++i) {
     const CreateCall& call = *batch[i];
     const std::optional<OwnedId> reference = ReferenceOf(call);
-    if (reference && holders.contains(*reference)) {
+    if (!call.policy.ok()) {
+      claims.push_back({&call, call.policy});
+    } else if (reference && holders.contains(*reference)) {
       claims.push_back({&call, ReferenceAlreadyUsed(holders.at(*reference))});
     } else if (reference && !wanted.insert(*reference).second) {
       continue;  // The next round will know whether the earlier call took the reference.
@@ -105,11 +117,39 @@ absl::StatusOr<Verdicts> CommitOnCitus(Session& session, absl::Duration ttl, con
   return verdicts;
 }
 
-CommitBatch<CreateCall> CommitAndTell(Priority priority, JobRunner& jobs,
-                                      const std::function<void()>& on_commit) {
-  return [priority, &jobs, on_commit](Session& session, absl::Duration ttl, const Calls& batch) {
+// An error is a refusal.
+absl::Status Charge(Transition& created, const Charging& charging, bool in_batch) {
+  ABSL_RETURN_IF_ERROR(ChargeAtOnce(created, charging, in_batch));
+  return CheckInvariants(created);
+}
+
+absl::Status ChargeAtHomes(Session& session, const Calls& batch, const PaymentPolicy& policy,
+                           bool in_batch) {
+  const std::shared_ptr<const Routing> routing = policy.routing();
+  HomeFinder finder(*routing);
+  for (const CreateCall* call : batch) {
+    if (call->awaits_homes) finder.Add(call->caller.user, call->created.transition.payment);
+  }
+  ABSL_ASSIGN_OR_RETURN(const CustomerHomes homes, finder.Find(session));
+  for (CreateCall* call : batch) {
+    if (!std::exchange(call->awaits_homes, false)) continue;
+    Transition created = std::move(call->created.transition);
+    call->policy = Charge(created, {call->caller.user, policy, *routing, homes}, in_batch);
+    call->created = {call->caller.user, std::move(created)};
+  }
+  return absl::OkStatus();
+}
+
+CommitBatch<CreateCall> CommitAndTell(Priority priority, const PaymentPolicy& policy,
+                                      JobRunner& jobs, const std::function<void()>& on_commit) {
+  return [priority, &policy, &jobs, on_commit](Session& session, absl::Duration ttl,
+                                               const Calls& batch) -> absl::StatusOr<Verdicts> {
+    ABSL_RETURN_IF_ERROR(ChargeAtHomes(session, batch, policy, priority == Priority::kBulk));
+    const bool has_refusal =
+        std::ranges::any_of(batch, [](const CreateCall* call) { return !call->policy.ok(); });
     absl::StatusOr<Verdicts> verdicts =
-        (session.IsCitus() ? CommitOnCitus : CommitAccepted)(session, ttl, batch, priority, jobs);
+        (session.IsCitus() && !has_refusal ? CommitOnCitus : CommitAccepted)(session, ttl, batch,
+                                                                             priority, jobs);
     if (verdicts.ok()) on_commit();
     return verdicts;
   };
@@ -131,8 +171,8 @@ absl::StatusOr<Verdicts> CommitRefused(Session& session, absl::Duration ttl, con
 PaymentCreator::PaymentCreator(Engine& engine, PaymentPolicy policy, JobRunner& jobs,
                                const std::function<void()>& on_commit)
     : policy_(std::move(policy)),
-      accepted_(engine, CommitAndTell(Priority::kAwaited, jobs, on_commit)),
-      accepted_in_bulk_(engine, CommitAndTell(Priority::kBulk, jobs, on_commit),
+      accepted_(engine, CommitAndTell(Priority::kAwaited, policy_, jobs, on_commit)),
+      accepted_in_bulk_(engine, CommitAndTell(Priority::kBulk, policy_, jobs, on_commit),
                         /*most_batches=*/3),
       refused_(engine, CommitRefused) {}
 
@@ -158,20 +198,24 @@ absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(
   const Violations violations = Normalize(request);
   std::optional<std::string_view> defaulted_field;
   if (request.currency().empty()) {
-    request.set_currency(DefaultCurrency(request, policy_));
+    request.set_currency(DefaultCurrency(request, policy_, caller.user));
     defaulted_field = "currency";
   }
   absl::Status policy = CheckPolicy(request, policy_, violations);
-  // No earlier call can have been accepted with such faults, or share a key that is not there.
-  if (!violations.empty() || request.currency().size() > 3 || (!policy.ok() && !key)) return policy;
+  // No earlier call can have been accepted with such faults.
+  if (!violations.empty() || request.currency().size() > 3) return policy;
 
-  Transition transition = Create(NewId("pay_"), request, policy_, in_batch);
-  if (policy.ok()) {
-    ABSL_RETURN_IF_ERROR(CheckInvariants(transition));
-  }
+  Transition transition = Create(NewId("pay_"), request);
+  const std::shared_ptr<const Routing> routing = policy_.routing();
+  const bool awaits_homes =
+      policy.ok() && !CustomersToPlace(transition.payment, caller.user, *routing).empty();
+  if (policy.ok() && !awaits_homes)
+    policy = Charge(transition, {caller.user, policy_, *routing, {}}, in_batch);
+  if (!policy.ok() && !key) return policy;
   auto call = std::make_unique<CreateCall>(std::move(caller), std::move(key), request,
                                            defaulted_field, std::move(transition));
   call->policy = std::move(policy);
+  call->awaits_homes = awaits_homes;
   return call;
 }
 

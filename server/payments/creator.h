@@ -18,8 +18,11 @@ struct CreateCall final : Request {
         created(caller.user, std::move(transition)) {}
 
   OwnedTransition created;
-  // Why this replica's settings refuse it. They may have changed since its key was used.
+  // Why this replica's settings or the accounts refuse it. They may have changed since its key was
+  // used.
   absl::Status policy;
+  // Its account depends on where its customer has paid before, so `created` is still PENDING.
+  bool awaits_homes = false;
 };
 
 class PaymentCreator {

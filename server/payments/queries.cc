@@ -24,6 +24,7 @@ template <typename Request>
 Violations NormalizeOfPayment(Request& request, bool status_is_valid, std::string_view statuses) {
   Violations violations = NormalizeTimedPage(request);
   NormalizeOptionalId("payment_id", *request.mutable_payment_id(), violations);
+  NormalizeAccount("account", *request.mutable_account(), violations);
   if (!status_is_valid) violations.Add("status", absl::StrCat("must be a ", statuses));
   return violations;
 }
@@ -43,9 +44,12 @@ absl::StatusOr<std::string> FillPageOfPayment(Session& session, const std::strin
     ABSL_RETURN_IF_ERROR(GetPayment(session, user, payment).status());
     filters.Set("payment_id", payment);
   }
-  const std::string query = absl::StrCat(user, "\n", status, span.ToString(), payment);
+  if (!request.account().empty()) filters.Set("account", request.account());
+  const std::string query =
+      absl::StrCat(user, "\n", status, span.ToString(), payment, request.account());
   const std::string sql = absl::StrReplaceAll(
-      statement, {{"$match", payment.empty() ? "true" : "payment_id = @payment_id"}});
+      statement, {{"$match", payment.empty() ? "true" : "payment_id = @payment_id"},
+                  {"$counts", request.account().empty() ? "true" : payments_sql::kIsAtAccount}});
   return FillPage(request, query, filters, RowsOf(session, sql, read), page);
 }
 

@@ -18,7 +18,7 @@ Violations Normalize(pb::ListDisputesRequest& request);
 template <typename Request>
 bool MayReadMuch(const Request& request) {
   if constexpr (requires { request.status(); })
-    return request.payment_id().empty() && request.status() != 0;
+    return request.payment_id().empty() && (request.status() != 0 || !request.account().empty());
   return false;
 }
 

@@ -8,8 +8,8 @@ SELECT {{payments/refund_columns}} FROM refunds r WHERE user_id = @user_id AND i
 SELECT {{payments/dispute_columns}} FROM disputes d WHERE user_id = @user_id AND id = @id
 
 -- name: of_payment
--- What the lists of refunds and of disputes share. `$match` selects one payment's, or all.
-WHERE user_id = @user_id AND $match AND coalesce(@status IN ('', status::text), false)
+-- What the lists of refunds and of disputes share. The two slots select one payment's and one account's, or all.
+WHERE user_id = @user_id AND $match AND $counts AND coalesce(@status IN ('', status::text), false)
   AND created_at >= @start_time AND (created_at, id) < (@before_time, @before_id)
 ORDER BY created_at DESC, id DESC LIMIT @count
 

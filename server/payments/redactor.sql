@@ -16,7 +16,10 @@ fenced AS (
 )
 UPDATE payments
 SET description = '', metadata = NULL, customer = '', payment_method = '', return_url = '',
-    failure_message = '', redacted_at = @now, updated_at = @now
+    failure_message = '', fallbacks = NULL,
+    attempts = (SELECT jsonb_agg(attempt - '{payment_method,customer,failure_message}'::text[] ORDER BY n)
+                FROM jsonb_array_elements(attempts) WITH ORDINALITY AS listed (attempt, n)),
+    redacted_at = @now, updated_at = @now
 WHERE user_id = @user_id AND id = @id
 
 -- name: lock_events

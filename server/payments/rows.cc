@@ -6,6 +6,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/json.h"
+#include "domain/transition.h"
 #include "payments/payments_sql.h"
 
 namespace oncepay {
@@ -37,6 +39,10 @@ constexpr auto kPaymentFields = std::to_array<Field>({
     {"manual_capture", "capture_method", kGiven},
     {"status"},
     {"processor"},
+    {"account", "", kAll, true},
+    {"authorizes_first"},
+    {"attempts"},
+    {"fallbacks"},
     {"payment_method"},
     {"customer"},
     {"return_url"},
@@ -48,6 +54,7 @@ constexpr auto kPaymentFields = std::to_array<Field>({
     {"disputed_amount", "", kChanging},
     {"failure_code", "", kChanging},
     {"failure_message", "", kChanging},
+    {"failure_advice", "", kChanging, true},
     {"action_url", "next_action.redirect_url", kChanging, true},
     {"action_expires_at", "next_action.expire_time", kChanging},
     {"captured_at", "capture_time", kChanging},
@@ -99,16 +106,16 @@ class Codec {
       field_ = (parent_ == nullptr ? &type : parent_->message_type())->FindFieldByName(name);
     }
     // Any other type needs a case of its own in Read and Write.
-    ABSL_CHECK(field_->name() == "metadata" || field_->name() == "status" ||
-               field_->name() == "capture_method" ||
+    ABSL_CHECK(field_->name() == "metadata" || IsList() ||
                (!field_->is_repeated() && (field_->message_type() == Timestamp::descriptor() ||
+                                           field_->type() == FieldDescriptor::TYPE_ENUM ||
                                            field_->type() == FieldDescriptor::TYPE_STRING ||
                                            field_->type() == FieldDescriptor::TYPE_INT64 ||
                                            field_->type() == FieldDescriptor::TYPE_BOOL)));
-    if (field_->name() != "status") return;
-    prefix_ = absl::AsciiStrToUpper(absl::StrCat(type.name(), "_STATUS_"));
-    // A dispute's status is plain text.
-    if (&type != pb::Dispute::descriptor())
+    if (field_->enum_type() == nullptr || field_->name() == "capture_method") return;
+    prefix_ = absl::StripSuffix(field_->enum_type()->value(0)->name(), "UNSPECIFIED");
+    // The others are plain text.
+    if (field_->name() == "status" && &type != pb::Dispute::descriptor())
       sql_type_ = absl::AsciiStrToLower(type.name()) + "_status";
   }
 
@@ -135,6 +142,7 @@ class Codec {
         return in.SetEnumValue(message, field_, ReadEnum(row));
       default:
         if (field_->is_map()) return ReadMetadata(row, *message);
+        if (IsList()) return ReadList(row, *message);
         in.MutableMessage(message, field_)->CopyFrom(ToTimestamp(row.Time(column)));
     }
   }
@@ -172,7 +180,8 @@ class Codec {
           });
         }
         return add(
-            [&](const In& in, const Message& message) {
+            [&](const In& in, const Message& message) -> std::optional<std::string_view> {
+              if (in.GetEnumValue(message, field_) == 0) return std::nullopt;
               return std::string_view(in.GetEnum(message, field_)->name()).substr(prefix_.size());
             },
             sql_type_);
@@ -185,6 +194,9 @@ class Codec {
               },
               "jsonb");
         }
+        if (IsList())
+          return add([&](const In& /*in*/, const Message& message) { return ListOf(message); },
+                     "jsonb");
         return add([&](const In& in, const Message& message) -> std::optional<absl::Time> {
           if (!in.HasField(message, field_)) return std::nullopt;
           return ToTime(static_cast<const Timestamp&>(in.GetMessage(message, field_)));
@@ -193,6 +205,38 @@ class Codec {
   }
 
  private:
+  bool IsList() const {
+    return field_->is_repeated() && !field_->is_map() && field_->message_type() != nullptr;
+  }
+
+  // ReadPayment makes such a list anew, so a plain charge stores none.
+  static bool HasOnlyItsOwnAttempt(const pb::Payment& payment) {
+    return !payment.authorizes_first() &&
+           ToTime(payment.attempts(0).create_time()) == ToTime(payment.create_time());
+  }
+
+  std::optional<std::string> ListOf(const Message& resource) const {
+    const google::protobuf::Reflection& in = *resource.GetReflection();
+    const int size = in.FieldSize(resource, field_);
+    if (size == 0 || (field_->name() == "attempts" &&
+                      HasOnlyItsOwnAttempt(static_cast<const pb::Payment&>(resource))))
+      return std::nullopt;
+    std::string json;
+    for (int i = 0; i < size; ++i)
+      absl::StrAppend(&json, i == 0 ? "[" : ",",
+                      ToJson(in.GetRepeatedMessage(resource, field_, i), /*with_zeros=*/false));
+    return json + "]";
+  }
+
+  void ReadList(const Row& row, Message& resource) const {
+    const std::unique_ptr<Message> part(resource.New());
+    const std::string json =
+        absl::StrCat("{\"", field_->name(), "\":", row.Text(stored_.column), "}");
+    if (!google::protobuf::json::JsonStringToMessage(json, part.get()).ok())
+      throw UnreadableRow(stored_.column, "is not a list that this release knows");
+    resource.MergeFrom(*part);
+  }
+
   static const MetadataMap& MetadataOf(const Message& resource) {
     if (const auto* refund = google::protobuf::DynamicCastMessage<pb::Refund>(&resource))
       return refund->metadata();
@@ -226,7 +270,7 @@ class Codec {
   Field stored_;
   const FieldDescriptor* parent_ = nullptr;
   const FieldDescriptor* field_ = nullptr;
-  // Of a status.
+  // Of an enum.
   std::string prefix_;
   std::string sql_type_;
 };
@@ -275,6 +319,9 @@ pb::Payment ReadPayment(const Row& row) {
   auto payment = ReadResource<pb::Payment>(row);
   // Release 0.1.0 left this in place when it captured a hold.
   if (payment.has_capture_time()) payment.clear_capture_expire_time();
+  if (payment.account().empty()) payment.set_account(payment.processor());
+  ListOnlyAttempt(payment);
+  StampAttempts(payment, ToTime(payment.create_time()));
   return payment;
 }
 

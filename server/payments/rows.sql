@@ -3,7 +3,8 @@ p.id, p.amount, p.currency, p.description, p.metadata, p.reference, p.status, p.
 p.refunded_amount, p.pending_refund_amount, p.failure_code, p.processor, p.processor_reference,
 p.created_at, p.updated_at, p.manual_capture, p.payment_method, p.customer, p.disputed_amount,
 p.failure_message, p.return_url, p.off_session, p.action_url, p.action_expires_at, p.captured_at,
-p.capture_expires_at, p.charge_expires_at, p.redacted_at
+p.capture_expires_at, p.charge_expires_at, p.redacted_at, p.account, p.authorizes_first, p.failure_advice,
+p.attempts, p.fallbacks
 
 -- name: refund_columns
 r.id, r.payment_id, r.amount, r.currency, r.reference, r.status, r.created_at, r.updated_at,
@@ -15,7 +16,16 @@ d.withdrawn_amount, d.processor_reference, d.created_at, d.updated_at
 
 -- name: operation_columns
 j.user_id, j.subject, j.operation_id, j.action, j.amount AS operation_amount, j.is_preparing, j.due_at,
-j.tries, j.begin_by, j.processor_reference AS operation_reference
+j.tries, j.begin_by, j.processor_reference AS operation_reference, j.account AS operation_account,
+j.created_at AS operation_created_at, j.priority
+
+-- name: account_of_payment
+coalesce(p.account, p.processor)
+
+-- name: is_at_account
+-- For a row that has a `payment_id`.
+EXISTS (SELECT 1 FROM payments p
+        WHERE p.user_id = @user_id AND p.id = payment_id AND {{payments/account_of_payment}} = @account)
 
 -- name: payment_holders
 SELECT position, p.id

@@ -32,8 +32,8 @@ std::string_view IndexedMatch(const Search& request) {
 }
 
 bool HasUnindexedFilter(const Search& request) {
-  return !request.metadata().empty() || !request.currency().empty() || request.min_amount() > 0 ||
-         request.max_amount() > 0;
+  return !request.metadata().empty() || !request.currency().empty() || !request.account().empty() ||
+         request.min_amount() > 0 || request.max_amount() > 0;
 }
 
 Params CoarseFilters(const std::string& user, const Search& request) {
@@ -53,6 +53,7 @@ Params Filters(const std::string& user, const Search& request) {
       .Set("processor_reference", request.processor_reference())
       .Set("metadata", ToJsonObject(request.metadata()))
       .Set("currency", request.currency())
+      .Set("account", request.account())
       .Set("min_amount", request.min_amount())
       .Set("max_amount", request.max_amount() > 0 ? request.max_amount() : INT64_MAX);
   return params;
@@ -105,6 +106,7 @@ Violations Normalize(Search& request) {
   NormalizeNumbers(request, violations);
   NormalizeOptionalId("customer", *request.mutable_customer(), violations);
   NormalizeOptionalId("processor_reference", *request.mutable_processor_reference(), violations);
+  NormalizeAccount("account", *request.mutable_account(), violations);
   CheckMetadata(request.metadata(), violations);
   // Not only active codes: old payments keep a withdrawn one.
   const std::string code = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(request.currency()));

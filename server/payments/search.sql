@@ -6,7 +6,7 @@ coalesce(
   AND @reference IN ('', reference) AND @customer IN ('', customer)
   AND @processor_reference IN ('', processor_reference) AND @currency IN ('', currency)
   AND (cardinality(@numbers.digits) = 0 OR ltrim(reference, '0') = ANY (@numbers.digits))
-  AND amount BETWEEN @min_amount AND @max_amount
+  AND @account IN ('', coalesce(account, processor)) AND amount BETWEEN @min_amount AND @max_amount
   AND (@metadata = '{}' OR metadata @> (SELECT @metadata::jsonb)), false)
 
 -- name: has_metadata

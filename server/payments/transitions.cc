@@ -15,9 +15,9 @@ std::string WithoutSecrets(const pb::Payment& payment) {
 // NULL where no operation is owed.
 template <typename Get>
 auto OfOperation(std::string_view name, Get get) {
-  return Column(name, [get](const OwnedTransition* owned) {
-    return owned->OwesOperation() ? std::optional(get(*owned, *owned->transition.operation))
-                                  : std::nullopt;
+  return Column(name, [get](const OwedJob& row) {
+    return row.operation != nullptr ? std::optional(std::invoke(get, *row.operation))
+                                    : std::nullopt;
   });
 }
 
@@ -33,7 +33,10 @@ Operation ReadOperation(const Row& row, absl::Time asked) {
           .resource_id = row.String("subject"),
           .reference = row.String("operation_reference"),
           .tries = row.Int("tries"),
-          .begin_by = asked + (begin_by - row.Time("now"))};
+          .begin_by = asked + (begin_by - row.Time("now")),
+          .create_time = asked + (row.Time("operation_created_at") - row.Time("now")),
+          .account = row.String("operation_account"),
+          .is_awaited = static_cast<Priority>(row.Int("priority")) == Priority::kAwaited};
 }
 
 OwnedTransition::OwnedTransition(std::string owner, Transition taken)
@@ -77,26 +80,29 @@ void AddEvents(const Transitions& transitions, Params& params) {
       Column("resource", [](const OwnedTransition* owned) { return Bytes{owned->resource}; }));
 }
 
-void AddOperations(const Transitions& transitions, Priority priority, Reservation& reservation,
+void AddOperations(const std::vector<OwedJob>& rows, Priority priority, Reservation& reservation,
                    Params& params) {
-  using Owned = const OwnedTransition&;
-  params.Set("priority", static_cast<int64_t>(priority))
-      .Set("lease_duration", reservation.lease_duration())
-      .SetTable(
-          "changes", transitions,
-          OfOperation("operation_id", [](Owned, const Operation&) { return NewId("op_"); }),
-          OfOperation("action", [](Owned, const Operation& owed) { return NameOf(owed.kind); }),
-          OfOperation("owed_amount", [](Owned, const Operation& owed) { return owed.amount; }),
-          OfOperation("is_preparing",
-                      [](Owned, const Operation& owed) { return owed.is_preparing; }),
-          Column("charge_timeout",
-                 [](const OwnedTransition* owned) { return owned->transition.charge_timeout; }),
-          Column("lease", [&](const OwnedTransition* owned) -> std::optional<int64_t> {
-            if (!owned->OwesOperation()) return std::nullopt;
-            const Transition& transition = owned->transition;
-            return reservation.Lease(
-                {owned->user, transition.resource_id(), transition.payment.processor(), priority});
-          }));
+  const auto priority_of = [priority](const Operation& owed) {
+    return owed.is_awaited ? priority : Priority::kSoon;
+  };
+  params.Set("lease_duration", reservation.lease_duration())
+      .SetTable("changes", rows,
+                OfOperation("operation_id", [](const Operation&) { return NewId("op_"); }),
+                OfOperation("action", [](const Operation& owed) { return NameOf(owed.kind); }),
+                OfOperation("owed_amount", &Operation::amount),
+                OfOperation("is_preparing", &Operation::is_preparing),
+                OfOperation(
+                    "priority",
+                    [&](const Operation& owed) { return static_cast<int64_t>(priority_of(owed)); }),
+                Column("charge_timeout",
+                       [](const OwedJob& row) {
+                         return row.operation != nullptr ? row.operation->timeout : std::nullopt;
+                       }),
+                Column("lease", [&](const OwedJob& row) -> std::optional<int64_t> {
+                  if (row.operation == nullptr || row.is_leased) return std::nullopt;
+                  return reservation.Lease(
+                      {row.user, row.subject, row.operation->account, priority_of(*row.operation)});
+                }));
 }
 
 }  // namespace oncepay

@@ -8,7 +8,7 @@
 
 namespace oncepay {
 
-// The kind of job that an operation is stored as. Its subject is the payment or the refund.
+// The kind of job that an operation is stored as. Its subject is the attempt or the refund.
 inline constexpr std::string_view kOperationJob = "operation";
 
 // Reads {{payments/operation_columns}}. `asked` is a time on this machine's clock from before the
@@ -17,8 +17,6 @@ Operation ReadOperation(const Row& row, absl::Time asked);
 
 struct OwnedTransition {
   OwnedTransition(std::string owner, Transition taken);
-
-  bool OwesOperation() const { return transition.operation && !transition.operation->is_accepted; }
 
   std::string user;
   Transition transition;
@@ -35,8 +33,18 @@ Params Naming(const Transitions& transitions);
 void AddFields(const Transitions& transitions, bool of_payment, Fields fields, Params& params);
 // What {{payments/new_events}} needs.
 void AddEvents(const Transitions& transitions, Params& params);
-// What {{payments/new_jobs}} needs. It leases the operations for which `reservation` has room.
-void AddOperations(const Transitions& transitions, Priority priority, Reservation& reservation,
+
+struct OwedJob {
+  const std::string& user;
+  const std::string& subject;
+  // Null for a row that owes nothing.
+  const Operation* operation;
+  // It replaces one that a replica holds, and keeps that lease.
+  bool is_leased = false;
+};
+// What {{payments/new_jobs}} needs, for each row. It leases the operations for which `reservation`
+// has room. `priority` is that of those that are awaited.
+void AddOperations(const std::vector<OwedJob>& rows, Priority priority, Reservation& reservation,
                    Params& params);
 
 }  // namespace oncepay

@@ -24,33 +24,38 @@ class UnitOfWork {
 
   // A time after every lock.
   absl::Time now() const { return now_; }
-  // Both are as the transitions so far have left them.
+  // These are as the transitions so far have left them.
   const pb::Payment* Find(const OwnedId& payment) const;
-  std::optional<LockedOperation> OperationOf(const OwnedId& payment_or_refund) const;
+  std::optional<LockedOperation> OperationOf(const OwnedId& attempt_or_refund) const;
+  // Of all attempts of a payment that it has found.
+  Operations OperationsOf(const OwnedId& payment) const;
 
   // Takes a transition from what Find returned, unless it breaks an invariant. Returns it with its
   // times.
   absl::StatusOr<const OwnedTransition*> Take(const std::string& user, Transition transition);
 
-  // `reservation` is needed if a transition owes an operation.
-  absl::Status Write(Session& session, Reservation* reservation = nullptr) const;
+  // After the commit, `jobs` begins the operations that are owed, as far as it has room.
+  absl::Status Write(Session& session, JobRunner& jobs) const;
 
  private:
   struct Locked {
     pb::Payment payment;
     const OwnedTransition* last_transition = nullptr;
     int64_t newly_disputed = 0;
+    int64_t newly_lost = 0;
   };
 
   absl::Status WritePayments(Session& session) const;
-  absl::Status WriteOperations(Session& session, const Transitions& lasts,
-                               Reservation* reservation) const;
+  absl::Status WriteAttempts(Session& session, const Transitions& lasts) const;
+  absl::Status WriteOperations(Session& session, JobRunner& jobs) const;
   absl::Status WriteEvents(Session& session) const;
 
   absl::Time now_;
   absl::flat_hash_map<OwnedId, Locked> payments_;
   absl::flat_hash_map<OwnedId, LockedOperation> operations_;
   std::deque<OwnedTransition> transitions_;
+  // By attempt or refund, for each whose operation has changed: the id of its payment.
+  std::map<OwnedId, std::string> changed_operations_;
 };
 
 }  // namespace oncepay

@@ -6,9 +6,9 @@ subject, account, last_error, payment_id, operation_id, action, processor_refere
 -- The operations that `changes` owe. One with a lease is sent as soon as it has committed.
 new_jobs AS MATERIALIZED (
   SELECT position, now AS created_at, CASE WHEN lease IS NULL THEN now ELSE now + @lease_duration END AS due_at,
-         now + charge_timeout AS begin_by, lease, (lease IS NOT NULL)::int AS tries, @priority AS priority,
+         now + charge_timeout AS begin_by, lease, (lease IS NOT NULL)::int AS tries, priority,
          owed_amount AS amount, is_preparing, false AS wanted_again, user_id, 'operation' AS kind, subject,
-         processor AS account, '' AS last_error, id AS payment_id, operation_id, action,
+         account, '' AS last_error, id AS payment_id, operation_id, action,
          '' AS processor_reference
   FROM changes WHERE action IS NOT NULL
 )
@@ -24,14 +24,22 @@ new_events AS (
   FROM changes
 )
 
+-- name: attempt_columns
+due_at, has_fallback, was_chosen, user_id, id, payment_id, account, processor_reference, status
+
 -- name: new_payments
--- With their jobs and their events, but for those at the positions in `lost`.
+-- With their jobs, their events and their first attempts, but for those at the positions in `lost`.
 changes AS MATERIALIZED (
   SELECT *, NULL::bytea AS related_payment FROM @changes, horizon
   WHERE position NOT IN (SELECT position FROM lost)
 ),
 {{payments/new_jobs}},
-{{payments/new_events}}
+{{payments/new_events}},
+new_attempts AS (
+  SELECT position, now + route_in AS due_at, fallbacks IS NOT NULL AS has_fallback, false AS was_chosen, user_id,
+         id, id AS payment_id, account, '' AS processor_reference, 'PROCESSING' AS status
+  FROM changes WHERE authorizes_first
+)
 
 -- name: create
 WITH {{idempotency/claim}},
@@ -41,6 +49,9 @@ created AS (
   SELECT user_id, now, now, now + charge_timeout, @changes.columns FROM changes
 ),
 owed AS (INSERT INTO jobs ({{payments/job_columns}}) SELECT {{payments/job_columns}} FROM new_jobs),
+started AS (
+  INSERT INTO attempts ({{payments/attempt_columns}}) SELECT {{payments/attempt_columns}} FROM new_attempts
+),
 appended AS (
   INSERT INTO pending_events ({{payments/event_columns}}) SELECT {{payments/event_columns}} FROM new_events
 )
@@ -53,14 +64,15 @@ WITH {{idempotency/horizon}},
 lost AS (SELECT position FROM @keys, horizon WHERE first_sent <= time),
 {{payments/new_payments}}
 SELECT min(c.user_id) AS any_user, now, json_agg(json_build_object(
-         'position', position, 'jobs', j, 'pending_events', e,
+         'position', position, 'jobs', j, 'pending_events', e, 'attempts', a,
          'payments', to_jsonb(c) - 'resource' || jsonb_build_object(
            'created_at', now, 'updated_at', now, 'charge_expires_at', now + charge_timeout),
          'idempotency_keys', CASE WHEN key_hash IS NOT NULL THEN json_build_object(
            'created_at', now, 'expires_at', now + @ttl, 'user_id', c.user_id, 'key_hash', key_hash,
            'resource_id', c.id, 'request', request, 'answer', c.resource) END)
        ORDER BY c.user_id COLLATE "C", key_hash) AS rows
-FROM changes c JOIN @keys USING (position) JOIN new_events e USING (position) LEFT JOIN new_jobs j USING (position),
+FROM changes c JOIN @keys USING (position) JOIN new_events e USING (position)
+     LEFT JOIN new_jobs j USING (position) LEFT JOIN new_attempts a USING (position),
      LATERAL (SELECT c.user_id AS id) AS users
 GROUP BY now, {{postgres/node_of_user}}
 
@@ -111,20 +123,29 @@ INSERT INTO disputes (user_id, @changes.columns) SELECT user_id, @changes.column
 ON CONFLICT (user_id, id) DO UPDATE SET @changes.assignments
 
 -- name: write_chargeback_movement
-INSERT INTO chargeback_movements (moved_at, amount, user_id, payment_id, currency)
-VALUES (@moved_at, @amount, @user_id, @payment_id, @currency)
+INSERT INTO chargeback_movements (moved_at, amount, is_failed_capture, user_id, payment_id, currency)
+VALUES (@moved_at, @amount, @is_failed_capture, @user_id, @payment_id, @currency)
+
+-- name: write_attempts
+-- A second choice breaks the index attempts_one_chosen, and so its transaction.
+INSERT INTO attempts AS a ({{payments/attempt_columns}}) SELECT {{payments/attempt_columns}} FROM @listed
+ON CONFLICT (id, user_id) DO UPDATE
+SET due_at = excluded.due_at, has_fallback = excluded.has_fallback, status = excluded.status,
+    was_chosen = a.was_chosen OR excluded.was_chosen, processor_reference = excluded.processor_reference
 
 -- name: write_events
 WITH changes AS (SELECT now(), * FROM @changes), {{payments/new_events}}
 INSERT INTO pending_events ({{payments/event_columns}}) SELECT {{payments/event_columns}} FROM new_events
 
 -- name: owe_operations
--- Only a cancel meets a row: its charge's. It keeps that one's lease, and so follows a try that is
+-- One that meets its attempt's last operation keeps that one's lease, and so follows a try that is
 -- under way.
 WITH changes AS (SELECT @now AS now, * FROM @changes), {{payments/new_jobs}}
 INSERT INTO jobs AS j ({{payments/job_columns}}) SELECT {{payments/job_columns}} FROM new_jobs
 ON CONFLICT (user_id, kind, subject) DO UPDATE
 SET operation_id = excluded.operation_id, action = excluded.action, amount = excluded.amount,
+    processor_reference = CASE WHEN excluded.action = 'cancel' AND j.due_at IS NOT NULL
+                               THEN j.processor_reference ELSE '' END,
     priority = excluded.priority, begin_by = NULL, wanted_again = j.lease IS NOT NULL,
     created_at = CASE WHEN j.due_at IS NULL THEN excluded.created_at ELSE j.created_at END,
     due_at = CASE WHEN j.lease IS NULL THEN excluded.due_at ELSE j.due_at END,
@@ -137,7 +158,8 @@ j.user_id = changes.user_id AND j.kind = changes.kind AND j.subject = changes.su
 
 -- name: accept_operations
 UPDATE jobs j
-SET due_at = NULL, lease = NULL, begin_by = NULL, is_preparing = false, last_error = '', action = changes.action
+SET due_at = NULL, lease = NULL, begin_by = NULL, is_preparing = false, last_error = '', action = changes.action,
+    processor_reference = receipt
 FROM @changes WHERE {{payments/is_operation_of_change}}
 
 -- name: end_operations

@@ -52,6 +52,7 @@ EXECUTE (
       new_payments record;
       new_pending_events record;
       new_jobs record;
+      new_attempts record;
       positions text := '';
     BEGIN
       PERFORM set_config('search_path', schema_name, true);
@@ -68,7 +69,7 @@ EXECUTE (
         INSERT INTO %1$I VALUES (%2$s) %3$s;
       END IF;$insert$, target, fields, CASE WHEN rank = 1 THEN 'ON CONFLICT DO NOTHING; CONTINUE WHEN NOT FOUND' END),
       '' ORDER BY rank))
-  FROM unnest('{idempotency_keys,payments,pending_events,jobs}'::text[]) WITH ORDINALITY AS targets (target, rank),
+  FROM unnest('{idempotency_keys,payments,pending_events,jobs,attempts}'::text[]) WITH ORDINALITY AS targets (target, rank),
        LATERAL (SELECT string_agg(format('new_%s.%I', target, attname), ', ' ORDER BY attnum) AS fields
                 FROM pg_attribute WHERE attrelid = target::regclass AND attnum > 0 AND NOT attisdropped) AS columns)
 

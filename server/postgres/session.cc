@@ -69,6 +69,7 @@ struct Session::State {
   std::string settings;
   bool citus = false;
   bool in_transaction = false;
+  std::vector<absl::AnyInvocable<void()>> after_commit;
   absl::Time refreshed_at = absl::InfinitePast();
   bool broken = false;
   bool met_full_disk = false;
@@ -194,9 +195,18 @@ absl::Status Session::Transact(absl::FunctionRef<absl::Status()> body) {
   state_->in_transaction = true;
   if (status.ok()) status = body();
   state_->in_transaction = false;
-  if (status.ok()) return RunScript("COMMIT");
-  if (!state_->broken && !RunScript("ROLLBACK").ok()) state_->broken = true;
-  return status;
+  auto actions = std::exchange(state_->after_commit, {});
+  if (!status.ok()) {
+    if (!state_->broken && !RunScript("ROLLBACK").ok()) state_->broken = true;
+    return status;
+  }
+  ABSL_RETURN_IF_ERROR(RunScript("COMMIT"));
+  for (auto& action : actions) action();
+  return absl::OkStatus();
+}
+
+void Session::AfterCommit(absl::AnyInvocable<void()> action) {
+  state_->after_commit.push_back(std::move(action));
 }
 
 bool Session::IsCitus() {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
@@ -52,6 +53,8 @@ class Session {
   absl::Status RunScript(std::string_view sql);
   // Commits what `body` did if it returns OK, else rolls it back.
   absl::Status Transact(absl::FunctionRef<absl::Status()> body);
+  // Within Transact. It is called once that has committed, and else dropped.
+  void AfterCommit(absl::AnyInvocable<void()> action);
 
   const std::string& schema() const;
   // Whether Citus has distributed the tables. False if the database cannot be asked.

@@ -9,7 +9,7 @@
 namespace oncepay {
 
 std::string NewDiscrepancy::id() const {
-  return DerivedId("dcy_", absl::StrCat(processor, " ", found.kind, " ", payment.second, " ",
+  return DerivedId("dcy_", absl::StrCat(account, " ", found.kind, " ", payment.second, " ",
                                         line_id.empty() ? found.processor_reference : line_id));
 }
 
@@ -24,7 +24,7 @@ absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepan
           .Set("processor_amount", found.processor_amount)
           .Set("expected_amount", found.expected_amount)
           .Set("reference", found.processor_reference)
-          .Set("processor", discrepancy.processor)
+          .Set("account", discrepancy.account)
           .Set("user_id", discrepancy.payment.first)
           .Set("payment_id", discrepancy.payment.second)
           .Set("currency", discrepancy.currency),
@@ -48,6 +48,7 @@ pb::Discrepancy ReadDiscrepancy(const Row& row) {
   if (const auto time = row.TimeOrNull("closed_at"))
     *shown.mutable_close_time() = ToTimestamp(*time);
   shown.set_note(row.Text("note"));
+  shown.set_account(row.Text("account"));
   return shown;
 }
 
@@ -61,8 +62,7 @@ absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool, c
                              .Set("found_since", found_since)
                              .Set("count", kMostListedDiscrepancies),
                          [](const Row& row) {
-                           return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id"),
-                                                  row.String("processor")};
+                           return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id")};
                          });
   });
 }

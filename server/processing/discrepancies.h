@@ -15,7 +15,7 @@ struct NewDiscrepancy {
   std::string id() const;
 
   Discrepancy found;
-  std::string processor;
+  std::string account;
   // These are empty where they are not known.
   OwnedId payment;
   std::string currency;
@@ -31,7 +31,6 @@ pb::Discrepancy ReadDiscrepancy(const Row& row);
 struct OpenDiscrepancy {
   pb::Discrepancy shown;
   std::string user;
-  std::string processor;
 };
 inline constexpr int64_t kMostListedDiscrepancies = 1000;
 // Those whose money moved in that period, or that were found since then. Oldest first.

@@ -1,8 +1,8 @@
 -- name: record_discrepancy
 INSERT INTO discrepancies AS d (created_at, moved_at, processor_amount, expected_amount, id, kind,
-                                user_id, payment_id, currency, processor, processor_reference)
+                                user_id, payment_id, currency, account, processor_reference)
 VALUES (now(), least(@moved_at, now()), @processor_amount, @expected_amount, @id, @kind, @user_id,
-        @payment_id, @currency, @processor, @reference)
+        @payment_id, @currency, @account, @reference)
 ON CONFLICT (id) DO UPDATE
 SET moved_at = least(d.moved_at, excluded.moved_at), processor_amount = excluded.processor_amount,
     expected_amount = excluded.expected_amount,

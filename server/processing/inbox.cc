@@ -38,6 +38,7 @@ struct InboxRow {
   std::optional<absl::Time> expires_at;
   bool inquiry = false;
   int64_t withdrawn_amount = 0;
+  int64_t advice = 0;
 };
 
 InboxRow RowOf(const Notification& notification) {
@@ -51,10 +52,13 @@ InboxRow RowOf(const Notification& notification) {
                     local_id,
                     outcome.failure_code,
                     outcome.failure_message,
-                    outcome.expire_time};
+                    outcome.expire_time,
+                    false,
+                    0,
+                    outcome.advice};
   };
   return std::visit(
-      absl::Overload([&](Hint) { return InboxRow{&notification}; },
+      absl::Overload([&](const auto& /*hint*/) { return InboxRow{&notification}; },
                      [&](const SeenAttempt& seen) {
                        return of_outcome("attempt", seen.outcome, seen.outcome.captured_amount,
                                          seen.operation_id);
@@ -104,7 +108,8 @@ decltype(Notification::word) ReadWord(const Row& row) {
                         row.String("reference"),
                         row.String("message"),
                         "",
-                        row.TimeOrNull("expires_at")};
+                        row.TimeOrNull("expires_at"),
+                        static_cast<pb::FailureAdvice>(row.Int("advice"))};
   if (row.Text("about") == "attempt") return SeenAttempt{outcome, row.String("local_id")};
   return SeenRefund{outcome, row.String("local_id"), row.Int("amount")};
 }
@@ -128,21 +133,38 @@ absl::Status Insert(Session& session, const std::string& account,
               Column("amount", &InboxRow::amount), Column("reference", &InboxRow::reference),
               Column("local_id", &InboxRow::local_id), Column("code", &InboxRow::code),
               Column("message", &InboxRow::message), Column("expires_at", &InboxRow::expires_at),
-              Column("inquiry", &InboxRow::inquiry),
+              Column("inquiry", &InboxRow::inquiry), Column("advice", &InboxRow::advice),
               Column("withdrawn_amount", &InboxRow::withdrawn_amount)),
       [&](const Row& row) { on_new(notifications[row.Index(notifications.size())]); });
 }
 
+// For those that name no attempt.
+absl::Status AskForSyncs(Session& session, const std::string& account,
+                         const std::vector<Notification>& notifications) {
+  std::vector<WantedJob> syncs;
+  for (const Notification& one : notifications) {
+    if (!one.reference.empty()) continue;
+    const auto* payout = std::get_if<SeenPayout>(&one.word);
+    syncs.push_back({"", NameOfSync(account, payout != nullptr ? kLinesList : kChangesList),
+                     account, Priority::kSoon, absl::Seconds(1)});
+    if (payout == nullptr) continue;
+    ABSL_RETURN_IF_ERROR(NotePayout(session, account, payout->id, /*failed=*/false));
+  }
+  return ScheduleJobs(session, kSyncJob, syncs);
+}
+
 }  // namespace
 
-absl::Status StoreNotifications(Session& session, const std::string& account,
+absl::Status NotePayout(Session& session, const std::string& account, const std::string& id,
+                        bool failed) {
+  return session.Run(processing_sql::kNotePayout,
+                     Params().Set("account", account).Set("id", id).Set("failed", failed));
+}
+
+absl::Status StoreNotifications(Session& session, JobRunner& jobs, const std::string& account,
                                 std::vector<Notification> notifications) {
-  if (std::erase_if(notifications, [](const Notification& one) { return one.reference.empty(); }) >
-      0) {
-    ABSL_RETURN_IF_ERROR(
-        ScheduleJobs(session, kSyncJob,
-                     {{"", NameOfChanges(account), account, Priority::kSoon, absl::Seconds(1)}}));
-  }
+  ABSL_RETURN_IF_ERROR(AskForSyncs(session, account, notifications));
+  std::erase_if(notifications, [](const Notification& one) { return one.reference.empty(); });
   std::vector<std::string> references;
   std::ranges::transform(notifications, std::back_inserter(references), &Notification::reference);
   ABSL_ASSIGN_OR_RETURN(auto payments, FindByReference(session, account, references));
@@ -156,11 +178,15 @@ absl::Status StoreNotifications(Session& session, const std::string& account,
   std::vector<WantedJob> words;
   ABSL_RETURN_IF_ERROR(Insert(session, account, notifications, [&](const Notification& one) {
     // A word can come before we know its attempt's reference, and is then nobody's yet.
-    const auto& [user, id] = payments[one.reference].payment;
-    std::holds_alternative<Hint>(one.word)
-        ? polls.push_back({user, id, account})
-        : words.push_back({user, one.reference, account, Priority::kSoon, one.delay});
+    const Referenced& owner = payments[one.reference];
+    if (std::holds_alternative<Hint>(one.word)) {
+      polls.push_back({owner.payment.first, owner.attempt_id, account});
+    } else {
+      words.push_back({owner.payment.first, one.reference, account, Priority::kSoon, one.delay});
+    }
   }));
+  if (!polls.empty()) session.AfterCommit([&jobs, account] { jobs.Wake(kPollJob, account); });
+  if (!words.empty()) session.AfterCommit([&jobs, account] { jobs.Wake(kInboxJob, account); });
   ABSL_RETURN_IF_ERROR(ScheduleJobs(session, kPollJob, polls));
   return ScheduleJobs(session, kInboxJob, words);
 }

@@ -4,7 +4,7 @@
 // is known.
 
 #include "adapters/adapter.h"
-#include "postgres/session.h"
+#include "jobs/runner.h"
 
 namespace oncepay {
 
@@ -12,9 +12,13 @@ namespace oncepay {
 inline constexpr std::string_view kInboxJob = "inbox";
 
 // Within a transaction. A hint that has news of one of our payments asks for a poll, and any other
-// notification waits for an inbox job.
-absl::Status StoreNotifications(Session& session, const std::string& account,
+// notification waits for an inbox job. `jobs` is told of them after the commit.
+absl::Status StoreNotifications(Session& session, JobRunner& jobs, const std::string& account,
                                 std::vector<Notification> notifications);
+
+// Has reconciliation fetch a payout's lines, unless it has already.
+absl::Status NotePayout(Session& session, const std::string& account, const std::string& id,
+                        bool failed);
 
 // Those on these attempts that have yet to be applied, oldest first. A positive `delay` says when
 // one will arrive.

@@ -9,9 +9,9 @@ WITH forgotten AS (
 ),
 stored AS (
   INSERT INTO inbox (received_at, account, id, attempt_reference, about, state, amount, reference,
-                     local_id, code, message, expires_at, inquiry, withdrawn_amount)
+                     local_id, code, message, expires_at, inquiry, withdrawn_amount, advice)
   SELECT now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
-         message, expires_at, inquiry, withdrawn_amount
+         message, expires_at, inquiry, withdrawn_amount, advice
   FROM @news ORDER BY id
   ON CONFLICT DO NOTHING
   RETURNING id
@@ -26,3 +26,7 @@ ORDER BY received_at
 -- name: mark_applied
 -- The message goes, since a redaction does not reach it here.
 UPDATE inbox SET about = NULL, message = '' WHERE account = @account AND id = ANY (@applied.id)
+
+-- name: note_payout
+INSERT INTO payouts AS p (failed, account, id, cursor) VALUES (@failed, @account, @id, '')
+ON CONFLICT (account, id) DO UPDATE SET failed = true, cursor = '' WHERE @failed AND NOT p.failed

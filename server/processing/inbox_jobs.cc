@@ -10,36 +10,53 @@
 namespace oncepay {
 namespace {
 
-Observation ObservationOf(const Notification& notification) {
-  return std::visit(
-      absl::Overload([](Hint) { return Observation(); },
-                     [](const SeenAttempt& seen) {
-                       return Observation{.payment = seen.outcome,
-                                          .operation_id = seen.operation_id};
-                     },
-                     [](const SeenRefund& seen) { return Observation{.refunds = {seen}}; },
-                     [](const pb::Dispute& seen) { return Observation{.disputes = {seen}}; }),
-      notification.word);
+// About an hour of them. After that, a word whose attempt is not known is another system's.
+constexpr int64_t kMostTriesForNobody = 24;
+
+Observation ObservationOf(const Notification& notification, const std::string& attempt_id) {
+  Observation observation{.attempt_id = attempt_id};
+  std::visit(absl::Overload([](const auto& /*hint*/) {},
+                            [&](const SeenAttempt& seen) {
+                              observation.payment = seen.outcome;
+                              observation.operation_id = seen.operation_id;
+                            },
+                            [&](const SeenRefund& seen) { observation.refunds = {seen}; },
+                            [&](const pb::Dispute& seen) { observation.disputes = {seen}; }),
+             notification.word);
+  return observation;
 }
 
 }  // namespace
 
-InboxJobs::InboxJobs(const std::string& account, std::function<void()> on_commit)
+InboxJobs::InboxJobs(const Processing& processing)
     : JobsOf({.kind = kInboxJob,
-              .accounts = {account},
               .capacity = 256,
               .timeout = limits::kDatabaseWait,
               .longest_backoff = absl::Minutes(5),
-              .on_commit = std::move(on_commit)}) {}
+              .on_commit = processing.on_change}),
+      processing_(processing) {}
+
+Places InboxJobs::PlacesOf(const std::string& account) const {
+  return {processing_.accounts.Find(account) != nullptr ? terms().capacity / 2 : 0};
+}
 
 absl::Status InboxJobs::Record(Session& session, const Batch& jobs) {
-  const std::string& account = terms().accounts.front();
+  std::map<std::string, Batch> by_account;
+  for (Job* job : jobs) by_account[job->account].push_back(job);
+  for (const auto& [account, some] : by_account) ABSL_RETURN_IF_ERROR(Apply(session, some));
+  return absl::OkStatus();
+}
+
+// All are of one account.
+absl::Status InboxJobs::Apply(Session& session, const Batch& jobs) const {
+  const std::string& account = jobs.front()->account;
   std::vector<std::string> references;
   for (const Job* job : jobs) references.push_back(job->subject);
   ABSL_ASSIGN_OR_RETURN(const auto owners, FindByReference(session, account, references));
   std::vector<OwnedId> payments;
   for (const auto& [reference, owner] : owners) payments.push_back(owner.payment);
-  ABSL_ASSIGN_OR_RETURN(Observations observations, Observations::Lock(session, payments));
+  ABSL_ASSIGN_OR_RETURN(Observations observations,
+                        Observations::Lock(session, processing_, payments));
   ABSL_ASSIGN_OR_RETURN(std::vector<Notification> waiting,
                         ReadUnapplied(session, account, references));
   // The words on an attempt itself go first, since the others may be waiting for them.
@@ -54,7 +71,13 @@ absl::Status InboxJobs::Record(Session& session, const Batch& jobs) {
     bool is_early = one.delay > absl::ZeroDuration() || !owners.contains(one.reference);
     if (!is_early) {
       ABSL_ASSIGN_OR_RETURN(
-          is_early, observations.Observe(owners.at(one.reference).payment, ObservationOf(one)));
+          is_early, observations.Observe(owners.at(one.reference).payment,
+                                         ObservationOf(one, owners.at(one.reference).attempt_id)));
+    } else if (one.delay <= absl::ZeroDuration()) {
+      // An attempt has its row before it is sent, so our id for it is known or never will be.
+      is_early =
+          !one.reference.starts_with("pay_") &&
+          (*std::ranges::find(jobs, one.reference, &Job::subject))->tries < kMostTriesForNobody;
     }
     if (is_early) {
       absl::Duration& delay = left.try_emplace(one.reference, one.delay).first->second;
@@ -66,9 +89,11 @@ absl::Status InboxJobs::Record(Session& session, const Batch& jobs) {
   for (Job* job : jobs) {
     if (!left.contains(job->subject)) continue;
     const absl::Duration delay = left[job->subject];
-    delay > absl::ZeroDuration()
-        ? job->RunAgainIn(delay)
-        : job->Fail("a word has come early", Backoff(job->tries, terms().longest_backoff));
+    if (delay > absl::ZeroDuration()) {
+      job->RunAgainIn(delay);
+    } else {
+      job->Fail("a word has come early", Backoff(job->tries, terms().longest_backoff));
+    }
   }
   ABSL_RETURN_IF_ERROR(Finish(session, jobs));
   ABSL_RETURN_IF_ERROR(MarkApplied(session, account, applied));

@@ -2,11 +2,12 @@
 
 #include "payments/unit_of_work.h"
 #include "processing/discrepancies.h"
+#include "processing/processing.h"
 #include "processing/records.h"
 
 namespace oncepay {
 
-// Where an operation is: its payment, and the payment or the refund that waits for it.
+// Where an operation is: its payment, and the attempt or the refund that waits for it.
 struct OperationPlace {
   OwnedId payment;
   std::string resource_id;
@@ -17,9 +18,10 @@ struct OperationPlace {
 class Observations {
  public:
   // With all that an observation of any kind needs.
-  static absl::StatusOr<Observations> Lock(Session& session, const std::vector<OwnedId>& payments);
+  static absl::StatusOr<Observations> Lock(Session& session, const Processing& processing,
+                                           const std::vector<OwnedId>& payments);
   // With only what the answers to these operations need.
-  static absl::StatusOr<Observations> LockToAnswer(Session& session,
+  static absl::StatusOr<Observations> LockToAnswer(Session& session, const Processing& processing,
                                                    const std::vector<OperationPlace>& places);
 
   // Null if there is no such payment.
@@ -30,14 +32,19 @@ class Observations {
 
   // Returns whether it has come too early, and must be given again later.
   absl::StatusOr<bool> Observe(const OwnedId& payment, const Observation& observation);
-  // Ends or accepts the operation there.
+  // Ends, accepts or replaces the operation there.
   absl::Status Answer(const OperationPlace& place, const Outcome& outcome);
 
   absl::Status Write(Session& session) const;
 
  private:
-  explicit Observations(UnitOfWork work) : work_(std::move(work)) {}
+  Observations(const Processing& processing, UnitOfWork work)
+      : jobs_(processing.jobs), routing_(processing.accounts.routing()), work_(std::move(work)) {}
+  void PlanPoll(const OwnedId& payment, const PaymentRecords& records,
+                const Observation& observation);
 
+  JobRunner& jobs_;
+  std::shared_ptr<const Routing> routing_;
   UnitOfWork work_;
   RecordsById records_;
   std::vector<NewDiscrepancy> discrepancies_;

@@ -34,55 +34,93 @@ absl::Duration PauseAfter(const Unknown& unknown, const Operation& operation) {
   return unknown.retry_after.value_or(Backoff(operation.tries, most));
 }
 
+// A hold that is to be released, and that the processor says is still there, must be canceled
+// again.
+bool HasOutlivedCancel(const OperationJob& job) {
+  const auto* outcome = std::get_if<Outcome>(&job.report);
+  return outcome != nullptr && job.attempt.HasEnded() && !job.attempt.reference.empty() &&
+         job.operation.value().kind == OperationKind::kCancel &&
+         (outcome->state == Outcome::State::kAuthorized ||
+          outcome->state == Outcome::State::kWaiting);
+}
+
+// No poll follows the refund of an attempt that was not chosen, so its next try reads it.
+bool IsPendingRelease(const OperationJob& job) {
+  const auto* outcome = std::get_if<Outcome>(&job.report);
+  const Operation& operation = job.operation.value();
+  return outcome != nullptr && outcome->state == Outcome::State::kWaiting &&
+         operation.kind == OperationKind::kRefund && operation.IsOfAttempt();
+}
+
 void HeedReport(OperationJob& job) {
+  if (IsPendingRelease(job)) job.report = Unknown{"the refund is pending at the processor"};
+
+  if (HasOutlivedCancel(job)) job.report = Unknown{"the processor has not released the hold"};
   if (const auto* outcome = std::get_if<Outcome>(&job.report)) {
-    metrics::CountProcessorTry(outcome->state < Outcome::State::kNeedsPayer ? "settled"
-                                                                            : "waiting");
+    metrics::CountProcessorTry(
+        job.account, outcome->state < Outcome::State::kNeedsPayer ? "settled" : "waiting");
   } else if (const auto* unknown = std::get_if<Unknown>(&job.report)) {
-    metrics::CountProcessorTry("unknown");
+    metrics::CountProcessorTry(job.account, "unknown");
     Log(Level::kInfo, "processor outcome not yet known",
         {{"resource_id", job.subject}, {"cause", unknown->cause}});
     job.Fail(unknown->cause, PauseAfter(*unknown, *job.operation));
     // What has begun goes ahead of the rest of its batch.
     job.priority = std::min(job.priority, Priority::kSoon);
   } else {
-    metrics::CountProcessorTry("progress");
+    metrics::CountProcessorTry(job.account, "progress");
     job.GoOn();
   }
 }
 
 }  // namespace
 
-OperationJobs::OperationJobs(AccountClient& account, std::function<void()> on_commit)
+OperationJobs::OperationJobs(const Processing& processing)
     : JobsOf({.kind = kOperationJob,
-              .accounts = {account.name()},
-              .capacity = account.adapter().abilities().capacity,
-              // So that a checkout need not wait for a slow answer to bulk work.
-              .kept_for_awaited = account.adapter().abilities().capacity / 8,
-              .timeout = account.timeout(),
+              .capacity = 2048,
+              .timeout = processing.accounts.options().timeout,
               .longest_backoff = kLongestBackoff,
-              .on_commit = std::move(on_commit)}),
-      account_(account) {}
+              .on_commit = processing.on_change}),
+      processing_(processing) {}
 
-size_t OperationJobs::Room() const {
-  if (!account_.is_proven()) return 0;
-  return account_.throttle() != nullptr ? account_.throttle()->Room(absl::Now()) : SIZE_MAX;
+Places OperationJobs::PlacesOf(const std::string& account) const {
+  const AccountDirectory::Client client = processing_.accounts.Find(account);
+  if (client == nullptr || !client->is_proven()) return {};
+  const size_t capacity = client->adapter().abilities().capacity;
+  // Some are kept, so that a checkout need not wait for a slow answer to bulk work.
+  return {capacity, capacity / 8,
+          client->throttle() != nullptr ? client->throttle()->Room(absl::Now()) : SIZE_MAX};
 }
 
 absl::Status OperationJobs::Load(Session& session, const Batch& jobs) {
-  for (OperationJob* job : jobs) job->operation.reset();
+  std::map<std::string, AccountDirectory::Client> clients;
+  for (OperationJob* job : jobs) {
+    job->operation.reset();
+    job->has_foreign_customer = false;
+    const auto [entry, is_new] = clients.try_emplace(job->account);
+    if (is_new) entry->second = processing_.accounts.Find(job->account);
+    job->client = entry->second;
+  }
+  std::erase_if(clients, [](const auto& entry) { return entry.second == nullptr; });
   const absl::Time asked = absl::Now();
-  ABSL_RETURN_IF_ERROR(session.Run(processing_sql::kLoadOperations,
-                                   Leases(jobs).Set("account_id", account_.proven_id()),
-                                   [&](const Row& row) {
-                                     OperationJob& job = *jobs[row.Index(jobs.size())];
-                                     job.operation = ReadOperation(row, asked);
-                                     job.payment = ReadPayment(row);
-                                   }));
+  ABSL_RETURN_IF_ERROR(session.Run(
+      processing_sql::kLoadOperations,
+      Leases(jobs).SetTable(
+          "proven", clients, Column("name", [](const auto& entry) { return entry.first; }),
+          Column("id", [](const auto& entry) { return entry.second->proven_id(); })),
+      [&](const Row& row) {
+        OperationJob& job = *jobs[row.Index(jobs.size())];
+        const Operation& operation = job.operation.emplace(ReadOperation(row, asked));
+        pb::Payment payment = ReadPayment(row);
+        const int index =
+            operation.IsOfAttempt() ? IndexOfAttempt(job.subject) : CurrentIndex(payment);
+        job.attempt =
+            AttemptOf(payment, index, operation.IsOfAttempt() ? job.operation : std::nullopt);
+        job.payment = AsOnlyAttempt(std::move(payment), index);
+      }));
   return CheckCustomers(session, jobs);
 }
 
-absl::Status OperationJobs::CheckCustomers(Session& session, Batch jobs) const {
+absl::Status OperationJobs::CheckCustomers(Session& session, Batch jobs) {
   // One with a reference has passed this before.
   std::erase_if(jobs, [](const OperationJob* job) {
     return !job->operation || job->operation->kind != OperationKind::kCharge ||
@@ -91,9 +129,8 @@ absl::Status OperationJobs::CheckCustomers(Session& session, Batch jobs) const {
   if (jobs.empty()) return absl::OkStatus();
   std::vector<CustomerUse> uses;
   for (const OperationJob* job : jobs)
-    uses.push_back({job->user, job->subject, job->payment.customer()});
-  ABSL_ASSIGN_OR_RETURN(const std::vector<bool> allowed,
-                        ClaimCustomers(session, account_.name(), uses));
+    uses.push_back({job->account, job->user, job->subject, job->payment.customer()});
+  ABSL_ASSIGN_OR_RETURN(const std::vector<bool> allowed, ClaimCustomers(session, uses));
   for (size_t i = 0; i < jobs.size(); ++i) jobs[i]->has_foreign_customer = !allowed[i];
   return absl::OkStatus();
 }
@@ -107,11 +144,11 @@ Task<absl::Status> OperationJobs::Run(OperationJob& job) {
   if (const std::optional<Outcome> outcome = ForegoneOutcome(job)) {
     job.report = *outcome;
   } else {
-    const Context context = account_.NewContext(
+    const Context context = job.client->NewContext(
         job.deadline, job.subject,
         job.priority == Priority::kAwaited ? Throttle::Rank::kCheckout : Throttle::Rank::kBulk);
-    const Attempt attempt = CurrentAttempt(job.payment, job.operation);
-    job.report = co_await account_.adapter().Send(context, *job.operation, attempt, job.payment);
+    job.report =
+        co_await job.client->adapter().Send(context, *job.operation, job.attempt, job.payment);
   }
   HeedReport(job);
   co_return absl::OkStatus();
@@ -122,28 +159,44 @@ absl::Status OperationJobs::Record(Session& session, const Batch& jobs) {
   for (const OperationJob* job : jobs) {
     if (std::holds_alternative<Outcome>(job->report)) answered.push_back(job->place());
   }
-  ABSL_ASSIGN_OR_RETURN(Observations observations, Observations::LockToAnswer(session, answered));
+  ABSL_ASSIGN_OR_RETURN(Observations observations,
+                        Observations::LockToAnswer(session, processing_, answered));
 
   Batch unfinished;
-  std::vector<Notification> later;
+  Batch heard;
+  std::map<std::string, std::vector<Notification>> later;
   for (OperationJob* job : jobs) {
     const auto* outcome = std::get_if<Outcome>(&job->report);
+    (outcome == nullptr ? unfinished : heard).push_back(job);
     const std::optional<LockedOperation> stored = observations.OperationAt(job->place());
-    if (outcome == nullptr) {
-      unfinished.push_back(job);
-    } else if (stored && stored->lease == job->lease && stored->id == job->operation->id) {
+    if (outcome == nullptr || !stored || stored->lease != job->lease) continue;
+    const Operation& sent = job->operation.value();
+    if (stored->id == sent.id) {
       ABSL_RETURN_IF_ERROR(observations.Answer(job->place(), *outcome));
-      std::ranges::copy(job->report.later, std::back_inserter(later));
+    } else if (job->payment.authorizes_first()) {
+      // It has been abandoned meanwhile, and this may be the only word of its hold.
+      ABSL_RETURN_IF_ERROR(
+          observations.Observe(job->place().payment, AnswerTo(sent, *outcome)).status());
     } else {
-      // If a cancel has taken the charge's place, it learns the outcome for itself.
-      job->Fail("", absl::ZeroDuration());
-      unfinished.push_back(job);
+      continue;  // The cancel that has taken the charge's place learns the outcome for itself.
     }
+    std::ranges::copy(job->report.later, std::back_inserter(later[job->account]));
+  }
+  // What is owed in its place, such as the capture of a hold, keeps its lease.
+  for (OperationJob* job : heard) {
+    const std::optional<LockedOperation> next = observations.OperationAt(job->place());
+    if (!next || next->is_accepted) continue;
+    job->GoOn();
+    unfinished.push_back(job);
+    if (!next->is_awaited) job->priority = std::max(job->priority, Priority::kSoon);
   }
   ABSL_RETURN_IF_ERROR(RecordSteps(session, unfinished));
   ABSL_RETURN_IF_ERROR(Finish(session, unfinished));
   ABSL_RETURN_IF_ERROR(observations.Write(session));
-  return StoreNotifications(session, account_.name(), later);
+  for (auto& [account, notifications] : later)
+    ABSL_RETURN_IF_ERROR(
+        StoreNotifications(session, processing_.jobs, account, std::move(notifications)));
+  return absl::OkStatus();
 }
 
 // The next try can learn any other report anew, but not that its request is paused.

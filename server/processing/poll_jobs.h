@@ -1,15 +1,17 @@
 #pragma once
 
-#include "accounts/client.h"
-#include "jobs/job.h"
+#include "payments/rows.h"
+#include "processing/processing.h"
 
 namespace oncepay {
 
-// A job that reads a payment at its processor. Its subject is the payment. One that a payer waits
+// A job that reads an attempt at its processor. Its subject is the attempt. One that a payer waits
 // for is kAwaited, one that a hint asks for kSoon, and one that is merely planned kBulk.
 inline constexpr std::string_view kPollJob = "poll";
 
-struct PollJob : Job {
+struct PollJob : AccountJob {
+  OwnedId payment() const { return {user, PaymentIdOf(subject)}; }
+
   PaymentRecords records;
   std::optional<Observation> seen;
 };
@@ -17,16 +19,16 @@ struct PollJob : Job {
 // They share no place with operations, so no number of them holds up a checkout.
 class PollJobs final : public JobsOf<PollJob> {
  public:
-  PollJobs(AccountClient& account, std::function<void()> on_commit);
+  explicit PollJobs(const Processing& processing);
 
-  size_t Room() const override { return account_.is_proven() ? SIZE_MAX : 0; }
+  Places PlacesOf(const std::string& account) const override;
 
  private:
   absl::Status Load(Session& session, const Batch& jobs) override;
   Task<absl::Status> Run(PollJob& job) override;
   absl::Status Record(Session& session, const Batch& jobs) override;
 
-  AccountClient& account_;
+  const Processing& processing_;
 };
 
 }  // namespace oncepay

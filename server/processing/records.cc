@@ -47,15 +47,17 @@ absl::StatusOr<absl::flat_hash_map<std::string, Referenced>> FindByReference(
     Session& session, std::string_view account, const std::vector<std::string>& references) {
   absl::flat_hash_map<std::string, Referenced> found;
   if (references.empty()) return found;
-  ABSL_RETURN_IF_ERROR(
-      session.Run(processing_sql::kFindByReference,
-                  Params()
-                      .Set("account", account)
-                      .SetTable("wanted", references, Column("reference", std::identity())),
-                  [&](const Row& row) {
-                    found[row.Text("processor_reference")] = {
-                        OwnedId(row.Text("user_id"), row.Text("id")), row.String("status")};
-                  }));
+  ABSL_RETURN_IF_ERROR(session.Run(
+      processing_sql::kFindByReference,
+      Params()
+          .Set("account", account)
+          .SetTable("wanted", references, Column("reference", std::identity())),
+      [&](const Row& row) {
+        if (row.Bool("is_of_job") && found.contains(row.Text("reference"))) return;
+        found[row.Text("reference")] = {OwnedId(row.Text("user_id"), PaymentIdOf(row.Text("id"))),
+                                        row.String("id"), row.String("account"),
+                                        row.String("status"), row.Bool("counts")};
+      }));
   return found;
 }
 

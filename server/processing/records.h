@@ -18,9 +18,15 @@ absl::Status ReadDisputes(Session& session, const std::vector<OwnedId>& payments
 
 struct Referenced {
   OwnedId payment;
+  std::string attempt_id;
+  std::string account;
+  // The payment's, if this were its only attempt.
   std::string status;
+  // Its money, if any, is the payment's.
+  bool counts = false;
 };
-// The payments whose attempts an account knows by these ids, whoever's they are.
+// The attempts that have these ids at an account, whoever's they are. Those of a payment that
+// authorizes first are found by our ids too. An empty `account` stands for any.
 absl::StatusOr<absl::flat_hash_map<std::string, Referenced>> FindByReference(
     Session& session, std::string_view account, const std::vector<std::string>& references);
 

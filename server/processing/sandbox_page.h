@@ -1,13 +1,11 @@
 #pragma once
 
-#include <functional>
-
-#include "http/web_handler.h"
 #include "postgres/readers.h"
+#include "processing/processing.h"
 
 namespace oncepay {
 
-// Stands in for the bank's page on which a payer authenticates. `on_commit` is told of each answer.
-WebHandler SandboxAuthenticationPage(Readers& readers, const std::function<void()>& on_commit);
+// Stands in for the bank's page on which a payer authenticates.
+WebHandler SandboxAuthenticationPage(const Processing& processing, Readers& readers);
 
 }  // namespace oncepay

@@ -4,37 +4,66 @@
 #include "absl/strings/str_cat.h"
 #include "processing/discrepancies.h"
 #include "processing/inbox.h"
-#include "processing/poll_jobs.h"
 #include "processing/processing_sql.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
 
-SyncJobs::SyncJobs(AccountClient& account, absl::Duration interval, std::vector<Sync> syncs)
+std::string NameOfSync(std::string_view account, std::string_view list) {
+  return absl::StrCat(account, account.empty() ? "" : " ", list);
+}
+
+SyncJobs::SyncJobs(const Processing& processing, absl::Duration interval, std::vector<Sync> syncs)
     : JobsOf({.kind = kSyncJob,
-              .accounts = {account.name()},
               .capacity = syncs.size(),
-              .timeout = account.timeout(),
+              .timeout = processing.accounts.options().timeout,
               .longest_backoff = std::min(interval, absl::Seconds(10))}),
-      account_(account),
+      processing_(processing),
       interval_(interval),
       syncs_(std::move(syncs)) {}
 
-Sweep SyncJobs::Planner(JobRunner& runner) {
-  const auto plan = [this, &runner](Session& session) -> absl::StatusOr<bool> {
+Places SyncJobs::PlacesOf(const std::string& account) const {
+  if (account.empty()) return {1};
+  // A step takes a thread, so one that would hang does not begin.
+  const AccountDirectory::Client client = processing_.accounts.Find(account);
+  return {client != nullptr && client->is_usable() ? size_t{2} : 0};
+}
+
+Sweep SyncJobs::Planner() {
+  const auto plan = [this](Session& session) -> absl::StatusOr<bool> {
+    struct Planned {
+      WantedJob job;
+      const Sync* sync;
+      absl::Duration lag;
+    };
+    std::vector<Planned> all;
+    const std::vector<AccountDirectory::Client> clients = processing_.accounts.clients();
+    for (const Sync& sync : syncs_) {
+      if (sync.is_offered == nullptr) all.push_back({{"", NameOfSync("", sync.list), ""}, &sync});
+      for (const AccountDirectory::Client& client : clients) {
+        if (sync.is_offered != nullptr && sync.is_offered(client->adapter().abilities()))
+          all.push_back({{"", NameOfSync(client->name(), sync.list), client->name()}, &sync});
+      }
+    }
     std::vector<WantedJob> due;
     ABSL_RETURN_IF_ERROR(session.Run(
         processing_sql::kPlanSyncs,
-        Params().SetTable("wanted", syncs_, Column("name", &Sync::name)), [&](const Row& row) {
-          const Sync& sync = syncs_[row.Index(syncs_.size())];
-          const absl::Duration overdue = row.Time("now") - row.Time("synced_at") - interval_;
-          sync.set_lag(std::max(absl::ZeroDuration(), overdue));
-          if (overdue >= absl::ZeroDuration() || !row.Bool("is_resting"))
-            due.push_back({"", sync.name, account_.name()});
+        Params()
+            .Set("interval", interval_)
+            .SetTable("wanted", all,
+                      Column("name", [](const Planned& one) { return one.job.subject; })),
+        [&](const Row& row) {
+          Planned& planned = all[row.Index(all.size())];
+          planned.lag =
+              std::max(absl::ZeroDuration(), row.Time("now") - row.Time("synced_at") - interval_);
+          due.push_back(planned.job);
         }));
+    for (const auto& [job, sync, lag] : all) {
+      if (sync->set_lag != nullptr) sync->set_lag(job.account, lag);
+    }
     ABSL_RETURN_IF_ERROR(AddMissingJobs(session, kSyncJob, due));
-    if (!due.empty()) runner.Wake(kSyncJob);
+    for (const WantedJob& job : due) processing_.jobs.Wake(kSyncJob, job.account);
     return false;
   };
   return {"plan syncs", std::min(interval_, absl::Seconds(2)), plan};
@@ -42,6 +71,7 @@ Sweep SyncJobs::Planner(JobRunner& runner) {
 
 absl::Status SyncJobs::Load(Session& session, const Batch& jobs) {
   for (SyncJob* job : jobs) {
+    job->client = processing_.accounts.Find(job->account);
     ABSL_RETURN_IF_ERROR(
         session
             .QueryOne(processing_sql::kLoadSync, Params().Set("name", job->subject),
@@ -67,17 +97,19 @@ Task<absl::Status> SyncJobs::Run(SyncJob& job) {
 }
 
 absl::Status SyncJobs::TakeStep(SyncJob& job) const {
-  const auto sync = std::ranges::find(syncs_, job.subject, &Sync::name);
-  if (sync == syncs_.end() || !account_.is_proven())
+  const auto sync = std::ranges::find(
+      syncs_, job.subject, [&](const Sync& one) { return NameOfSync(job.account, one.list); });
+  if (sync == syncs_.end() ||
+      (!job.account.empty() && (job.client == nullptr || !job.client->is_proven())))
     return absl::UnavailableError("this replica cannot go on with it");
   const absl::Time start = absl::Now();
   SyncPlace place = job.place;
   const absl::StatusOr<bool> has_more = sync->step(job, place);
   if (absl::IsInternal(has_more.status())) {
-    LogIfFailed("go through " + sync->name, has_more.status());
+    LogIfFailed("go through " + job.subject, has_more.status());
   } else if (!has_more.ok()) {
     Log(Level::kWarning, "a list of the processor's could not be gone through",
-        {{"list", sync->name}, {"cause", has_more.status().message()}});
+        {{"list", job.subject}, {"cause", has_more.status().message()}});
   }
   ABSL_RETURN_IF_ERROR(has_more.status());
   job.place = place;
@@ -109,13 +141,11 @@ absl::Status SyncJobs::Record(Session& session, const Batch& jobs) {
   return absl::OkStatus();
 }
 
-std::string NameOfChanges(std::string_view account) { return absl::StrCat(account, " changes"); }
-
 // A pass reads from the newest change back to the start of its period, and the period's end is the
 // newest that any pass has seen. Times, unlike ids, outlive their changes.
-Sync SyncOfChanges(Pool& pool, AccountClient& account, JobRunner& runner) {
-  const auto step = [&pool, &account, &runner](const SyncJob& job,
-                                               SyncPlace& place) -> absl::StatusOr<bool> {
+Sync SyncOfChanges(Pool& pool, JobRunner& runner) {
+  const auto step = [&pool, &runner](const SyncJob& job, SyncPlace& place) -> absl::StatusOr<bool> {
+    AccountClient& account = *job.client;
     const Adapter::Abilities abilities = account.adapter().abilities();
     const absl::StatusOr<ListPart<Notification>> changes = BlockOn(account.adapter().ListChanges(
         account.NewContext(job.deadline), place.period.start, place.cursor.id));
@@ -125,19 +155,23 @@ Sync SyncOfChanges(Pool& pool, AccountClient& account, JobRunner& runner) {
     const bool is_over = changes->next.empty();
     ABSL_RETURN_IF_ERROR(pool.Insist([&](Session& session) {
       return session.Transact([&]() -> absl::Status {
-        ABSL_RETURN_IF_ERROR(StoreNotifications(session, account.name(), changes->items));
+        ABSL_RETURN_IF_ERROR(StoreNotifications(session, runner, account.name(), changes->items));
         if (!is_over || job.now - job.synced_at <= abilities.changes_kept_for)
           return absl::OkStatus();
         return RecordDiscrepancy(
             session, {{"changes_missed", "since " + ToRfc3339(job.synced_at)}, account.name()});
       });
     }));
-    if (!changes->items.empty()) runner.Wake(kPollJob);
+
     place.period.end = std::max(place.period.end, changes->newest);
     if (is_over) place.period.start = place.period.end - abilities.lists_late_by;
     return !is_over;
   };
-  return {NameOfChanges(account.name()), metrics::SetSyncLag, step};
+  return {kChangesList,
+          [](const Adapter::Abilities& abilities) {
+            return abilities.changes_kept_for > absl::ZeroDuration();
+          },
+          metrics::SetSyncLag, step};
 }
 
 }  // namespace oncepay

@@ -3,14 +3,17 @@
 // A sync goes through one of a processor's lists, again and again, a step at a time. Its place is
 // stored, so another replica goes on from the last step that was recorded.
 
-#include "accounts/client.h"
 #include "base/thread_pool.h"
-#include "jobs/runner.h"
+#include "processing/processing.h"
 
 namespace oncepay {
 
 // A job that makes one pass. It is no user's, and its subject is the sync's name.
 inline constexpr std::string_view kSyncJob = "sync";
+inline constexpr std::string_view kChangesList = "changes";
+inline constexpr std::string_view kLinesList = "lines";
+// With no account, for a list of our own.
+std::string NameOfSync(std::string_view account, std::string_view list);
 
 // The last item that a list has given, by whichever of these the list is ordered.
 struct SyncCursor {
@@ -26,7 +29,7 @@ struct SyncPlace {
   SyncCursor cursor;
 };
 
-struct SyncJob : Job {
+struct SyncJob : AccountJob {
   // By the database's clock: the present, and when the last whole pass and this one began.
   absl::Time now;
   absl::Time synced_at;
@@ -35,9 +38,11 @@ struct SyncJob : Job {
 };
 
 struct Sync {
-  std::string name;
+  std::string_view list;
+  // Whether a processor has that list. Both are null for a list of our own, which has no account.
+  bool (*is_offered)(const Adapter::Abilities&);
   // Is told how long a pass has been overdue.
-  void (*set_lag)(absl::Duration);
+  void (*set_lag)(const std::string& account, absl::Duration);
   // Moves `place` on, and returns whether the pass has more. It may block until the job's deadline,
   // and must be harmless twice.
   std::function<absl::StatusOr<bool>(const SyncJob& job, SyncPlace& place)> step;
@@ -46,11 +51,11 @@ struct Sync {
 class SyncJobs final : public JobsOf<SyncJob> {
  public:
   // `interval` is from the start of one pass to the start of the next.
-  SyncJobs(AccountClient& account, absl::Duration interval, std::vector<Sync> syncs);
+  SyncJobs(const Processing& processing, absl::Duration interval, std::vector<Sync> syncs);
 
-  size_t Room() const override { return account_.is_proven() ? SIZE_MAX : 0; }
+  Places PlacesOf(const std::string& account) const override;
   // Adds a job for each sync that is due.
-  Sweep Planner(JobRunner& runner);
+  Sweep Planner();
 
  private:
   absl::Status Load(Session& session, const Batch& jobs) override;
@@ -58,14 +63,13 @@ class SyncJobs final : public JobsOf<SyncJob> {
   absl::Status TakeStep(SyncJob& job) const;
   absl::Status Record(Session& session, const Batch& jobs) override;
 
-  AccountClient& account_;
+  const Processing& processing_;
   const absl::Duration interval_;
   const std::vector<Sync> syncs_;
-  ThreadPool threads_{syncs_.size()};
+  ThreadPool threads_{terms().capacity};
 };
 
 // Takes the processor's list of changes into the inbox, so that no webhook is needed.
-Sync SyncOfChanges(Pool& pool, AccountClient& account, JobRunner& runner);
-std::string NameOfChanges(std::string_view account);
+Sync SyncOfChanges(Pool& pool, JobRunner& runner);
 
 }  // namespace oncepay

@@ -1,7 +1,11 @@
 -- name: plan_syncs
-WITH created AS (INSERT INTO syncs (name) SELECT name FROM @wanted ON CONFLICT DO NOTHING RETURNING *)
-SELECT position, now(), synced_at, pass_began_at IS NULL AS is_resting
-FROM @wanted JOIN (SELECT * FROM syncs UNION ALL SELECT * FROM created) AS s USING (name)
+-- Those that are due, or under way.
+WITH known AS MATERIALIZED (
+  SELECT position, name, synced_at, pass_began_at FROM @wanted LEFT JOIN syncs USING (name)
+),
+created AS (INSERT INTO syncs (name) SELECT name FROM known WHERE synced_at IS NULL ON CONFLICT DO NOTHING)
+SELECT position, now(), coalesce(synced_at, now()) AS synced_at FROM known
+WHERE synced_at IS NULL OR pass_began_at IS NOT NULL OR synced_at <= now() - @interval
 
 -- name: load_sync
 WITH created AS (INSERT INTO syncs (name) VALUES (@name) ON CONFLICT DO NOTHING RETURNING *)

@@ -1,39 +1,74 @@
 #include "processing/webhook_handler.h"
 
-#include "absl/status/status_macros.h"
+#include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "processing/inbox.h"
-#include "processing/poll_jobs.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
 namespace oncepay {
+namespace {
 
-WebHandler ProcessorWebhookHandler(std::string_view path, const std::string& account,
-                                   const Adapter& adapter,
-                                   const std::function<ProcessorCredentials()>& credentials,
-                                   Readers& readers, JobRunner& jobs) {
-  const auto serve = [=, &adapter, &readers, &jobs](const RestRequest& request,
-                                                    Reply<RestResponse> reply) {
-    absl::StatusOr<std::vector<Notification>> parsed = adapter.ParseWebhook(credentials(), request);
-    metrics::CountProcessorWebhook(parsed.ok());
+constexpr std::string_view kWebhookPaths = "/processors/";
+
+absl::Status NoSuchPath() {
+  return CallerError(absl::StatusCode::kNotFound, "ACCOUNT_NOT_FOUND",
+                     "No account takes webhooks at this path.");
+}
+
+absl::StatusOr<ProcessorCredentials> CredentialsOf(const AccountDirectory& accounts,
+                                                   const std::string& processor,
+                                                   const std::string& name,
+                                                   const FlagCredentials& of_flags) {
+  const std::optional<Account> row = accounts.RowOf(name);
+  if (row && row->processor != processor) return NoSuchPath();
+  if (const AccountDirectory::Client client = accounts.Find(name)) return client->credentials();
+  if (ProcessorCredentials given = of_flags(processor);
+      name == processor && !given.webhook_secrets.empty())
+    return given;
+  if (!row || !row->is_added()) return NoSuchPath();
+  return CallerError(absl::StatusCode::kUnavailable, "PROCESSOR_NOT_CONFIGURED",
+                     "This replica lacks the --secrets-key of that account.");
+}
+
+}  // namespace
+
+WebHandler ProcessorWebhookHandler(const Processing& processing, Readers& readers,
+                                   const FlagCredentials& of_flags) {
+  const auto serve = [&processing, &readers, of_flags](const RestRequest& request,
+                                                       Reply<RestResponse> reply) {
+    const std::string_view path = request.target.substr(0, request.target.find('?'));
+    const std::vector<std::string> parts =
+        absl::StrSplit(absl::AsciiStrToLower(path.substr(kWebhookPaths.size())), '/');
+    const Adapter* adapter = processing.accounts.options().adapter_of(parts.front());
+    if (adapter == nullptr || parts.size() > 3 || parts.back() != "events")
+      return reply(NoSuchPath());
+    const std::string& account = parts[parts.size() - 2];
+    const absl::StatusOr<ProcessorCredentials> credentials =
+        CredentialsOf(processing.accounts, parts.front(), account, of_flags);
+    if (!credentials.ok()) return reply(credentials.status());
+
+    absl::StatusOr<std::vector<Notification>> parsed = adapter->ParseWebhook(*credentials, request);
+    if (absl::IsUnimplemented(parsed.status())) return reply(NoSuchPath());
+    metrics::CountProcessorWebhook(account, parsed.ok());
     if (!parsed.ok()) {
-      Log(Level::kWarning, "refused a webhook", {{"cause", parsed.status().message()}});
+      Log(Level::kWarning, "refused a webhook",
+          {{"account", account}, {"cause", parsed.status().message()}});
       return reply(parsed.status());
     }
     if (parsed->empty()) return reply(RestResponse{.body = "{}"});
     readers.Submit<RestResponse>(
-        NobodyCalling(path),
-        [account, &jobs,
+        NobodyCalling(account),
+        [account, &processing,
          notifications = *std::move(parsed)](Session& session) -> absl::StatusOr<RestResponse> {
-          ABSL_RETURN_IF_ERROR(session.Transact(
-              [&] { return StoreNotifications(session, account, notifications); }));
-          jobs.Wake(std::holds_alternative<Hint>(notifications.front().word) ? kPollJob
-                                                                             : kInboxJob);
+          ABSL_RETURN_IF_ERROR(session.Transact([&] {
+            return StoreNotifications(session, processing.jobs, account, notifications);
+          }));
           return RestResponse{.body = "{}"};
         },
         std::move(reply));
   };
-  return {path, {"POST"}, serve};
+  return {kWebhookPaths, {"POST"}, serve};
 }
 
 }  // namespace oncepay

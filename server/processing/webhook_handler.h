@@ -1,15 +1,16 @@
 #pragma once
 
-#include "adapters/adapter.h"
-#include "jobs/runner.h"
 #include "postgres/readers.h"
+#include "processing/processing.h"
 
 namespace oncepay {
 
-// Takes the webhooks that a processor sends to `path`, and answers once they are in the inbox.
-WebHandler ProcessorWebhookHandler(std::string_view path, const std::string& account,
-                                   const Adapter& adapter,
-                                   const std::function<ProcessorCredentials()>& credentials,
-                                   Readers& readers, JobRunner& jobs);
+// What the flags say of a processor, even if it is not this replica's.
+using FlagCredentials = std::function<ProcessorCredentials(std::string_view processor)>;
+
+// Takes the webhooks that come to /processors/PROCESSOR/ACCOUNT/events, and answers once they are
+// in the inbox. An account that is named after its processor may leave its name out.
+WebHandler ProcessorWebhookHandler(const Processing& processing, Readers& readers,
+                                   const FlagCredentials& of_flags);
 
 }  // namespace oncepay

@@ -41,11 +41,12 @@ struct Metrics {
   Family<Counter>& evictions =
       Define<Counter>("evictions_total", "Connections and calls ended to make room.");
   Gauge& connections = Define<Gauge>("connections", "Callers' open connections.").Add({});
-  Gauge& processor_rate =
-      Define<Gauge>("processor_rate", "Requests a second that this replica may send.").Add({});
-  Gauge& key_unproven = Define<Gauge>("processor_key_unproven",
-                                      "1 until the processor key is shown to be its account's.")
-                            .Add({});
+  Family<Gauge>& processor_rate =
+      Define<Gauge>("processor_rate", "Requests a second that this replica may send.");
+  Family<Gauge>& key_unproven = Define<Gauge>(
+      "processor_key_unproven", "1 until the processor key is shown to be its account's.");
+  Family<Gauge>& processor_down =
+      Define<Gauge>("processor_down", "1 while fail-over passes the account over.");
   Gauge& queue_depth = Define<Gauge>("queue_depth", "Mutations waiting or being written.").Add({});
   Gauge& sweeper_lag =
       Define<Gauge>("sweeper_lag_seconds", "How long ago the oldest stored key expired.").Add({});
@@ -57,12 +58,11 @@ struct Metrics {
           .Add({});
   Gauge& unreadable =
       Define<Gauge>("unreadable_payments", "Payments whose last ten polls have failed.").Add({});
-  Gauge& reconciliation_lag =
-      Define<Gauge>("reconciliation_lag_seconds", "How long reconciliation has been overdue.")
-          .Add({});
+  Family<Gauge>& reconciliation_lag =
+      Define<Gauge>("reconciliation_lag_seconds", "How long reconciliation has been overdue.");
   Counter& pruned = Define<Counter>("pruned_events_total", "Old events deleted.").Add({});
-  Gauge& sync_lag =
-      Define<Gauge>("processor_sync_lag_seconds", "How long the sync has been overdue.").Add({});
+  Family<Gauge>& sync_lag =
+      Define<Gauge>("processor_sync_lag_seconds", "How long the sync has been overdue.");
   Family<Counter>& polls =
       Define<Counter>("processor_looks_total", "Payments read again at the processor, by result.");
   Family<Counter>& processor_webhooks =
@@ -119,8 +119,8 @@ void CountBatch(size_t calls) { All().batch_size.Observe(static_cast<double>(cal
 
 void CountSweptKeys(int64_t keys) { All().swept.Increment(static_cast<double>(keys)); }
 
-void CountProcessorTry(std::string_view result) {
-  All().attempts.Add({{"result", std::string(result)}}).Increment();
+void CountProcessorTry(const std::string& account, std::string_view result) {
+  All().attempts.Add({{"account", account}, {"result", std::string(result)}}).Increment();
 }
 
 void CountEviction(std::string_view what) {
@@ -129,7 +129,9 @@ void CountEviction(std::string_view what) {
 
 void AddConnections(int64_t opened) { All().connections.Increment(static_cast<double>(opened)); }
 
-void SetProcessorRate(double requests_a_second) { All().processor_rate.Set(requests_a_second); }
+void SetProcessorRate(const std::string& account, double requests_a_second) {
+  All().processor_rate.Add({{"account", account}}).Set(requests_a_second);
+}
 
 void SetQueueDepth(size_t calls) { All().queue_depth.Set(static_cast<double>(calls)); }
 
@@ -141,21 +143,32 @@ void SetOpenDiscrepancies(int64_t count) { All().discrepancies.Set(static_cast<d
 
 void SetUnreadablePayments(int64_t count) { All().unreadable.Set(static_cast<double>(count)); }
 
-void SetProcessorKeyProven(bool proven) { All().key_unproven.Set(proven ? 0 : 1); }
-void SetSyncLag(absl::Duration lag) { All().sync_lag.Set(absl::ToDoubleSeconds(lag)); }
+void SetProcessorKeyProven(const std::string& account, bool proven) {
+  All().key_unproven.Add({{"account", account}}).Set(proven ? 0 : 1);
+}
 
-void SetReconciliationLag(absl::Duration lag) {
-  All().reconciliation_lag.Set(absl::ToDoubleSeconds(lag));
+void SetProcessorDown(const std::string& account, bool is_down) {
+  All().processor_down.Add({{"account", account}}).Set(is_down ? 1 : 0);
+}
+
+void SetSyncLag(const std::string& account, absl::Duration lag) {
+  All().sync_lag.Add({{"account", account}}).Set(absl::ToDoubleSeconds(lag));
+}
+
+void SetReconciliationLag(const std::string& account, absl::Duration lag) {
+  All().reconciliation_lag.Add({{"account", account}}).Set(absl::ToDoubleSeconds(lag));
 }
 
 void CountPrunedEvents(int64_t events) { All().pruned.Increment(static_cast<double>(events)); }
 
-void CountPoll(bool succeeded) {
-  All().polls.Add({{"result", succeeded ? "read" : "failed"}}).Increment();
+void CountPoll(const std::string& account, bool succeeded) {
+  All().polls.Add({{"account", account}, {"result", succeeded ? "read" : "failed"}}).Increment();
 }
 
-void CountProcessorWebhook(bool accepted) {
-  All().processor_webhooks.Add({{"result", accepted ? "accepted" : "refused"}}).Increment();
+void CountProcessorWebhook(const std::string& account, bool accepted) {
+  All()
+      .processor_webhooks.Add({{"account", account}, {"result", accepted ? "accepted" : "refused"}})
+      .Increment();
 }
 
 void SetDatabaseUp(bool up) { All().database_up.Set(up ? 1 : 0); }

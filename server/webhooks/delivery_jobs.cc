@@ -35,12 +35,15 @@ Params NamingEndpoints(const std::vector<DeliveryJob*>& jobs) {
 
 DeliveryJobs::DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys)
     : JobsOf({.kind = kDeliveryJob,
-              .accounts = keys.ids(),
               .capacity = kPlaces,
-              .kept_for_awaited = kPlaces - kCrowded,
               .timeout = absl::Milliseconds(4800),
               .longest_backoff = absl::Seconds(1)}),
+      key_ids_(keys.ids()),
       sender_(options, keys) {}
+
+Places DeliveryJobs::PlacesOf(const std::string& key_id) const {
+  return std::ranges::count(key_ids_, key_id) > 0 ? Places{kPlaces, kPlaces - kCrowded} : Places{};
+}
 
 Sweep DeliveryJobs::Planner(JobRunner& runner) const {
   const auto plan = [this, &runner](Session& session) -> absl::StatusOr<bool> {
@@ -48,8 +51,7 @@ Sweep DeliveryJobs::Planner(JobRunner& runner) const {
     std::vector<WantedJob> behind;
     ABSL_RETURN_IF_ERROR(session.Run(
         webhooks_sql::kFindBehind,
-        Params().SetTable("keys", terms().accounts, Column("id", std::identity())),
-        [&](const Row& row) {
+        Params().SetTable("keys", key_ids_, Column("id", std::identity())), [&](const Row& row) {
           if (row.Bool("has_pending")) users.push_back(row.String("user_id"));
           if (row.Bool("has_job")) return;
           behind.push_back({row.String("user_id"), row.String("id"), row.String("signing_key_id"),
@@ -58,7 +60,7 @@ Sweep DeliveryJobs::Planner(JobRunner& runner) const {
     // A feed that cannot be numbered now must not hold up the others.
     LogIfFailed("number events", NumberEvents(session, users).status());
     ABSL_RETURN_IF_ERROR(AddMissingJobs(session, kDeliveryJob, behind));
-    if (!behind.empty()) runner.Wake(kDeliveryJob);
+    for (const WantedJob& job : behind) runner.Wake(kDeliveryJob, job.account);
     return false;
   };
   return {kDeliveryPlanner, absl::Milliseconds(500), plan};

@@ -35,6 +35,8 @@ class DeliveryJobs final : public JobsOf<DeliveryJob> {
  public:
   DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys);
 
+  // In place of an account, a job has the signing key that it needs.
+  Places PlacesOf(const std::string& key_id) const override;
   // Adds a job for each endpoint that is behind.
   Sweep Planner(JobRunner& runner) const;
   static Sweep LagMeter();
@@ -49,6 +51,7 @@ class DeliveryJobs final : public JobsOf<DeliveryJob> {
   void Conclude(DeliveryJob& job);
   absl::Status Save(Session& session, const Batch& jobs);
 
+  const std::vector<std::string> key_ids_;
   Sender sender_;
 };
 

@@ -16,6 +16,12 @@ namespace {
 using Context = grpc::CallbackServerContext;
 using Reactor = grpc::ServerUnaryReactor;
 
+const Routing kOneAccount({{.name = "textbook", .processor = "textbook"}}, absl::ZeroDuration());
+
+std::optional<Operation> OwedBy(const Transition& step) {
+  return OperationIn(step.operations, step.payment.id());
+}
+
 // The steps of one call.
 struct Steps {
   Session& session;
@@ -94,13 +100,12 @@ struct Steps {
 
   absl::Status Conclude(const Transition& step) const {
     const std::string answer = step.payment.SerializeAsString();
-    if (step.operation) {
-      ABSL_RETURN_IF_ERROR(session.Run(R"(
+    if (const std::optional<Operation> owed = OwedBy(step)) {
+      ABSL_RETURN_IF_ERROR(session.Run(
+          R"(
           INSERT INTO jobs (created_at, due_at, priority, amount, user_id, kind, subject, payment_id, action, account)
           VALUES (now(), now(), 0, @amount, @user, 'operation', @id, @id, @kind, 'textbook'))",
-                                       Of(step.payment.id())
-                                           .Set("amount", step.operation->amount)
-                                           .Set("kind", NameOf(step.operation->kind))));
+          Of(step.payment.id()).Set("amount", owed->amount).Set("kind", NameOf(owed->kind))));
     }
     ABSL_RETURN_IF_ERROR(AppendEvent(step, answer));
     return session.Run(R"(
@@ -110,12 +115,15 @@ struct Steps {
   }
 
   absl::Status Approve(const Transition& owing) const {
-    const bool captures = owing.operation->kind == OperationKind::kCapture;
+    const Operation owed = OwedBy(owing).value();
+    const bool captures = owed.kind == OperationKind::kCapture;
     const Outcome outcome{captures ? Outcome::State::kSucceeded : Outcome::State::kAuthorized,
-                          owing.operation->amount};
-    PaymentRecords records{owing.payment, Operation{.kind = owing.operation->kind, .id = "op"}};
-    ABSL_ASSIGN_OR_RETURN(const Findings findings,
-                          Observe(records, {.payment = outcome, .operation_id = "op"}));
+                          owed.amount};
+    PaymentRecords records{owing.payment,
+                           {{owing.payment.id(), Operation{.kind = owed.kind, .id = "op"}}}};
+    ABSL_ASSIGN_OR_RETURN(
+        const Findings findings,
+        Observe(records, {.payment = outcome, .operation_id = "op"}, kOneAccount, absl::Now()));
     const Transition& step = findings.transitions.at(0);
     ABSL_RETURN_IF_ERROR(Update(step.payment));
     ABSL_RETURN_IF_ERROR(session.Run(
@@ -136,7 +144,7 @@ struct Steps {
       *response.mutable_payment() = step.payment;
       return Conclude(step);
     }));
-    return step.operation ? Transact([&] { return Approve(step); }) : absl::OkStatus();
+    return OwedBy(step) ? Transact([&] { return Approve(step); }) : absl::OkStatus();
   }
 };
 
@@ -166,8 +174,9 @@ class Textbook final : public pb::PaymentService::CallbackService {
                          pb::CreatePaymentResponse* response) override {
     return Serve(context, "create", [=](const Steps& steps) {
       return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Transition> {
-        Transition step =
-            Create(NewId("pay_"), *request, {.processor = "textbook"}, /*in_batch=*/false);
+        Transition step = Create(NewId("pay_"), *request);
+        ABSL_RETURN_IF_ERROR(
+            ChargeAtOnce(step, {steps.user, {}, kOneAccount, {}}, /*in_batch=*/false));
         ABSL_RETURN_IF_ERROR(steps.Insert(step.payment));
         return step;
       });
@@ -179,7 +188,7 @@ class Textbook final : public pb::PaymentService::CallbackService {
     return Serve(context, "capture", [=](const Steps& steps) {
       return steps.Mutate(*request, *response, [&]() -> absl::StatusOr<Transition> {
         ABSL_ASSIGN_OR_RETURN(const pb::Payment payment, steps.Read(request->id(), /*lock=*/true));
-        ABSL_ASSIGN_OR_RETURN(Transition step, Capture(payment, *request, "textbook"));
+        ABSL_ASSIGN_OR_RETURN(Transition step, Capture(payment, *request, kOneAccount));
         ABSL_RETURN_IF_ERROR(steps.Update(step.payment));
         return step;
       });

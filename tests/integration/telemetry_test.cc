@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "integration/fixture.h"
 #include "support/http_server.h"
+#include "support/stripe_fake.h"
 
 namespace oncepay::test {
 namespace {
@@ -34,12 +35,19 @@ TEST_F(Telemetry, MetricsCountWhatHappenedAndHoldNoCallersText) {
   EXPECT_EQ(server.Metric("oncepay_database_up"), 1);
   const std::string metrics = server.Admin("/metrics").body;
   EXPECT_THAT(metrics, AllOf(Not(HasSubstr("a-user")), Not(HasSubstr("a-key"))));
+}
+
+TEST_F(Telemetry, EveryMetricThatAnAlertReadsExists) {
+  StripeFake stripe;
+  ASSERT_TRUE(Start(stripe.Flags()).Create("K", "amount: 1 currency: 'USD'").ok());
 
   const std::string alerts = ReadFile(ONCEPAY_SOURCE_DIR "/packaging/alerts.yml");
   for (const std::string_view word : absl::StrSplit(alerts, absl::ByAnyChar(" (){[\n"))) {
-    if (word.starts_with("oncepay_")) {
-      EXPECT_THAT(metrics, HasSubstr(absl::StrCat("# TYPE ", word, " ")));
-    }
+    if (!word.starts_with("oncepay_")) continue;
+    Await(std::string(word), [&] {
+      return absl::StrContains(servers_[0].Admin("/metrics").body,
+                               absl::StrCat("# TYPE ", word, " "));
+    });
   }
 }
 

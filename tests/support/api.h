@@ -9,6 +9,7 @@
 
 #include "domain/resources.h"
 #include "google/protobuf/text_format.h"
+#include "payments/v1/account_service.grpc.pb.h"
 #include "payments/v1/event_service.grpc.pb.h"
 #include "payments/v1/idempotency_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"

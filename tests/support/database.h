@@ -46,7 +46,8 @@ class Postgres {
 inline const std::string kOwed = "jobs WHERE kind = 'operation' AND due_at IS NOT NULL";
 inline const std::string kPolls = "jobs WHERE kind = 'poll'";
 inline const std::string kDeliveries = "jobs WHERE kind = 'delivery'";
-inline const std::string kRestingSyncs = "syncs WHERE pass_began_at IS NULL";
+inline const std::string kRestingSyncs =
+    "syncs WHERE pass_began_at IS NULL AND name <> 'movements'";
 
 // One plain connection, with none of the server's code or settings.
 class Sql {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 
 namespace oncepay::test {
@@ -54,7 +55,14 @@ void Server::AwaitUnready(std::string_view cause) const {
 }
 
 double Server::Metric(std::string_view series) const {
-  return NumberAfter(Admin("/metrics").body, absl::StrCat("\n", series, " "));
+  const std::string body = Admin("/metrics").body;
+  if (absl::StrContains(series, "account="))
+    return NumberAfter(body, absl::StrCat("\n", series, " "));
+  const std::string unlabelled = absl::StrReplaceAll(body, {{R"({account="stripe"})", ""},
+                                                            {R"({account="sandbox"})", ""},
+                                                            {R"(account="stripe",)", ""},
+                                                            {R"(account="sandbox",)", ""}});
+  return NumberAfter(unlabelled, absl::StrCat("\n", series, " "));
 }
 
 int64_t Server::Threads() const {

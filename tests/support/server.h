@@ -43,7 +43,8 @@ class Server {
   // Each returns once /readyz says so.
   void AwaitReady() const;
   void AwaitUnready(std::string_view cause = "") const;
-  // The value of a series such as `oncepay_queue_depth`, or -1.
+  // The value of a series such as `oncepay_queue_depth`, or -1. The account that the flags
+  // describe may be left out.
   double Metric(std::string_view series) const;
   int64_t PeakMemoryBytes() const;
   int64_t Threads() const;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "adapters/payer_urls.h"
 #include "adapters/sandbox/lines.h"
 #include "base/crypto.h"
 #include "base/limits.h"
@@ -13,12 +14,13 @@ namespace {
 
 using State = Outcome::State;
 
+constexpr absl::Duration kLateApproval = absl::Seconds(15);
 // Between one late change and the next.
 constexpr absl::Duration kWhile = absl::Milliseconds(1500);
 
 constexpr auto kApproved = std::to_array<std::string_view>(
-    {"ok", "slow", "lost", "flaky", "capture_refused", "hold_lapsed", "refund_fails", "dispute_won",
-     "dispute_lost", "hold_expires", "refund_fails_late", "refunded_outside"});
+    {"ok", "late", "slow", "lost", "flaky", "capture_refused", "hold_lapsed", "refund_fails",
+     "dispute_won", "dispute_lost", "hold_expires", "refund_fails_late", "refunded_outside"});
 
 std::string_view MethodOf(const pb::Payment& payment) {
   std::string_view method = payment.payment_method();
@@ -29,13 +31,8 @@ Outcome Refusal(State state, std::string_view id, std::string code, std::string 
   return {state, 0, std::move(code), SandboxReferenceOf(id), std::move(message)};
 }
 
-Outcome Lapsed(const pb::Payment& payment) {
-  return Refusal(State::kCanceled, payment.id(), "authorization_expired", "The hold has lapsed.");
-}
-
-Outcome PayerTimedOut(const pb::Payment& payment) {
-  return Refusal(State::kFailed, payment.id(), "authentication_timed_out",
-                 "The payer did not authenticate in time.");
+Outcome Lapsed(std::string_view id) {
+  return Refusal(State::kCanceled, id, "authorization_expired", "The hold has lapsed.");
 }
 
 bool IsPastHold(const pb::Payment& payment) {
@@ -46,13 +43,23 @@ Outcome Succeeded(std::string_view id, int64_t amount) {
   return {State::kSucceeded, amount, "", SandboxReferenceOf(id)};
 }
 
-Outcome AnswerCharge(const Context& context, const pb::Payment& payment) {
-  const auto failed = [&](const char* code, const char* message) {
-    return Refusal(State::kFailed, payment.id(), code, message);
+Outcome AnswerCharge(const Context& context, const std::string& id, const pb::Payment& payment) {
+  const auto failed = [&](const char* code, const char* message,
+                          pb::FailureAdvice advice = pb::FAILURE_ADVICE_ASK_PAYER) {
+    Outcome outcome = Refusal(State::kFailed, id, code, message);
+    outcome.advice = advice;
+    return outcome;
   };
   const std::string_view method = MethodOf(payment);
-  if (std::ranges::count(kApproved, method) > 0) return SandboxApproval(payment);
-  if (method == "declined") return failed("card_declined", "The card was declined.");
+  if (std::ranges::count(kApproved, method) > 0) return SandboxApproval(id, payment);
+  if (method == "declined")
+    return failed("card_declined", "The card was declined.", pb::FAILURE_ADVICE_RETRY_LATER);
+  if (method == "insufficient_funds")
+    return failed("insufficient_funds", "The card has insufficient funds.",
+                  pb::FAILURE_ADVICE_RETRY_LATER);
+  if (method == "stolen")
+    return failed("stolen_card", "The card has been reported stolen.",
+                  pb::FAILURE_ADVICE_NEVER_RETRY);
   if (method != "3ds")
     return failed("unknown_payment_method", "The sandbox has no such payment method.");
   if (payment.return_url().empty())
@@ -61,27 +68,27 @@ Outcome AnswerCharge(const Context& context, const pb::Payment& payment) {
     return failed("authentication_required",
                   "The sandbox's page needs --http-listen or --public-url.");
   return {.state = State::kNeedsPayer,
-          .processor_reference = SandboxReferenceOf(payment.id()),
-          .redirect_url = absl::StrCat(context.public_url, kSandboxAuthenticationPath, payment.id(),
-                                       "/", RandomHex(16), SandboxSealOf(payment)),
+          .processor_reference = SandboxReferenceOf(id),
+          .redirect_url = absl::StrCat(context.public_url, kSandboxAuthenticationPath, id, "/",
+                                       RandomHex(16), PayerSealOf(payment)),
           .expire_time = absl::Now() + context.action_timeout};
 }
 
-Outcome AnswerCapture(const pb::Payment& payment, int64_t amount) {
+Outcome AnswerCapture(const std::string& id, const pb::Payment& payment, int64_t amount) {
   if (MethodOf(payment) == "capture_refused")
-    return Refusal(State::kAuthorized, payment.id(), "capture_refused", "The capture was refused.");
-  if (MethodOf(payment) == "hold_lapsed" || IsPastHold(payment)) return Lapsed(payment);
-  return Succeeded(payment.id(), amount);
+    return Refusal(State::kAuthorized, id, "capture_refused", "The capture was refused.");
+  if (MethodOf(payment) == "hold_lapsed" || IsPastHold(payment)) return Lapsed(id);
+  return Succeeded(id, amount);
 }
 
-Outcome AnswerCancel(const pb::Payment& payment) {
+Outcome AnswerCancel(const std::string& id, const pb::Payment& payment) {
   const std::string_view method = MethodOf(payment);
   // An approved charge that is still processing has only yet to be reported.
-  const bool is_too_late = payment.capture_method() != pb::CAPTURE_METHOD_MANUAL &&
-                           (method == "lost" || (!payment.processor_reference().empty() &&
-                                                 std::ranges::count(kApproved, method) > 0));
-  return is_too_late ? Succeeded(payment.id(), payment.amount())
-                     : Refusal(State::kCanceled, payment.id(), "", "");
+  const bool is_too_late =
+      payment.capture_method() != pb::CAPTURE_METHOD_MANUAL &&
+      (method == "lost" || method == "late" ||
+       (!payment.processor_reference().empty() && std::ranges::count(kApproved, method) > 0));
+  return is_too_late ? Succeeded(id, payment.amount()) : Refusal(State::kCanceled, id, "", "");
 }
 
 Outcome AnswerRefund(std::string_view method, std::string_view id) {
@@ -92,24 +99,31 @@ Outcome AnswerRefund(std::string_view method, std::string_view id) {
   return Succeeded(id, 0);
 }
 
-Report AnswerTry(const Context& context, const Operation& operation, const pb::Payment& payment) {
+Report AnswerTry(const Context& context, const Operation& operation, const std::string& id,
+                 const pb::Payment& payment) {
   const std::string_view method = MethodOf(payment);
   if (method == "unknown") return Unknown{"the sandbox never answers for this payment method"};
-  // These two stand for a charge that has reached the processor.
-  if (!operation.MayBegin() && method != "slow" && method != "lost") return ChargeTimedOut();
+  // These stand for a charge that has reached the processor.
+  if (!operation.MayBegin() && method != "slow" && method != "lost" && method != "late")
+    return ChargeTimedOut();
+  if (method == "late") {
+    const absl::Duration left =
+        ToTime(payment.attempts(IndexOfAttempt(id)).create_time()) + kLateApproval - absl::Now();
+    if (left > absl::ZeroDuration()) return Unknown{"the sandbox answers late", left};
+  }
   if (method == "slow" && operation.tries == 1)
     return Unknown{"the sandbox is slow", absl::Seconds(2)};
   if (method == "lost" && operation.tries == 1) return Unknown{"the sandbox lost its answer"};
   if (method == "flaky" && operation.tries <= 2) return Unknown{"the sandbox is unavailable"};
   switch (operation.kind) {
     case OperationKind::kCharge:
-      return AnswerCharge(context, payment);
+      return AnswerCharge(context, id, payment);
     case OperationKind::kCapture:
-      return AnswerCapture(payment, operation.amount);
+      return AnswerCapture(id, payment, operation.amount);
     case OperationKind::kCancel:
-      return AnswerCancel(payment);
+      return AnswerCancel(id, payment);
     case OperationKind::kRefund:
-      return AnswerRefund(method, operation.resource_id);
+      return AnswerRefund(method, operation.refund_id());
   }
   std::abort();
 }
@@ -117,8 +131,10 @@ Report AnswerTry(const Context& context, const Operation& operation, const pb::P
 // The notifications that follow one operation's outcome.
 class Aftermath {
  public:
-  Aftermath(const Operation& operation, const pb::Payment& payment, Report& report)
+  Aftermath(const Operation& operation, const std::string& id, const pb::Payment& payment,
+            Report& report)
       : operation_(operation),
+        id_(id),
         payment_(payment),
         outcome_(std::get<Outcome>(report)),
         later_(report.later) {}
@@ -130,7 +146,7 @@ class Aftermath {
     const absl::Duration first = reversed ? kWhile / 5 : kWhile;
     if (operation_.kind == OperationKind::kRefund) {
       if (method != "refund_fails_late") return;
-      return Add(kWhile, WordOn(Refusal(State::kFailed, operation_.resource_id,
+      return Add(kWhile, WordOn(Refusal(State::kFailed, operation_.refund_id(),
                                         std::string(kSandboxLateFailure),
                                         "The payer's bank has sent the refund back.")));
     }
@@ -158,28 +174,30 @@ class Aftermath {
   // Moves the outcome itself into notifications, with all that a poll would have found.
   void Defer() const {
     if (outcome_.state == State::kNeedsPayer)
-      return Add(*outcome_.expire_time - absl::Now(), WordOn(PayerTimedOut(payment_)));
-    if (outcome_.expire_time)
-      Add(*outcome_.expire_time - absl::Now(), SeenAttempt{Lapsed(payment_)});
+      return Add(*outcome_.expire_time - absl::Now(), WordOn(PayerTimedOut()));
+    if (outcome_.expire_time) Add(*outcome_.expire_time - absl::Now(), SeenAttempt{Lapsed(id_)});
     // The second comes after the next operation may have begun.
     for (const absl::Duration delay : {kWhile / 3, kWhile / 2}) Add(delay, WordOn(outcome_));
-    outcome_ = {State::kReceived, 0, "", SandboxReferenceOf(operation_.resource_id)};
+    outcome_ = {State::kReceived, 0, "",
+                SandboxReferenceOf(
+                    operation_.kind == OperationKind::kRefund ? operation_.refund_id() : id_)};
   }
 
  private:
-  using Word = decltype(Notification::word);
+  using Said = decltype(Notification::word);
 
-  Word WordOn(const Outcome& outcome) const {
+  Said WordOn(const Outcome& outcome) const {
     if (operation_.kind != OperationKind::kRefund) return SeenAttempt{outcome, operation_.id};
-    return SeenRefund{outcome, operation_.resource_id, operation_.amount};
+    return SeenRefund{outcome, operation_.refund_id(), operation_.amount};
   }
 
-  void Add(absl::Duration delay, Word word) const {
-    later_.push_back({absl::StrCat(operation_.id, "-", later_.size()),
-                      SandboxReferenceOf(payment_.id()), std::move(word), delay});
+  void Add(absl::Duration delay, Said word) const {
+    later_.push_back({absl::StrCat(operation_.id, "-", later_.size()), SandboxReferenceOf(id_),
+                      std::move(word), delay});
   }
 
   const Operation& operation_;
+  const std::string& id_;
   const pb::Payment& payment_;
   Outcome& outcome_;
   std::vector<Notification>& later_;
@@ -193,11 +211,11 @@ class Sandbox final : public Adapter {
     return {.capacity = 512, .can_read = !reports_later_, .lists_late_by = limits::kDatabaseWait};
   }
 
-  Task<Report> Send(const Context& context, const Operation& operation, const Attempt& /*attempt*/,
+  Task<Report> Send(const Context& context, const Operation& operation, const Attempt& attempt,
                     const pb::Payment& payment) const override {
-    Report report = AnswerTry(context, operation, payment);
+    Report report = AnswerTry(context, operation, attempt.id, payment);
     if (!std::holds_alternative<Outcome>(report)) co_return report;
-    const Aftermath aftermath(operation, payment, report);
+    const Aftermath aftermath(operation, attempt.id, payment, report);
     aftermath.AddLateChanges(/*reversed=*/reports_later_);
     if (reports_later_) aftermath.Defer();
     co_return report;
@@ -208,9 +226,10 @@ class Sandbox final : public Adapter {
     const pb::Payment& payment = records.payment;
     Observation seen;
     if (payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now())
-      seen.payment = PayerTimedOut(payment);
+      seen.payment = PayerTimedOut();
     if (payment.status() == pb::PAYMENT_STATUS_AUTHORIZED && IsPastHold(payment))
-      seen.payment = Lapsed(payment);
+      seen.payment =
+          Lapsed(absl::StripPrefix(payment.processor_reference(), SandboxReferenceOf("")));
     co_return seen;
   }
 
@@ -232,16 +251,11 @@ const Adapter& SandboxAdapter(bool reports_later) {
 
 std::string SandboxReferenceOf(std::string_view id) { return absl::StrCat("sandbox_", id); }
 
-std::string SandboxSealOf(const pb::Payment& payment) {
-  return DerivedId("", absl::StrCat(payment.id(), ToRfc3339(ToTime(payment.create_time())),
-                                    payment.return_url()));
-}
-
-Outcome SandboxApproval(const pb::Payment& payment) {
+Outcome SandboxApproval(const std::string& attempt_id, const pb::Payment& payment) {
   if (payment.capture_method() != pb::CAPTURE_METHOD_MANUAL)
-    return Succeeded(payment.id(), payment.amount());
+    return Succeeded(attempt_id, payment.amount());
   return {.state = State::kAuthorized,
-          .processor_reference = SandboxReferenceOf(payment.id()),
+          .processor_reference = SandboxReferenceOf(attempt_id),
           .expire_time =
               absl::Now() + (MethodOf(payment) == "hold_expires" ? kWhile : absl::Hours(7 * 24))};
 }

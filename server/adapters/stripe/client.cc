@@ -4,6 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "adapters/request.h"
 #include "base/limits.h"
 #include "telemetry/log.h"
 
@@ -23,8 +24,7 @@ HttpRequest ToHttp(const Context& context, const StripeRequest& request) {
       .url = absl::StrCat(absl::StripSuffix(credentials.url, "/"), "/v1/", request.path),
       .method = request.method,
       .headers = {"Authorization: Bearer " + credentials.api_key,
-                  "Stripe-Version: 2026-12-16.endive"},
-      .deadline = context.deadline};
+                  "Stripe-Version: 2026-12-16.endive"}};
   if (!request.key.empty()) {
     http.headers.push_back("Idempotency-Key: " + request.key);
     http.body = EncodeForm(request.form);
@@ -39,7 +39,7 @@ StripeResult Heed(const Context& context, const absl::StatusOr<HttpResponse>& re
   // A lock time-out concerns one object, and says nothing of the rate.
   if (result.http_status == 429 && result.code != "lock_timeout")
     context.throttle.NoteRefusal(absl::Now());
-  if (result.http_status == 401) context.key_was_refused = true;
+  if (result.http_status == 401) context.health.NoteRefusedKey();
   if (response.ok()) {
     Log(result.ok() ? Level::kDebug : Level::kInfo, "the processor answered",
         {{"resource_id", context.resource_id},
@@ -53,12 +53,8 @@ StripeResult Heed(const Context& context, const absl::StatusOr<HttpResponse>& re
 }  // namespace
 
 Task<StripeResult> SendToStripe(const Context& context, const StripeRequest& request) {
-  if (!co_await context.throttle.AwaitTurn(context.http, context.rank, EndpointOf(request),
-                                           context.deadline))
-    co_return StripeResult{.error = "the request's turn under the processor's rate did not come"};
-  if (absl::Now() >= request.send_by)
-    co_return StripeResult{.error = "the request's turn came too late"};
-  co_return Heed(context, co_await context.http.Send(ToHttp(context, request)));
+  co_return Heed(context, co_await SendInTurn(context, ToHttp(context, request),
+                                              EndpointOf(request), request.send_by));
 }
 
 }  // namespace oncepay

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "adapters/stripe/advice.h"
 #include "base/crypto.h"
 
 namespace oncepay {
@@ -19,13 +20,14 @@ bool IsOverdue(const pb::Payment& payment) {
 
 // For an intent that says nothing, since any update clears its error.
 StripeFailure LikelyFailure(const pb::Payment& payment) {
-  if (IsOverdue(payment))
-    return {"authentication_timed_out", "The payer did not authenticate in time."};
+  if (IsOverdue(payment)) return {PayerTimedOut().failure_code, PayerTimedOut().failure_message};
   return {payment.has_next_action() ? "authentication_failed" : "processor_error"};
 }
 
 Outcome With(State state, const IntentAtStripe& intent, const StripeFailure& failure) {
-  return {state, 0, failure.code, intent.id, failure.message};
+  Outcome outcome{state, 0, failure.code, intent.id, failure.message};
+  if (state == State::kFailed) outcome.advice = AdviceOn(failure);
+  return outcome;
 }
 
 Outcome Ended(const IntentAtStripe& intent, const StripeIntent& seen,

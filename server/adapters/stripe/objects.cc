@@ -1,39 +1,16 @@
-
 #include "adapters/stripe/objects.h"
 
 #include <algorithm>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/limits.h"
+#include "adapters/amounts.h"
+#include "adapters/json.h"
 
 namespace oncepay {
 namespace {
-
-using Json = nlohmann::json;
-
-const Json& Member(const Json& json, const char* name) {
-  static const Json none;
-  return json.is_object() && json.contains(name) ? json[name] : none;
-}
-
-// Ids and codes go into URLs, logs and rows, so nothing but a plain word is taken.
-std::string Word(const Json& json, const char* name, std::string_view signs = "_") {
-  const auto* text = Member(json, name).get_ptr<const std::string*>();
-  const bool plain =
-      text != nullptr && text->size() <= limits::kName && std::ranges::all_of(*text, [&](char c) {
-        return absl::ascii_isalnum(c) || absl::StrContains(signs, c);
-      });
-  return plain ? *text : "";
-}
-
-int64_t Signed(const Json& json, const char* name) {
-  const Json& number = Member(json, name);
-  return number.is_number_integer() ? number.get<int64_t>() : 0;
-}
 
 int64_t Number(const Json& json, const char* name) {
   return std::max<int64_t>(Signed(json, name), 0);
@@ -47,23 +24,6 @@ std::string IdIn(const Json& json, const char* name) {
 int64_t Seconds(const Json& json, const char* name) {
   constexpr int64_t kYear9999 = 253'370'764'800;
   return Number(json, name) < kYear9999 ? Number(json, name) : 0;
-}
-
-// One line, cut at a character's start.
-std::string Sentence(const Json& json) {
-  std::string text = json.is_string() ? json.get<std::string>() : "";
-  size_t end = std::min(text.size(), limits::kFailureMessage);
-  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
-  text.resize(end);
-  std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
-  return text;
-}
-
-std::string WebUrl(const Json& json) {
-  const std::string url = json.is_string() ? json.get<std::string>() : "";
-  const bool is_plain =
-      url.size() <= 2 * limits::kUrl && std::ranges::all_of(url, absl::ascii_isgraph);
-  return is_plain && (url.starts_with("https://") || url.starts_with("http://")) ? url : "";
 }
 
 std::string CodeOf(const Json& error) {
@@ -92,22 +52,14 @@ std::vector<StripeTransaction> TransactionsOf(const Json& source) {
   return transactions;
 }
 
-std::optional<int64_t> Scale(int64_t amount, bool multiply, bool divide) {
-  if (multiply)
-    return amount <= std::numeric_limits<int64_t>::max() / 100 && amount >= 0
-               ? std::optional(amount * 100)
-               : std::nullopt;
-  if (divide) return amount % 100 == 0 ? std::optional(amount / 100) : std::nullopt;
-  return amount;
-}
-
 bool HasExtraDecimals(std::string_view currency) { return currency == "ISK" || currency == "UGX"; }
 
 }  // namespace
 
 StripeError StripeError::From(const Json& json) {
-  return {
-      Word(json, "type"), Word(json, "code"), {CodeOf(json), Sentence(Member(json, "message"))}};
+  return {Word(json, "type"),
+          Word(json, "code"),
+          {CodeOf(json), Sentence(Member(json, "message")), Word(json, "advice_code")}};
 }
 
 StripeRecord StripeRecord::From(const Json& json) {

@@ -13,6 +13,7 @@ namespace oncepay {
 struct StripeFailure {
   std::string code;
   std::string message;
+  std::string advice_code;
 };
 
 struct StripeError {

@@ -18,7 +18,7 @@ class Try {
       const pb::Payment& payment)
       : context_(context),
         operation_(operation),
-        attempt_(attempt),
+
         payment_(payment),
         intent_{context, payment, attempt.reference, operation.kind} {}
 
@@ -68,12 +68,18 @@ class Try {
     StripeRequest request("POST", "payment_intents");
     request.With("amount", amount)
         .With("currency", absl::AsciiStrToLower(payment_.currency()))
-        .With("payment_method", attempt_.payment_method)
+        .With("payment_method", payment_.payment_method())
         .With("capture_method", IsManual() ? "manual" : "automatic")
-        .With("automatic_payment_methods[enabled]", "true")
-        .With("automatic_payment_methods[allow_redirects]", allows_redirects ? "always" : "never")
         .With("metadata[oncepay_id]", payment_.id());
-    if (!attempt_.customer.empty()) request.With("customer", attempt_.customer);
+    if (payment_.authorizes_first()) {
+      // No other method is sure to be held, and then released.
+      request.With("allowed_payment_method_types[0]", "card");
+    } else {
+      request.With("automatic_payment_methods[enabled]", "true")
+          .With("automatic_payment_methods[allow_redirects]",
+                allows_redirects ? "always" : "never");
+    }
+    if (!payment_.customer().empty()) request.With("customer", payment_.customer());
     if (!payment_.description().empty()) request.With("description", payment_.description());
     const IntentAnswer created = co_await PostForIntent(request, "create");
     if (created.ok()) co_return Progress{created.object.id};
@@ -140,7 +146,7 @@ class Try {
       const auto earlier = co_await ListAtStripe<StripeRefund>(
           context_, StripeRequest("GET", "refunds").With("payment_intent", intent_.id));
       if (!earlier.ok()) co_return Unknown{std::string(earlier.status().message())};
-      const auto own = std::ranges::find(*earlier, operation_.resource_id, &StripeRefund::local_id);
+      const auto own = std::ranges::find(*earlier, operation_.refund_id(), &StripeRefund::local_id);
       if (own != earlier->end()) co_return OutcomeOfRefund(*own);
       if (!operation_.reference.empty()) co_return Unknown{"Stripe does not list the refund"};
     }
@@ -150,7 +156,7 @@ class Try {
         context_, StripeRequest("POST", "refunds")
                       .With("payment_intent", intent_.id)
                       .With("amount", amount)
-                      .With("metadata[oncepay_id]", operation_.resource_id)
+                      .With("metadata[oncepay_id]", operation_.refund_id())
                       .Keyed(KeyFor("refund")));
     if (created.IsPaused()) co_return Unknown{.cause = kPaused, .is_paused = true};
     if (created.kind == AnswerKind::kRefused) co_return Failed(created.refusal);
@@ -160,7 +166,7 @@ class Try {
 
   const Context& context_;
   const Operation& operation_;
-  const Attempt& attempt_;
+
   const pb::Payment& payment_;
   const IntentAtStripe intent_;
 };

@@ -5,6 +5,8 @@
 #include "adapters/stripe/lines.h"
 #include "adapters/stripe/read.h"
 #include "adapters/stripe/send.h"
+#include "base/errors.h"
+#include "base/text.h"
 
 namespace oncepay {
 namespace {
@@ -21,6 +23,19 @@ class Stripe final : public Adapter {
             .lists_late_by = absl::Minutes(2),
             // An account with few payments gets 10,000 a month, and the sync takes 8,900 of them.
             .rations_reads = true};
+  }
+
+  absl::Status Check(const ProcessorCredentials& credentials) const override {
+    return RefuseFirst(
+        {{credentials.api_key.empty(),
+          "--processor stripe needs --stripe-api-key or --stripe-api-key-file"},
+         {!IsPrintableAscii(credentials.api_key), "the Stripe API key must be one line of ASCII"},
+         {!std::ranges::all_of(
+              credentials.webhook_secrets,
+              [](const std::string& secret) { return secret.starts_with("whsec_"); }),
+          "a --stripe-webhook-secret starts with whsec_"},
+         {!IsProtectedUrl(credentials.url),
+          "--stripe-url must be an https URL, or an http URL on loopback"}});
   }
 
   // Whatever the URL.

@@ -1,4 +1,4 @@
-#include "accounts/accounts.h"
+#include "accounts/proof.h"
 
 #include <utility>
 
@@ -32,17 +32,6 @@ absl::Status Patiently(Pool& pool, absl::FunctionRef<absl::Status(Session&)> wor
   });
 }
 
-Account ReadAccount(const Row& row) {
-  return {row.String("name"),
-          row.String("processor"),
-          row.TextOrNull("live") ? std::optional(row.Bool("live")) : std::nullopt,
-          row.String("id"),
-          row.String("identity"),
-          row.String("known_payment"),
-          row.TimeOrNull("adopted_at").value_or(absl::InfinitePast()),
-          row.Bool("needs_identity")};
-}
-
 // It also works before the migrations, so that a replica can refuse and change nothing.
 absl::StatusOr<Accounts> ReadAccounts(Session& session) {
   std::string_view statement;
@@ -53,33 +42,90 @@ absl::StatusOr<Accounts> ReadAccounts(Session& session) {
   return statement.empty() ? Accounts() : session.Query(statement, {}, ReadAccount);
 }
 
+bool HasLiveAccount(const Accounts& accounts) {
+  return std::ranges::count(accounts, std::optional(true), &Account::live) > 0;
+}
+
 // Returns the credentials' account, unless it has yet to be made.
 absl::StatusOr<std::optional<Account>> CheckMode(Session& session, const KeyQuestions& key) {
   ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ReadAccounts(session));
-  const auto own = std::ranges::find(accounts, key.processor, &Account::name);
+  const auto own = std::ranges::find(accounts, key.name, &Account::name);
   const bool fits = own != accounts.end() && own->live.value_or(key.live) == key.live;
   for (const Account& account : accounts) {
     if (!key.live && account.live == true) {
       return Refusal("this database has a live ", account.processor,
-                     " account, and so takes no test or sandbox payment; give this replica that "
-                     "account's live key, or test on a database of its own");
+                     " account, and so takes no test or sandbox payment; give a live key, or test "
+                     "on a database of its own");
     }
-    if (!key.live && !account.live && account.name != key.processor) {
-      return Refusal("this database has payments at ", account.processor,
-                     " that may be live, and so takes no sandbox payment; start a replica with "
-                     "their key first, or test on a database of its own");
-    }
-    if (!key.live || fits) continue;
-    ABSL_ASSIGN_OR_RETURN(
-        const bool has_payments,
-        session.QueryOne(accounts_sql::kHasPayments, Params().Set("name", account.name),
-                         [](const Row& row) { return row.Bool("exists"); }));
-    if (has_payments) {
-      return Refusal("this database has test payments, at ", account.processor,
-                     ", and so takes no live key; go live on a new database");
+    if (!account.live && account.name != key.name) {
+      return Refusal(
+          "this database has payments at ", account.processor,
+          " that may be live or not, and so takes no other account yet; start a replica with "
+          "their key first, or test on a database of its own");
     }
   }
-  return fits ? std::optional(*own) : std::nullopt;
+  if (fits) return std::optional(*own);
+  if (!key.live || accounts.empty() || HasLiveAccount(accounts)) return std::nullopt;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> tested,
+                        session.Query(accounts_sql::kAnyProcessorUsed, {},
+                                      [](const Row& row) { return row.String("processor"); }));
+  if (tested.empty()) return std::nullopt;
+  return Refusal("this database has test payments, at ", tested.front(),
+                 ", and so takes no live key; go live on a new database");
+}
+
+// Returns the account of that name, which is the new one unless the database had one.
+absl::StatusOr<Account> Insert(Pool& pool, const Account& account, const KeyQuestions& key) {
+  std::optional<Account> own;
+  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLock));
+    ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ReadAccounts(session));
+    const bool goes_live = key.live && !HasLiveAccount(accounts);
+    if (goes_live) {
+      ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLockJobs));
+    }
+    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, key));
+    if (own) return absl::OkStatus();
+    if (goes_live) {
+      ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kForgetTestAccounts));
+    }
+    return session.Run(accounts_sql::kAdd,
+                       SettingsOf(account)
+                           .Set("identity", account.identity)
+                           .Set("processor", key.processor)
+                           .Set("live", key.live),
+                       [&](const Row& row) { own = ReadAccount(row); });
+  }));
+  if (own) return *own;
+  return Refusal("that merchant account has been added meanwhile");
+}
+
+absl::StatusOr<std::string> FirstKnown(const std::vector<std::string>& payments,
+                                       const KeyQuestions& key) {
+  for (const std::string& payment : payments) {
+    ABSL_ASSIGN_OR_RETURN(const bool knows, key.knows_payment(payment));
+    if (knows) return payment;
+  }
+  return "";
+}
+
+// Two accounts for one would each take the other's money for unknown, and its customers for new.
+absl::Status CheckIsNoOther(Pool& pool, const std::string& identity, const KeyQuestions& key) {
+  ABSL_ASSIGN_OR_RETURN(const Accounts accounts, pool.Insist(ReadAccounts));
+  for (const Account& other : accounts) {
+    if (other.name == key.name || other.processor != key.processor || other.live == !key.live)
+      continue;
+    bool is_same = identity == other.identity;
+    if (identity.empty() || other.identity.empty()) {
+      ABSL_ASSIGN_OR_RETURN(const auto payments, NewestPayments(pool, other, 1));
+      ABSL_ASSIGN_OR_RETURN(const std::string known, FirstKnown(payments, key));
+      is_same = !known.empty();
+    }
+    if (is_same)
+      return Refusal("this key's merchant account is already the account ", other.name,
+                     ", and can be added only once");
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::optional<Account>> FindOwn(Pool& pool, const KeyQuestions& key) {
@@ -96,45 +142,31 @@ absl::StatusOr<Account> FindOrAddOwn(Pool& pool, const KeyQuestions& key) {
   if (own) return *own;
   // An invalid key must not decide the mode. In an outage one must, since its replica takes calls.
   if (key.read_identity) {
-    if (absl::Status shown = key.read_identity().status(); absl::IsUnauthenticated(shown))
-      return shown;
-  }
-  ABSL_RETURN_IF_ERROR(Patiently(pool, [&](Session& session) -> absl::Status {
-    ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kLock));
-    ABSL_ASSIGN_OR_RETURN(own, CheckMode(session, key));
-    if (own) return absl::OkStatus();
-    if (key.live) {
-      ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kForgetTestAccounts));
+    const absl::StatusOr<std::string> shown = key.read_identity();
+    if (absl::IsUnauthenticated(shown.status())) return shown.status();
+    if (shown.ok()) {
+      ABSL_RETURN_IF_ERROR(CheckIsNoOther(pool, *shown, key));
     }
-    return session.Run(accounts_sql::kAdd,
-                       Params().Set("name", key.processor).Set("live", key.live),
-                       [&](const Row& row) { own = ReadAccount(row); });
-  }));
-  return own.value();
-}
-
-absl::StatusOr<std::string> FirstKnown(const std::vector<std::string>& payments,
-                                       const KeyQuestions& key) {
-  for (const std::string& payment : payments) {
-    ABSL_ASSIGN_OR_RETURN(const bool knows, key.knows_payment(payment));
-    if (knows) return payment;
   }
-  return "";
+  return Insert(pool, {.name = key.name}, key);
 }
 
 // Returns the account with what the credentials have shown of it.
 absl::StatusOr<Proven> Judge(Pool& pool, Account account, const KeyQuestions& key) {
   const bool mode_was_known = std::exchange(account.live, key.live).has_value();
   if (!key.read_identity) return Proven{account};
-  constexpr std::string_view kRemedy =
-      "; give this replica that account's key, or to move the database to this key's account, run "
-      "`oncepayd accounts adopt`";
+  const std::string_view remedy =
+      account.is_added()
+          ? "; an account cannot be swapped for another, so add that one under a name of its own"
+          : "; give this replica that account's key, or to move the database to this key's "
+            "account, run "
+            "`oncepayd accounts adopt`";
   ABSL_ASSIGN_OR_RETURN(const std::string identity, key.read_identity());
   const std::string named = identity.empty() ? "" : absl::StrCat(", which is ", identity, "'s,");
   if (!identity.empty() && !account.identity.empty()) {
     if (identity != account.identity) {
       return Refusal("the ", account.processor, " key", named,
-                     " does not fit this database, whose account is ", account.identity, kRemedy);
+                     " does not fit this database, whose account is ", account.identity, remedy);
     }
     // A key that may not read its account may have been judged by a payment that it made itself.
     if (!account.known_payment.empty() && !account.needs_identity) {
@@ -159,18 +191,16 @@ absl::StatusOr<Proven> Judge(Pool& pool, Account account, const KeyQuestions& ke
     return Refusal("the ", key.live ? "live " : "test ", account.processor, " key", named,
                    " does not fit this database, whose account is ",
                    account.identity.empty() ? "" : account.identity + ", ",
-                   "the one that has the payment ", payments.front(), kRemedy);
+                   "the one that has the payment ", payments.front(), remedy);
   }
-  if (!identity.empty()) account.identity = identity;
+  if (!identity.empty()) {
+    ABSL_RETURN_IF_ERROR(CheckIsNoOther(pool, identity, key));
+    account.identity = identity;
+  }
   return Proven{account, identity.empty() && account.known_payment.empty()};
 }
 
 }  // namespace
-
-absl::StatusOr<Accounts> ListAccounts(Pool& pool) {
-  return pool.Insist(
-      [](Session& session) { return session.Query(accounts_sql::kList, {}, ReadAccount); });
-}
 
 absl::Status CheckAccount(Pool& pool, const KeyQuestions& key) {
   ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, key));
@@ -183,7 +213,7 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const KeyQuestions& key) {
     ABSL_ASSIGN_OR_RETURN(const Account stored, FindOrAddOwn(pool, key));
     ABSL_ASSIGN_OR_RETURN(Proven proven, Judge(pool, stored, key));
     const Account& shown = proven.account;
-    bool is_recorded = shown == stored;
+    bool is_recorded = shown.proof() == stored.proof();
     if (!is_recorded) {
       ABSL_RETURN_IF_ERROR(pool.Run(accounts_sql::kRecordProof,
                                     Params()
@@ -199,6 +229,19 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const KeyQuestions& key) {
   return absl::UnavailableError("the account keeps changing");
 }
 
+absl::Status AddAccount(Pool& pool, Account account, const KeyQuestions& key) {
+  const absl::Status taken =
+      absl::AlreadyExistsError("an account has that name already; see `oncepayd accounts update`");
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, key));
+  if (own) return taken;
+  if (key.read_identity) {
+    ABSL_ASSIGN_OR_RETURN(account.identity, key.read_identity());
+    ABSL_RETURN_IF_ERROR(CheckIsNoOther(pool, account.identity, key));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Account stored, Insert(pool, account, key));
+  return stored.sealed_credentials == account.sealed_credentials ? absl::OkStatus() : taken;
+}
+
 absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Account& account,
                                                         int64_t count) {
   std::vector<std::string> references;
@@ -206,7 +249,8 @@ absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Accoun
     ABSL_ASSIGN_OR_RETURN(
         references,
         session.Query(
-            accounts_sql::kNewestPayments,
+            account.id.empty() ? accounts_sql::kNewestPaymentsBeforeMigration
+                               : accounts_sql::kNewestPayments,
             Params().Set("name", account.name).Set("since", account.adopted_at).Set("count", count),
             [](const Row& row) { return row.String("processor_reference"); }));
     return absl::OkStatus();
@@ -217,7 +261,11 @@ absl::StatusOr<std::vector<std::string>> NewestPayments(Pool& pool, const Accoun
 absl::StatusOr<Account> AdoptAccount(Pool& pool, const KeyQuestions& key) {
   ABSL_ASSIGN_OR_RETURN(const std::string identity, key.read_identity());
   ABSL_ASSIGN_OR_RETURN(const Accounts accounts, ListAccounts(pool));
-  const auto own = std::ranges::find(accounts, key.processor, &Account::name);
+  const auto own = std::ranges::find(accounts, key.name, &Account::name);
+  if (own != accounts.end() && own->is_added())
+    return Refusal("the account ", key.name,
+                   " was added by a command, and cannot be swapped for another");
+  ABSL_RETURN_IF_ERROR(CheckIsNoOther(pool, identity, key));
   std::string live_payment;
   // A database with both kinds has been taken for a test one if a test key came first.
   if (key.live && own != accounts.end() && own->live == false) {

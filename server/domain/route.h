@@ -1,0 +1,35 @@
+#pragma once
+
+// Fail-over: for a payment that authorizes first, whether to choose an attempt, try the next way to
+// pay, release, or wait. It is pure. A capture is only ever owed by the transition that chooses, or
+// after it, so none is sent before its choice has been committed.
+
+#include <vector>
+
+#include "domain/attempt.h"
+#include "domain/routing.h"
+
+namespace oncepay {
+
+// Something that a processor has said of one attempt, or of the refund of one that is abandoned.
+struct AttemptWord {
+  int index = 0;
+  Outcome outcome;
+  // Of the operation that it answers, if it names one.
+  std::string operation_id;
+  bool is_of_refund = false;
+};
+
+// What follows from the time, and then from what was `heard`, if anything. `open` are the
+// operations of the payment's attempts.
+Transition Route(pb::Payment payment, const Operations& open,
+                 const std::optional<AttemptWord>& heard, const Routing& routing, absl::Time now,
+                 std::vector<Discrepancy>& found);
+
+// Begins the first attempt. The payment's `fallbacks` must be all of its ways to pay.
+void StartRoute(Transition& transition, const Routing& routing, absl::Duration timeout);
+
+// Ends a payment that is undecided, with no word from any processor.
+Transition CancelUndecided(pb::Payment payment, const Operations& open);
+
+}  // namespace oncepay
