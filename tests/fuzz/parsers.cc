@@ -3,6 +3,9 @@
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "adapters/adyen/declines.h"
+#include "adapters/adyen/report.h"
+#include "adapters/adyen/webhooks.h"
 #include "adapters/stripe/answer.h"
 #include "adapters/stripe/events.h"
 #include "auth/xfcc.h"
@@ -101,6 +104,24 @@ void FuzzStripeWebhook(std::string_view text) {
   }
 }
 
+void FuzzAdyen(std::string_view text) {
+  ABSL_CHECK(!ReasonOf(ParseAdyenWebhook({.webhook_secrets = {"00"}}, text).status()).empty());
+  const Outcome declined =
+      DeclineOf(nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false));
+  ABSL_CHECK(IsPrintableAscii(declined.failure_code + declined.processor_reference));
+  const auto lines = ParseAdyenReport(
+      absl::StrCat(
+          "Creation Date,TimeZone,Net Currency,Net Debit (NC),Net Credit (NC),Gross Currency,Gross "
+          "Debit (GC),"
+          "Gross Credit (GC),Type,Psp Reference,Modification Reference\n2026-01-01 00:00:00,CET,",
+          text),
+      "M_batch_1");
+  for (const StatementLine& line : lines.value_or(std::vector<StatementLine>())) {
+    ABSL_CHECK(line.shown.gross_amount() - line.shown.fee_amount() == line.shown.net_amount());
+    ABSL_CHECK(IsPrintableAscii(line.payment_reference + line.shown.processor_reference()));
+  }
+}
+
 // A request is refused with a reason, or else means the same when it is printed and read again.
 void CheckRead(const absl::Status& status, const google::protobuf::Message& request) {
   ABSL_CHECK(status.ok() || ToProblem(status).status / 100 == 4);
@@ -145,10 +166,10 @@ void FuzzBody(std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace test = oncepay::test;
-  constexpr std::array kParsers = {
-      test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
-      test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer,
-      test::FuzzTarget, test::FuzzBody,        test::FuzzStripeWebhook};
+  constexpr std::array kParsers = {test::FuzzKey,    test::FuzzPageToken,   test::FuzzXfcc,
+                                   test::FuzzAmount, test::FuzzPaymentFile, test::FuzzStripeAnswer,
+                                   test::FuzzTarget, test::FuzzBody,        test::FuzzStripeWebhook,
+                                   test::FuzzAdyen};
   if (size > 0)
     kParsers.at(data[0] % kParsers.size())({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;

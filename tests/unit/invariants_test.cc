@@ -17,9 +17,10 @@ pb::Payment Payment(const std::string& fields) {
 }
 
 absl::Status SettleAndCheck(const std::string& fields, OperationKind kind, const Outcome& outcome) {
-  PaymentRecords records{Payment(fields), Operation{.kind = kind, .id = "op_1"}};
+  PaymentRecords records{Payment(fields), {{"pay_1", Operation{.kind = kind, .id = "op_1"}}}};
   const absl::StatusOr<Findings> findings =
-      Observe(records, {.payment = outcome, .operation_id = "op_1"});
+      Observe(records, {.payment = outcome, .operation_id = "op_1"}, Routing({}, absl::Seconds(10)),
+              absl::Now());
   return findings.ok() ? CheckInvariants(findings->transitions.at(0)) : findings.status();
 }
 

@@ -15,15 +15,22 @@ namespace {
 
 using State = Outcome::State;
 
+const Routing kNoAccounts({}, absl::Seconds(10));
+
+Findings Hear(PaymentRecords& records, const Observation& observation) {
+  return Must(Observe(records, observation, kNoAccounts, absl::Now()));
+}
+
 // Makes up what happens at the processor. The last word on each object is sure to arrive.
 class Story {
  public:
   explicit Story(uint64_t seed) : random_(seed) {
-    records.payment = Given<pb::Payment>(
-                          "id: 'pay_1' amount: 1000 processor: 'p' return_url: 'https://a' status: "
-                          "PAYMENT_STATUS_PROCESSING")
-                          .message;
-    records.operation = Operation{.tries = 1};
+    records.payment =
+        Given<pb::Payment>(
+            "id: 'pay_1' amount: 1000 processor: 'p' account: 'p' return_url: 'https://a' status: "
+            "PAYMENT_STATUS_PROCESSING")
+            .message;
+    records.operations["pay_1"] = Operation{.resource_id = "pay_1", .tries = 1};
     TellPayment();
     for (int i = 0; end.state == State::kSucceeded && i < 6; ++i)
       Chance(70) ? TellRefund(i) : TellDispute(i);
@@ -113,19 +120,19 @@ class Story {
 // on.
 void Meddle(Story& story) {
   PaymentRecords& records = story.records;
-  const absl::StatusOr<Transition> refund =
-      StartRefund(records.payment, absl::StrCat("ref_", records.refunds.size()), {}, "", "p");
+  const absl::StatusOr<Transition> refund = StartRefund(
+      records.payment, absl::StrCat("ref_", records.refunds.size()), {}, "", kNoAccounts);
   if (refund.ok()) {
     records.payment = refund->payment;
     records.refunds.push_back(refund->refund.value());
   }
   if (story.end.state != State::kSucceeded && story.end.state != State::kCanceled) return;
-  const absl::StatusOr<Transition> change = story.Chance(50)
-                                                ? Capture(records.payment, {}, "p")
-                                                : Cancel(records.payment, records.operation, "p");
+  const absl::StatusOr<Transition> change =
+      story.Chance(50) ? Capture(records.payment, {}, kNoAccounts)
+                       : Cancel(records.payment, records.operations, kNoAccounts);
   if (!change.ok()) return;
   records.payment = change->payment;
-  records.operation = change->operation.value();
+  records.operations = change->operations;
 }
 
 TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
@@ -136,7 +143,7 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
     PaymentRecords& records = story.records;
     std::set<std::string> events;
     const auto hear = [&](const Observation& piece) {
-      const Findings findings = Must(Observe(records, piece));
+      const Findings findings = Hear(records, piece);
       EXPECT_THAT(findings.discrepancies, ::testing::IsEmpty());
       for (const Transition& transition : findings.transitions) {
         EXPECT_EQ(CheckInvariants(transition), absl::OkStatus());
@@ -172,7 +179,8 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
     ASSERT_EQ(statuses, story.statuses);
     for (const Observation& piece : story.pieces) ASSERT_EQ(hear(piece), 0);
   }
-  EXPECT_EQ(types.size(), kEventTypes.size() - 1) << "all but payment.created";
+  EXPECT_EQ(types.size(), kEventTypes.size() - 2)
+      << "all but payment.created and payment.capture_failed";
 }
 
 TEST(Observe, CountsARefundThatWeReportedAsFailedAndSaysSo) {
@@ -183,10 +191,10 @@ TEST(Observe, CountsARefundThatWeReportedAsFailedAndSaysSo) {
   records.refunds.push_back(
       Given<pb::Refund>("id: 'ref_1' amount: 4 status: REFUND_STATUS_FAILED").message);
   const Observation made{.refunds = {{{State::kSucceeded, 0, "", "re_1"}, "ref_1", 4}}};
-  EXPECT_EQ(Must(Observe(records, made)).discrepancies.at(0).kind, "refunded_after_failure");
+  EXPECT_EQ(Hear(records, made).discrepancies.at(0).kind, "refunded_after_failure");
   EXPECT_EQ(records.payment.refunded_amount(), 4);
   EXPECT_EQ(records.refunds[0].status(), pb::REFUND_STATUS_FAILED);
-  EXPECT_THAT(Must(Observe(records, made)).transitions, ::testing::IsEmpty());
+  EXPECT_THAT(Hear(records, made).transitions, ::testing::IsEmpty());
 }
 
 }  // namespace
