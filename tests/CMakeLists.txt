@@ -11,6 +11,7 @@ target_compile_options(oncepay_test_headers PRIVATE -O0)
 target_precompile_headers(oncepay_test_headers PRIVATE <gmock/gmock.h> <grpcpp/grpcpp.h>
   <absl/container/flat_hash_map.h> <google/protobuf/text_format.h>
   <google/protobuf/util/message_differencer.h> <nlohmann/json.hpp> <filesystem> <future> <thread>
+  <payments/v1/account_service.grpc.pb.h>
   <payments/v1/event_service.grpc.pb.h> <payments/v1/idempotency_service.grpc.pb.h>
   <payments/v1/order_service.grpc.pb.h> <payments/v1/payment_service.grpc.pb.h>
   <payments/v1/report_service.grpc.pb.h> <payments/v1/webhook_service.grpc.pb.h>)
@@ -45,7 +46,8 @@ function(add_tests directory)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_adapters oncepay_idempotency oncepay_webhooks)
+add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_adapters_adyen oncepay_adapters_stripe oncepay_idempotency
+  oncepay_webhooks)
 add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
 # The statements that are written for Citus, on a plain PostgreSQL.
 add_test(NAME as_citus COMMAND integration_tests
@@ -60,6 +62,8 @@ target_link_libraries(oncepay_faults PRIVATE oncepay_test_support oncepay_cli11 
 test_headers(oncepay_faults)
 add_test(NAME faults COMMAND oncepay_faults)
 
+add_subdirectory(orderings)
+
 add_executable(oncepay_compat compat/main.cc)
 target_link_libraries(oncepay_compat PRIVATE oncepay_test_support oncepay_cli11 absl::log_initialize)
 test_headers(oncepay_compat)
@@ -67,9 +71,10 @@ test_headers(oncepay_compat)
 add_executable(oncepay_reference bench/reference_main.cc bench/textbook.cc)
 target_include_directories(oncepay_reference PRIVATE .)
 target_link_libraries(oncepay_reference PRIVATE oncepay_payments oncepay_stubs)
-add_executable(oncepay_bench bench/main.cc bench/back_office.cc bench/charges.cc bench/http.cc bench/layouts.cc
+add_executable(oncepay_bench bench/main.cc bench/back_office.cc bench/charges.cc bench/failover.cc
+  bench/http.cc bench/layouts.cc
   bench/report.cc bench/rig.cc)
-target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_cli11)
+target_link_libraries(oncepay_bench PRIVATE oncepay_test_support oncepay_accounts oncepay_cli11)
 test_headers(oncepay_bench)
 add_dependencies(oncepay_bench oncepay_reference)
 # Only that it runs, and that its row counts hold.
@@ -78,7 +83,8 @@ set_tests_properties(faults bench PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
 # Any compiler checks the fuzz target; scripts/fuzz links it.
 add_library(oncepay_fuzz_target OBJECT fuzz/parsers.cc)
-target_link_libraries(oncepay_fuzz_target PUBLIC nlohmann_json::nlohmann_json oncepay_auth oncepay_adapters_stripe oncepay_transport_http oncepay_cli)
+target_link_libraries(oncepay_fuzz_target PUBLIC nlohmann_json::nlohmann_json oncepay_auth oncepay_adapters_stripe
+  oncepay_adapters_adyen oncepay_transport_http oncepay_cli)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(oncepay_fuzz)
   target_link_libraries(oncepay_fuzz PRIVATE oncepay_fuzz_target -fsanitize=fuzzer)
