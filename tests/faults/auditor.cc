@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "faults/books.h"
 #include "faults/outside.h"
+#include "support/accounts.h"
 
 namespace oncepay::test {
 namespace {
@@ -21,8 +22,10 @@ class Auditor {
  public:
   Auditor(const History& history, const Api& api) : history_(history), api_(api) {}
 
-  Audit Run(StripeFake& stripe, const Receiver& receiver) {
-    AwaitEqualBooks(stripe);
+  Audit Run(StripeFake& stripe, FailoverAccounts& failover, const Receiver& receiver) {
+    AwaitEqualBooks(stripe, failover);
+    for (const std::string& id : CapturedTwice(failover))
+      Require(false, "one capture at most, across both books", id);
     CheckEnds();
     Require(stripe.book(StripeFake::kOtherAccountsKey).intents.empty(),
             "nothing is sent under another account's key", "an intent");
@@ -47,14 +50,14 @@ class Auditor {
   }
 
   // A long run leaves more than a minute's work, so only a standstill counts as a failure.
-  void AwaitEqualBooks(StripeFake& stripe) {
+  void AwaitEqualBooks(StripeFake& stripe, FailoverAccounts& failover) {
     Strings differences;
     try {
       for (size_t fewest = SIZE_MAX; fewest > 0; fewest = differences.size()) {
         Await("the books to agree", [&] {
           stripe.Edit(AnswerForTheBanks);
           if (!FollowFeeds() || !ReadPayments()) return false;
-          differences = Differences(ours_, stripe.book());
+          differences = Differences(ours_, stripe.book()) + Differences(ours_, failover);
           return differences.size() < fewest;
         });
       }
@@ -72,6 +75,7 @@ class Auditor {
       Require(last_status_[id] == payment.status(), kFeeds, id);
       ++audit_
             .ends[absl::StrCat("payment ", NameOf(payment.status()), " ", payment.failure_code())];
+      if (payment.authorizes_first()) ++audit_.ends["attempts: " + AttemptsOf(payment)];
     }
     for (const auto& [id, refund] : refunds_) {
       ++audit_.ends[refund.external() ? "refund made at the processor"
@@ -264,8 +268,8 @@ class Auditor {
 }  // namespace
 
 Audit RunAudit(const History& history, const Api& api, StripeFake& stripe,
-               const Receiver& receiver) {
-  return Auditor(history, api).Run(stripe, receiver);
+               FailoverAccounts& failover, const Receiver& receiver) {
+  return Auditor(history, api).Run(stripe, failover, receiver);
 }
 
 }  // namespace oncepay::test

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "faults/books.h"
 #include "faults/history.h"
 #include "support/receiver.h"
 #include "support/stripe_fake.h"
@@ -21,9 +22,9 @@ struct Audit {
   size_t deliveries = 0;
 };
 
-// Checks what callers and the receiver were told against the public API and the processor's book,
+// Checks what callers and the receiver were told against the public API and the processors' books,
 // once the faults have ended. It reads no table, and uses no code of the server.
 Audit RunAudit(const History& history, const Api& api, StripeFake& stripe,
-               const Receiver& receiver);
+               FailoverAccounts& failover, const Receiver& receiver);
 
 }  // namespace oncepay::test

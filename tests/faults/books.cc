@@ -48,6 +48,8 @@ Lines LinesOf(const StripeBook& book, const OurBook& ours) {
 Lines LinesOf(const OurBook& book) {
   Lines lines;
   for (const auto& [id, refund] : book.refunds) {
+    const auto payment = book.payments.find(refund.payment_id());
+    if (payment != book.payments.end() && payment->second.authorizes_first()) continue;
     if (refund.processor_reference().empty() && refund.status() == pb::REFUND_STATUS_FAILED)
       continue;
     lines[refund.processor_reference()] +=
@@ -61,6 +63,7 @@ Lines LinesOf(const OurBook& book) {
                                                             {"FAILED", "canceled"},
                                                             {"CANCELED", "canceled"}};
   for (const auto& [id, payment] : book.payments) {
+    if (payment.authorizes_first()) continue;
     const std::string_view status = NameOf(payment.status());
     if (payment.processor_reference().empty() &&
         (status == "PENDING" || status == "FAILED" || status == "CANCELED"))
@@ -72,11 +75,39 @@ Lines LinesOf(const OurBook& book) {
   return lines;
 }
 
-}  // namespace
+struct Moved {
+  std::string ToString() const {
+    return absl::StrCat(holds, " held, ", captured, " captured, ", refunded, " refunded");
+  }
 
-Strings Differences(const OurBook& ours, const StripeBook& theirs) {
-  Lines mine = LinesOf(ours);
-  Lines other = LinesOf(theirs, ours);
+  int holds = 0;
+  int captures = 0;
+  int64_t captured = 0;
+  int64_t refunded = 0;
+};
+
+// By our payment's id.
+std::map<std::string, Moved> MovedAt(FailoverAccounts& accounts) {
+  std::map<std::string, Moved> all;
+  const auto add = [&](const std::string& id, bool is_held, int64_t captured, int64_t refunded) {
+    Moved& moved = all[id.substr(0, id.find('.'))];
+    moved = {moved.holds + (is_held ? 1 : 0), moved.captures + (captured > 0 ? 1 : 0),
+             moved.captured + captured, moved.refunded + refunded};
+  };
+  for (const auto& [psp, payment] : accounts.adyen.book().payments)
+    add(payment.reference, payment.state == AdyenBook::State::kAuthorised, payment.captured,
+        payment.refunded);
+  const StripeBook book = accounts.stripe.book(StripeFake::kOtherAccountsKey);
+  for (const auto& [id, intent] : book.intents)
+    add(intent["metadata"]["oncepay_id"], intent["status"] == "requires_capture",
+        intent["amount_received"], 0);
+  for (const auto& [id, refund] : book.refunds)
+    add(book.intents.at(refund["payment_intent"])["metadata"]["oncepay_id"], false, 0,
+        refund["amount"]);
+  return all;
+}
+
+Strings Differences(Lines mine, Lines other) {
   for (const auto& [id, line] : mine) other.try_emplace(id);
   Strings differences;
   for (const auto& [id, line] : other) {
@@ -85,6 +116,36 @@ Strings Differences(const OurBook& ours, const StripeBook& theirs) {
           absl::StrCat(id, " is \"", line, "\" there, and \"", mine[id], "\" here"));
   }
   return differences;
+}
+
+}  // namespace
+
+Strings Differences(const OurBook& ours, const StripeBook& theirs) {
+  return Differences(LinesOf(ours), LinesOf(theirs, ours));
+}
+
+Strings Differences(const OurBook& ours, FailoverAccounts& theirs) {
+  Lines mine;
+  Lines other;
+  for (const auto& [id, payment] : ours.payments) {
+    if (!payment.authorizes_first()) continue;
+    const Moved moved{payment.status() == pb::PAYMENT_STATUS_AUTHORIZED ? 1 : 0, 0,
+                      payment.captured_amount(), payment.refunded_amount()};
+    const bool is_settled =
+        payment.status() != pb::PAYMENT_STATUS_PROCESSING && payment.pending_refund_amount() == 0;
+    mine[id] = is_settled ? moved.ToString() : "unsettled";
+    other[id] = Moved().ToString();
+  }
+  for (const auto& [id, moved] : MovedAt(theirs)) other[id] = moved.ToString();
+  return Differences(mine, other);
+}
+
+Strings CapturedTwice(FailoverAccounts& accounts) {
+  Strings ids;
+  for (const auto& [id, moved] : MovedAt(accounts)) {
+    if (moved.captures > 1) ids.push_back(id);
+  }
+  return ids;
 }
 
 }  // namespace oncepay::test

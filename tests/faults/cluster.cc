@@ -6,17 +6,26 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "faults/history.h"
+#include "support/accounts.h"
 
 namespace oncepay::test {
 
 Cluster::Cluster(uint64_t seed) : random_(seed) {
   url_ = Postgres::UrlFor(
       {links_.emplace_back(primary_->port()).port(), links_.emplace_back(standby_->port()).port()});
-  const Strings flags =
-      stripe_.Flags() + Strings{"--processor-timeout=2s", "--action-timeout=1s",
-                                "--processor-sync-interval=15s", "--stripe-webhook-secret",
+  const Strings flags = stripe_.Flags() + kWithSecretsKey +
+                        Strings{"--failover-after=1s",
+                                "--charge-timeout=40s",
+                                "--processor-timeout=2s",
+                                "--action-timeout=1s",
+                                "--processor-sync-interval=15s",
+                                "--stripe-webhook-secret",
                                 std::string(StripeFake::kWebhookSecret)};
   for (int i = 0; i < 3; ++i) servers_.emplace_back(url_, flags, kWebhooksToLoopback);
+  AddAccount(url_, "second", failover_.stripe.Flags(StripeFake::kOtherAccountsKey));
+  AddAccount(url_, "nl", failover_.adyen.Flags());
+  for (const Server& server : servers_) AwaitAccount(Api(server.address()), "nl");
+  failover_.adyen.SendWebhooksTo(HttpPorts(), "/processors/adyen/nl/events", /*senders=*/8);
   Subscribe();
 }
 
@@ -62,9 +71,15 @@ std::variant<Strings, int> Cluster::Reconcile() {
     book.balance.PayOut();
     booked = book.balance.lines.size();
   });
-  const Ran ran = RunProgram(
-      Strings{"oncepayd", "reconcile", "--from=2020-01", "--database-url", url_} + stripe_.Flags());
-  if (ran.exit_code != 0) {
+  failover_.adyen.Edit([&](AdyenBook& book) {
+    const std::string& report = book.reports.at(book.CloseBatch());
+    booked += std::ranges::count(report, '\n') - 1;
+  });
+  failover_.adyen.AwaitDelivered();
+  const Ran ran =
+      RunProgram(Strings{"oncepayd", "reconcile", "--from=2020-01", "--database-url", url_} +
+                 stripe_.Flags() + kWithSecretsKey);
+  if (ran.exit_code != 0 || absl::StrContains(ran.err, "Yet to be paid out")) {
     Strings lines = absl::StrSplit(ran.out + ran.err, '\n', absl::SkipEmpty());
     if (!ran.out.empty()) lines.erase(lines.begin());
     return lines;
@@ -75,13 +90,15 @@ std::variant<Strings, int> Cluster::Reconcile() {
 }
 
 std::string_view Cluster::Strike() {
-  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 10> kFaults = {
+  static constexpr std::array<std::pair<std::string_view, void (Cluster::*)()>, 12> kFaults = {
       {{"kill -9 of a server", &Cluster::KillServer},
        {"immediate stop of PostgreSQL", &Cluster::CrashPrimary},
        {"cut connections", &Cluster::CutConnections},
        {"stalled connections", &Cluster::StallConnections},
        {"lost database answers", &Cluster::LoseDatabaseAnswers},
        {"lost and failed processor answers", &Cluster::UpsetProcessor},
+       {"lost and failed answers at the accounts with fallbacks", &Cluster::UpsetFailoverAccounts},
+       {"a whole processor down or hanging", &Cluster::TakeProcessorAway},
        {"a replica with another account's key", &Cluster::StartWronglyKeyedReplica},
        {"a standby 80 ms away", &Cluster::SlowDownStandby},
        {"failover", &Cluster::FailOver},
@@ -148,6 +165,40 @@ void Cluster::UpsetProcessor() {
   for (const char* action : {"confirm", "capture", "cancel", "refund"})
     stripe_.Inject(action, Fault::kLoseAnswerAndForgetKey, 5);
   stripe_.Inject("confirm", Fault::kFailBeforeActing, 5);
+}
+
+void Cluster::UpsetFailoverAccounts() {
+  using Fault = AdyenFake::Fault;
+  for (const char* action : {"payments", "captures", "cancels", "refunds"}) {
+    for (const Fault fault : {Fault::kLoseAnswer, Fault::kLoseRequest, Fault::kKeyStoreDown,
+                              Fault::kInFlight, Fault::kFailAfterActing})
+      failover_.adyen.Inject(action, fault, 2);
+  }
+  failover_.adyen.Inject("payments", Fault::kFailBeforeActing, 5);
+  failover_.adyen.Inject("payments", Fault::kHoldRequest, 5);
+  for (const char* action : {"confirm", "capture", "cancel"}) {
+    failover_.stripe.Inject(action, StripeFake::Fault::kLoseAnswerAndForgetKey, 5);
+    failover_.stripe.Inject(action, StripeFake::Fault::kFailAfterActing, 5);
+  }
+  absl::SleepFor(absl::Seconds(3));
+  failover_.adyen.ClearFaults();
+  failover_.adyen.Release();
+}
+
+// Each in turn, so that both are fallen back on.
+void Cluster::TakeProcessorAway() {
+  const bool hangs = random_() % 2 == 0;
+  const auto away = [&] { absl::SleepFor(absl::Milliseconds(2000 + (random_() % 2000))); };
+  failover_.adyen.SetHanging(hangs);
+  failover_.adyen.SetDown(!hangs);
+  away();
+  failover_.adyen.SetHanging(false);
+  failover_.adyen.SetDown(false);
+  failover_.stripe.SetLatency(hangs ? absl::ZeroDuration() : absl::Seconds(3));
+  failover_.stripe.SetDown(hangs);
+  away();
+  failover_.stripe.SetLatency(absl::ZeroDuration());
+  failover_.stripe.SetDown(false);
 }
 
 // It runs for some seconds, since Stripe does not say at first whose key it has.

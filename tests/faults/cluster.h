@@ -4,6 +4,7 @@
 #include <random>
 #include <variant>
 
+#include "faults/books.h"
 #include "support/api.h"
 #include "support/database.h"
 #include "support/receiver.h"
@@ -13,10 +14,12 @@
 
 namespace oncepay::test {
 
-// Three replicas, a primary with a synchronous standby, Stripe's stand-in, and ways to break them.
+// Three replicas, a primary with a synchronous standby, the processors' stand-ins, and ways to
+// break them.
 class Cluster {
  public:
   explicit Cluster(uint64_t seed);
+  ~Cluster() { failover_.adyen.SendWebhooksTo({}, ""); }
 
   // Each replica over gRPC and over HTTP.
   std::vector<Api> Connect() const;
@@ -29,6 +32,7 @@ class Cluster {
   static constexpr std::string_view kLossyFailover =
       "standby away, commits cancelled, then failover";
   StripeFake& stripe() { return stripe_; }
+  FailoverAccounts& failover_accounts() { return failover_; }
   // Pays everything out, and runs `oncepayd reconcile` over all of it. Returns each discrepancy, or
   // else how many lines are stored.
   std::variant<Strings, int> Reconcile();
@@ -43,6 +47,8 @@ class Cluster {
   void StallConnections();
   void LoseDatabaseAnswers();
   void UpsetProcessor();
+  void UpsetFailoverAccounts();
+  void TakeProcessorAway();
   void StartWronglyKeyedReplica();
   void SlowDownStandby();
   void FailOver();
@@ -54,6 +60,7 @@ class Cluster {
   Receiver receiver_;
   std::string url_;
   StripeFake stripe_;
+  FailoverAccounts failover_;
   std::unique_ptr<Postgres> primary_ = std::make_unique<Postgres>();
   std::optional<TcpProxy> standby_link_{primary_->port()};
   std::unique_ptr<Postgres> standby_ =

@@ -50,8 +50,11 @@ int Run(uint64_t seed, int64_t calls, int faults) {
     }
   }
   cluster.stripe().ClearFaults();
+  cluster.failover_accounts().stripe.ClearFaults();
+  cluster.failover_accounts().adyen.ClearFaults();
   cluster.receiver().AnswerWith(204);
-  Audit audit = RunAudit(history, cluster.Connect().back(), cluster.stripe(), cluster.receiver());
+  Audit audit = RunAudit(history, cluster.Connect().back(), cluster.stripe(),
+                         cluster.failover_accounts(), cluster.receiver());
   const std::variant<Strings, int> reconciled = cluster.Reconcile();
   if (const auto* found = std::get_if<Strings>(&reconciled))
     audit.violations["a reconciliation finds no discrepancy"] = *found;
@@ -68,7 +71,8 @@ int Run(uint64_t seed, int64_t calls, int faults) {
               << "; first: " << subjects.front() << '\n';
   if (!audit.violations.empty()) return 1;
   if (audit.refunds == 0 || !audit.ends.contains("refund made at the processor") ||
-      history.sightings.empty())
+      history.sightings.empty() ||
+      !audit.ends.contains("attempts: second FAILED generic_decline, nl CHOSEN"))
     throw std::runtime_error("the run was too short to prove anything");
   std::cout << "Reconciled " << std::get<int>(reconciled)
             << " lines, with no discrepancy.\nNo violation.\n";
@@ -85,7 +89,7 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   uint64_t seed = 1;
   int64_t calls = 25'000;
-  int faults = 10;
+  int faults = 12;
   app.add_option("--seed", seed, "Chooses the stories and the faults; timing still varies");
   app.add_option("--calls", calls, "At least this many")->check(CLI::Range(1000, 10'000'000));
   app.add_option("--faults", faults)->check(CLI::Range(0, 2000));

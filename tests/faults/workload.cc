@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "support/accounts.h"
 
 namespace oncepay::test {
 
@@ -24,6 +25,14 @@ class Workload::Caller {
     if (chance(25)) card = "pm_card_authenticationRequired' return_url: 'https://shop.example'";
     if (chance(15)) card = "pm_card_visa' off_session: true";
     if (chance(5)) card = manual ? "pm_card_pendingRefund'" : "pm_bank_debit'";
+    if (chance(25)) {
+      const bool is_declined = chance(20);
+      card = chance(50) ? absl::StrCat(is_declined ? "pm_card_chargeDeclined" : "pm_card_visa",
+                                       "' account: 'second'", Fallback("nl", "adyen_ok", user))
+                        : absl::StrCat(is_declined ? "adyen_refused_9" : "adyen_ok",
+                                       "' account: 'nl' customer: '", user, "'",
+                                       Fallback("second", "pm_card_visa"));
+    }
     const Request create{
         Method::kCreate,
         user,
