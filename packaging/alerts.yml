@@ -22,6 +22,11 @@ groups:
         for: 2m
         labels: { severity: page }
         annotations: { summary: "A replica's processor key is refused, or is not known to be its account's." }
+      - alert: OncepayAccountDown
+        expr: max by (account) (oncepay_processor_down) == 1
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: An account's processor does not answer. }
       - alert: OncepayDiscrepancy
         expr: max(oncepay_open_discrepancies) > 0
         labels: { severity: page }

@@ -67,6 +67,19 @@ tests:
         exp_alerts:
           - exp_labels: { severity: ticket }
             exp_annotations: { summary: The processor's statement is not being compared with ours. }
+  - name: An account that stays down is one ticket, however many replicas see it
+    interval: 1m
+    input_series:
+      - { series: 'oncepay_processor_down{instance="a", account="nl"}', values: 0 1x9 }
+      - { series: 'oncepay_processor_down{instance="b", account="nl"}', values: 0 1x9 }
+      - { series: 'oncepay_processor_down{instance="a", account="us"}', values: 0x10 }
+    alert_rule_test:
+      - { eval_time: 3m, alertname: OncepayAccountDown }
+      - eval_time: 8m
+        alertname: OncepayAccountDown
+        exp_alerts:
+          - exp_labels: { severity: ticket, account: nl }
+            exp_annotations: { summary: An account's processor does not answer. }
   - name: A sync that stays behind is a ticket
     interval: 5m
     input_series:
