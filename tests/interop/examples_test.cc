@@ -106,5 +106,27 @@ TEST_F(Examples, TheCheckoutWalkThroughRunsAsWritten) {
   EXPECT_EQ(std::ranges::count(events.events(), "payment.processing", &pb::Event::type), 4);
 }
 
+TEST(Tutorial, TheFailoverPageRunsAsWrittenAgainstTheDevServer) {
+  const std::string home = ScratchPath("home");
+  const std::string address = absl::StrCat("127.0.0.1:", FreePort());
+  Background dev(
+      {"oncepay-dev", "--data-dir", home + "/.local/share/oncepay/dev", "--listen", address});
+  dev.AwaitOutput("CreatePayment\n");
+  const std::string output = dev.output();
+  const size_t key = output.find("opk_");
+  const Ran ran = RunProgram(
+      {"timeout", "90", "bash", "-euc", ScriptOf(ReadFile(ONCEPAY_SOURCE_DIR "/docs/failover.md"))},
+      {"HOME=" + home, "ONCEPAY_ADDRESS=" + address,
+       "ONCEPAY_API_KEY=" + output.substr(key, output.find('\n', key) - key),
+       "PATH=" ONCEPAY_BINARY_DIR "/bin:" + Variable("PATH")});
+  EXPECT_EQ(ran.exit_code, 0) << ran.err;
+  EXPECT_THAT(ran.out, ::testing::ContainsRegex(
+                           "SUCCEEDED.*FAILED sandbox [a-z0-9_]+ insufficient_funds.*CHOSEN backup"
+                           ".*FAILED.*NEVER_RETRY.*SUCCEEDED.*CHOSEN backup.*RELEASED sandbox"
+                           ".*EUR +50.00"));
+  dev.process().Signal(SIGINT);
+  EXPECT_EQ(dev.process().Wait(), 0);
+}
+
 }  // namespace
 }  // namespace oncepay::test
