@@ -47,6 +47,7 @@ use_interop() {
   cp "${google[0]}"/rpc/{status,error_details}.proto "$ONCEPAY_PROTOS/google/rpc"
   npm_install "$examples/node"
   npm_install "$root/tests/interop/stripe_sdk"
+  npm_install "$root/tests/interop/adyen_sdk"
   npm_install "$root/tests/interop/openapi_client"
   (
     cd "$ONCEPAY_PROTOS" || exit
