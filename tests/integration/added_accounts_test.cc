@@ -26,7 +26,8 @@ class AddedAccounts : public AccountsTest {
                                  "page_size: 2 page_token: '" + token + "'");
       for (const pb::Account& account : page->accounts())
         names.push_back(account.name() + (account.disabled() ? " disabled" : ""));
-      if ((token = page->next_page_token()).empty()) return names;
+      token = page->next_page_token();
+      if (token.empty()) return names;
     }
   }
   void Disable(const Api& api, const std::string& name) {
@@ -257,7 +258,7 @@ TEST_F(AddedAccounts, AnAddTakesNoCredentialThatIsMeantForServe) {
 TEST_F(AddedAccounts, AnUpdateUndoesNoCommandThatHasOvertakenIt) {
   const Api api = StartWithAccounts();
   Add(api, "nl", adyen_.Flags());
-  adyen_.Inject("paymentMethods", AdyenFake::Fault::kHoldAnswer);
+  adyen_.Inject("payment_methods", AdyenFake::Fault::kHoldAnswer);
   auto update = std::async(std::launch::async,
                            [&] { return Accounts({"update", "nl", "--adyen-hmac-key=abcd"}); });
   adyen_.AwaitHeld();

@@ -126,7 +126,7 @@ TEST_P(AdyenReadings, AWebhookThatOvertakesItsAnswerEndsTheSame) {
 
 TEST_P(AdyenReadings, WebhooksMayRepeatCrossAndHaveTheirUnsignedFieldsAltered) {
   const Api api = StartWithAdyen();
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 4; ++round) {
     const std::string id = Begin(api, "adyen_ok", kAtAdyen);
     std::vector<nlohmann::json> items = adyen_.AwaitWebhooks(2);

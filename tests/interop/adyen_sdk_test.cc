@@ -52,8 +52,8 @@ TEST_F(AdyenSdk, OurRequestsAndTheWebhooksThatWeTakeFitAdyensOwnLibrary) {
   lines.push_back({{"request", "cancels"}, {"body", {{"merchantAccount", "M"}, {"amount", 1}}}});
   std::string input;
   for (const nlohmann::json& line : lines) input += line.dump() + "\n";
-  const Ran sdk = RunProgram({"/bin/sh", "-c", R"("$0" "$1" <"$2")", Interop("node"),
-                              ONCEPAY_SOURCE_DIR "/tests/interop/adyen_sdk/check.js",
+  const std::string check = ONCEPAY_SOURCE_DIR "/tests/interop/adyen_sdk/check.js";
+  const Ran sdk = RunProgram({"/bin/sh", "-c", R"("$0" "$1" <"$2")", Interop("node"), check,
                               WriteFile(ScratchPath("lines"), input)});
   Strings expected(lines.size() - 1, "ok");
   expected.emplace_back("cancels.amount is unknown");
