@@ -230,7 +230,7 @@ absl::StatusOr<Proven> ProveAccount(Pool& pool, const KeyQuestions& key) {
 }
 
 absl::Status AddAccount(Pool& pool, Account account, const KeyQuestions& key) {
-  const absl::Status taken =
+  absl::Status taken =
       absl::AlreadyExistsError("an account has that name already; see `oncepayd accounts update`");
   ABSL_ASSIGN_OR_RETURN(const std::optional<Account> own, FindOwn(pool, key));
   if (own) return taken;
