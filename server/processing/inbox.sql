@@ -10,10 +10,11 @@ WITH forgotten AS (
 stored AS (
   INSERT INTO inbox (received_at, account, id, attempt_reference, about, state, amount, reference,
                      local_id, code, message, expires_at, inquiry, withdrawn_amount, advice)
-  SELECT now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
+  SELECT DISTINCT ON (id) now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
          message, expires_at, inquiry, withdrawn_amount, advice
-  FROM @news ORDER BY id
-  ON CONFLICT DO NOTHING
+  FROM @news ORDER BY id, position
+  -- The lock makes a repeat wait for a synchronous standby, which may lack the first.
+  ON CONFLICT (account, id) DO UPDATE SET about = NULL WHERE false
   RETURNING id
 )
 SELECT position FROM @news WHERE id IN (SELECT id FROM stored)
