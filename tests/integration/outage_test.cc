@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "integration/fixture.h"
+#include "support/adyen_fake.h"
 #include "support/stripe_fake.h"
 #include "support/tcp_proxy.h"
 
@@ -122,6 +123,35 @@ TEST_F(Outage, NothingIsConfirmedThatAFailoverCouldLose) {
   EXPECT_THAT(api.Create("confirmed")->payment(), Equals(confirmed));
   EXPECT_EQ(api.Create("doubtful", request).outcome(), "OK");
   EXPECT_EQ(Sql(standby->url()).Count("payments"), 2);
+}
+
+TEST_F(Outage, NoWebhookIsAcknowledgedThatAFailoverCouldLose) {
+  AdyenFake adyen;
+  const auto standby = postgres_.AddSynchronousStandby();
+  const Server server(postgres_.url(), adyen.Flags());
+  const Api api(server.address());
+  ASSERT_TRUE(
+      api.Create("K", "amount: 100 currency: 'EUR' payment_method: 'adyen_ok' customer: 'shopper'")
+          .ok());
+  const std::string capture = AdyenFake::Envelope({adyen.AwaitWebhooks(2).back()});
+  standby->Stop();
+
+  Sql sql(postgres_.url());
+  const auto deliver_and_cancel_its_commit = [&] {
+    auto call = std::async([&] {
+      return AdyenFake::Deliver(server.http_port(), "/processors/adyen/events", capture);
+    });
+    Await("the delivery to end", [&] {
+      sql.Run("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+      return call.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    return call.get();
+  };
+  Await("a commit on the primary alone", [&] {
+    EXPECT_EQ(deliver_and_cancel_its_commit(), 503);
+    return sql.Count("inbox") == 1;
+  });
+  EXPECT_EQ(deliver_and_cancel_its_commit(), 503);
 }
 
 TEST_F(Outage, ARestoredDumpReplaysOldKeysContinuesTheFeedAndHoldsNoSecret) {
