@@ -21,7 +21,7 @@ HttpServer::HttpServer(const std::function<std::optional<Response>(Request)>& ha
     if (const std::optional<Response> response = handler(std::move(request))) {
       out.status = response->status;
       for (const auto& [name, value] : response->headers) out.set_header(name, value);
-      if (!response->is_endless) return out.set_content(response->json, "application/json");
+      if (!response->is_endless) return out.set_content(response->json, response->content_type);
       out.set_chunked_content_provider("application/json",
                                        [text = response->json](size_t, httplib::DataSink& sink) {
                                          return sink.write(text.data(), text.size());
@@ -34,7 +34,7 @@ HttpServer::HttpServer(const std::function<std::optional<Response>(Request)>& ha
   // A kept connection holds a thread, and three replicas keep 81 each. The size is fixed, because a
   // pool that grows can leave a burst of connections queued behind a held one.
   server_->new_task_queue = [] { return new httplib::ThreadPool(288); };
-  server_->Get(".*", serve).Post(".*", serve).Delete(".*", serve);
+  server_->Get(".*", serve).Post(".*", serve).Patch(".*", serve).Delete(".*", serve);
   server_->set_tcp_nodelay(true).set_keep_alive_timeout(1);
   if (!server_->bind_to_port("127.0.0.1", port_)) throw std::runtime_error("cannot serve HTTP");
   thread_ = std::jthread([this] { server_->listen_after_bind(); });

@@ -15,7 +15,7 @@ class Server;
 
 namespace oncepay::test {
 
-// Gives every GET, POST and DELETE on a loopback port to one handler.
+// Gives every GET, POST, PATCH and DELETE on a loopback port to one handler.
 class HttpServer {
  public:
   struct Request {
@@ -33,6 +33,7 @@ class HttpServer {
     std::map<std::string, std::string> headers;
     // Sends `json` again and again.
     bool is_endless = false;
+    std::string content_type = "application/json";
   };
 
   // With no response, the connection is cut.
