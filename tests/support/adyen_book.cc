@@ -11,6 +11,10 @@ HttpServer::Response AdyenBook::Apply(const AdyenRoute& route, const Json& body)
   if (route.action == "payment_methods") return ListMethods(body);
   if (route.action == "payments") return Pay(body);
   if (route.action == "details") return Finish(body["details"]["redirectResult"]);
+  if (route.action == "create_link") return CreateLink(body);
+  if (IsAmong(route.action, "get_link expire_link")) return ReadOrExpireLink(route);
+  if (route.action == "list_tokens") return ListTokens(body);
+  if (route.action == "delete_token") return DeleteToken(route.id, body["shopperReference"]);
   if (route.action != "report") return Modify(route, body);
   if (!reports.contains(route.batch)) return {404, "Not Found"};
   return {200, reports[route.batch]};
@@ -174,9 +178,11 @@ std::string AdyenBook::Dispute(const std::string& psp, const std::string& event_
   Json& item =
       Notify(payment, event_code, {names_only_payment ? psp : dispute.psp, "", dispute.amount});
   item["reason"] = "Cardholder Dispute";
+  const bool is_visa = payment.method == "visa";
   // With the space that the spec's examples have.
   if (IsAmong(event_code, "NOTIFICATION_OF_CHARGEBACK CHARGEBACK SECOND_CHARGEBACK"))
-    item["additionalData"] = {{"chargebackReasonCode", " 4853"}, {"chargebackSchemeCode", "mc"}};
+    item["additionalData"] = {{"chargebackReasonCode", is_visa ? " 13.1" : " 4853"},
+                              {"chargebackSchemeCode", is_visa ? "visa" : "mc"}};
   if (IsAmong(event_code, "NOTIFICATION_OF_CHARGEBACK CHARGEBACK")) {
     item["additionalData"]["defendable"] = "true";
     item["additionalData"]["defensePeriodEndsAt"] = absl::FormatTime(

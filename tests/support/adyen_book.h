@@ -15,6 +15,8 @@ namespace oncepay::test {
 //   adyen_advice_NN            refusal 2, with merchantAdviceCode NN
 //   adyen_pending              Pending until EndPending
 //   adyen_debit                Received until EndPending; no card, so it is never held
+//   adyen_renewal_fails        approved on a link's page; refusal 6 as a stored method
+// The same names are the cards of a link's page, where the shopper passes 3-D Secure.
 struct AdyenBook {
   using Json = nlohmann::json;
   enum class State : uint8_t {
@@ -26,6 +28,8 @@ struct AdyenBook {
     kCaptureFailed,
     kCancelled,
     kExpired,
+    // Authorised for nothing.
+    kVerified,
   };
   struct Modification {
     std::string psp;
@@ -39,7 +43,7 @@ struct AdyenBook {
     int64_t amount = 0;
     std::string currency;
     std::string shopper;
-    // As webhooks name it: mc or sepadirectdebit.
+    // As webhooks name it: mc, sepadirectdebit, or visa for a card from a link's page.
     std::string method;
     bool is_manual = false;
     std::string return_url;
@@ -59,10 +63,32 @@ struct AdyenBook {
     std::optional<bool> is_authenticated;
     // The answer of /payments or /payments/details.
     std::string result;
+    // Empty unless it was made on a link's page.
+    std::string link;
+    std::string card;
+  };
+  struct Link {
+    std::string id;
+    // active, paymentPending, completed or expired.
+    std::string status;
+    std::string reference;
+    std::string url;
+    // Noticed when the link is next used.
+    absl::Time expires_at;
+    Json request;
+  };
+  struct Token {
+    std::string shopper;
+    std::string card;
+    int expiry_month = 3;
+    int expiry_year = 2030;
   };
 
-  // CheckAdyenRequest has passed `body`.
+  // CheckAdyenRequest has passed `body`, which for a GET or a DELETE is the query.
   HttpServer::Response Apply(const AdyenRoute& route, const Json& body);
+
+  // What the shopper's browser gets at the URL of one of `links`.
+  HttpServer::Response ServePage(const std::string& link, const HttpServer::Request& request);
 
   // `like` is one of the methods that every shopper has.
   void AddMethod(const std::string& shopper, const std::string& id, const std::string& like);
@@ -87,13 +113,19 @@ struct AdyenBook {
                       bool is_new = false);
   // Returns the batch's number, from 1.
   int CloseBatch();
+  // Returns the pspReference, even of a refusal; nothing if the link is not active, unless its page
+  // `was_opened_earlier`. Throws if the page does not take the card.
+  std::string PayLink(const std::string& link, const std::string& card = "adyen_ok",
+                      bool was_opened_earlier = false);
+  void UpdateToken(const std::string& token, int expiry_month, int expiry_year);
+  void DisableToken(const std::string& token);
 
   int Holds() const { return Count(State::kAuthorised); }
   int Captures() const { return Count(State::kCaptured); }
   int Count(State state) const;
 
   std::string merchant;
-  // Where REPORT_AVAILABLE says that reports are.
+  // Where REPORT_AVAILABLE says that reports are, and where links lead.
   std::string origin;
   std::map<std::string, Payment> payments;
   // Oldest first.
@@ -102,6 +134,9 @@ struct AdyenBook {
   std::map<std::string, std::string> psp_by_redirect_result;
   // By shopper, then by id.
   std::map<std::string, std::map<std::string, std::string>> methods;
+  std::map<std::string, Link> links;
+  // The live ones, by storedPaymentMethodId. Each is in `methods` too.
+  std::map<std::string, Token> tokens;
   // Of the open batch.
   std::vector<AdyenLine> lines;
   int last_batch = 0;
@@ -119,6 +154,10 @@ struct AdyenBook {
   bool hides_modification_references = false;
   // Events whose examples in the spec have no originalReference get one.
   bool always_names_original = false;
+  // A token's webhook is queued before the AUTHORISATION that made it.
+  bool sends_token_first = false;
+  // PATCH expires a link that has been paid, and so hides that it was.
+  bool expires_paid_links = false;
 
  private:
   // In adyen_payments.cc.
@@ -127,6 +166,23 @@ struct AdyenBook {
   HttpServer::Response Finish(const std::string& redirect_result);
   // Authorises, unless there is a refusalReasonCode.
   void Decide(Payment& payment, const std::string& refusal, const std::string& advice = "");
+
+  // In adyen_links.cc.
+  HttpServer::Response CreateLink(const Json& body);
+  HttpServer::Response ReadOrExpireLink(const AdyenRoute& route);
+  Link& CurrentLink(const std::string& id);
+  // The last webhook is the payment's AUTHORISATION.
+  void EndLinkPayment(const Payment& payment);
+
+  // In adyen_tokens.cc.
+  HttpServer::Response ListTokens(const Json& query);
+  HttpServer::Response DeleteToken(const std::string& id, const std::string& shopper);
+  HttpServer::Response NoSuchToken(const std::string& shopper) const;
+  // Adds the card, and its token if it `is_stored`, to the last webhook.
+  void ReportCard(const Payment& payment, bool is_stored);
+  Json TokenWebhook(const std::string& id, const std::string& operation,
+                    const std::string& event_id) const;
+  Json DescribeMethod(const std::string& id, const std::string& like) const;
 
   HttpServer::Response Modify(const AdyenRoute& route, const Json& body);
   // These three return why they did nothing, if so.

@@ -1,5 +1,7 @@
 #include "support/adyen_fake.h"
 
+#include "support/stripe_form.h"
+
 namespace oncepay::test {
 namespace adyen_fake {
 namespace {
@@ -28,6 +30,10 @@ std::optional<HttpServer::Response> RefusalFor(AdyenFake::Fault fault) {
     default:
       return std::nullopt;
   }
+}
+
+const nlohmann::json& FieldsOf(const AdyenFake::Request& request, const AdyenRoute& route) {
+  return route.has_body ? request.body : request.query;
 }
 
 }  // namespace
@@ -69,13 +75,27 @@ std::string AdyenFake::MerchantOf(std::string_view api_key, const AdyenRoute& ro
   return merchant_ == kOtherMerchant ? std::string(kMerchant) : merchant_;
 }
 
+HttpServer::Response AdyenFake::ServePage(const HttpServer::Request& http) {
+  const std::string link = http.path.substr(http.path.rfind('/') + 1);
+  const absl::MutexLock lock(mutex_);
+  for (auto& [name, book] : books_) {
+    if (!book.links.contains(link)) continue;
+    HttpServer::Response page = book.ServePage(link, http);
+    QueueWebhooksOf(book);
+    return page;
+  }
+  return {.status = 404, .json = "Not Found", .content_type = "text/plain"};
+}
+
 std::optional<HttpServer::Response> AdyenFake::Serve(HttpServer::Request http) {
+  if (http.path.starts_with("/link/")) return ServePage(http);
   const AdyenRoute route = RouteAdyenRequest(http.method, http.path);
   Json body = Json::parse(http.body, nullptr, false);
   if (!body.is_object()) body = nullptr;
   const Request request{
-      route.action,    http.path, http.method == "POST" ? http.headers["idempotency-key"] : "",
-      std::move(body), http.body, http.headers["x-api-key"]};
+      route.action,         http.path, http.method == "POST" ? http.headers["idempotency-key"] : "",
+      std::move(body),      http.body, http.headers["x-api-key"],
+      Json(http.parameters)};
   const absl::MutexLock lock(mutex_);
   requests_.push_back(request);
   if (requests_.size() > 10000) requests_.pop_front();
@@ -99,10 +119,12 @@ std::optional<HttpServer::Response> AdyenFake::Handle(const Request& request,
   if (route.action.empty()) return AdyenError(404, "000", "Not Found");
   if (merchant.empty()) return adyen_fake::RefusalFor(Fault::kUnauthorized);
   const bool is_report = route.action == "report";
-  if (!is_report && (request.body.is_null() || !content_type.starts_with("application/json")))
+  if (route.has_body && (request.body.is_null() || !content_type.starts_with("application/json")))
     return AdyenError(400, "702", "The body is not a JSON object.");
-  const Json named = is_report ? Json(route.id) : request.body.value("merchantAccount", Json());
-  if (route.action != "details" && named != merchant)
+  const Json named = is_report
+                         ? Json(route.id)
+                         : adyen_fake::FieldsOf(request, route).value("merchantAccount", Json());
+  if (!IsAmong(route.action, "details get_link expire_link") && named != merchant)
     return AdyenError(403, "901", "Invalid Merchant Account", "security");
   if (request.key.size() > 64) return AdyenError(400, "702", "The idempotency key is too long.");
   if (!request.key.empty() && !keys_in_flight_.insert(request.key).second)
@@ -121,9 +143,10 @@ HttpServer::Response AdyenFake::Execute(AdyenBook& book, const Request& request,
                                         const AdyenRoute& route, Fault fault) {
   // Whatever the path, the body and the merchant account.
   if (answers_by_key_.contains(request.key)) return answers_by_key_[request.key];
+  const Json& fields = adyen_fake::FieldsOf(request, route);
   std::optional<HttpServer::Response> response;
-  if (route.action != "report") response = CheckAdyenRequest(route.action, request.body);
-  if (!response && fault != Fault::kFailBeforeActing) response = book.Apply(route, request.body);
+  if (route.action != "report") response = CheckAdyenRequest(route.action, fields);
+  if (!response && fault != Fault::kFailBeforeActing) response = book.Apply(route, fields);
   if (!response || fault == Fault::kFailAfterActing)
     response = AdyenError(500, "903", "Internal error", "internal");
   QueueWebhooksOf(book);

@@ -36,6 +36,7 @@ class AdyenFake : public AdyenWebhooks {
     Json body;
     std::string bytes;
     std::string api_key;
+    Json query;
   };
   static constexpr std::string_view kMerchant = "LoopbackShop";
   static constexpr std::string_view kOtherMerchant = "OtherShop";
@@ -85,6 +86,8 @@ class AdyenFake : public AdyenWebhooks {
   void QueueWebhooksOf(AdyenBook& book);
 
   std::optional<HttpServer::Response> Serve(HttpServer::Request http);
+  // The shopper's side, which has no key, fault or record.
+  HttpServer::Response ServePage(const HttpServer::Request& http);
   // Empty if the key is no good for the route.
   std::string MerchantOf(std::string_view api_key, const AdyenRoute& route) const;
 

@@ -60,7 +60,7 @@ HttpServer::Response AdyenBook::ListMethods(const Json& body) {
     for (const std::string& id : adyen_payments::kMethods) stored.emplace(id, id);
     for (const auto& [id, like] : stored) {
       if (adyen_payments::TypeOf(like) == type)
-        answer["storedPaymentMethods"].push_back({{"id", id}, {"type", type}});
+        answer["storedPaymentMethods"].push_back(DescribeMethod(id, like));
     }
   }
   return {200, answer.dump()};
@@ -69,12 +69,14 @@ HttpServer::Response AdyenBook::ListMethods(const Json& body) {
 HttpServer::Response AdyenBook::Pay(const Json& body) {
   const std::string shopper = body["shopperReference"];
   std::string like = body["paymentMethod"]["storedPaymentMethodId"];
+  const std::string brand = tokens.contains(like) ? "visa" : "mc";
   if (methods.contains(shopper) && methods[shopper].contains(like)) like = methods[shopper][like];
+  if (like == "adyen_renewal_fails") like = "adyen_refused_6";
   std::string_view number = like;
   const bool is_refused = absl::ConsumePrefix(&number, "adyen_refused_");
   const bool has_advice = absl::ConsumePrefix(&number, "adyen_advice_");
   if (!is_refused && !has_advice && std::ranges::count(adyen_payments::kMethods, like) == 0)
-    return AdyenError(422, "800", "Contract not found");
+    return NoSuchToken(shopper);
   const bool is_debit = like == "adyen_debit";
   const std::string type = body["paymentMethod"].value("type", adyen_payments::TypeOf(like));
   if (is_debit != (type == "sepadirectdebit"))
@@ -87,7 +89,7 @@ HttpServer::Response AdyenBook::Pay(const Json& body) {
       .amount = body["amount"]["value"],
       .currency = body["amount"]["currency"],
       .shopper = shopper,
-      .method = is_debit ? "sepadirectdebit" : "mc",
+      .method = is_debit ? "sepadirectdebit" : brand,
       .is_manual = !is_debit && !ignores_manual_capture &&
                    body.value("/additionalData/manualCapture"_json_pointer, "") == "true",
       .return_url = body["returnUrl"]};
@@ -125,13 +127,14 @@ void AdyenBook::Decide(Payment& payment, const std::string& refusal, const std::
                  {"resultCode", refusal.empty() ? "Authorised" : "Refused"}};
   if (refusal.empty()) {
     result["amount"] = item["amount"];
-    item["operations"] = {"CANCEL", "CAPTURE", "REFUND"};
+    if (payment.amount > 0) item["operations"] = {"CANCEL", "CAPTURE", "REFUND"};
     item["reason"] = "012345:1111:03/2030";
-    payment.state = State::kAuthorised;
+    payment.state = payment.amount > 0 ? State::kAuthorised : State::kVerified;
     payment.authorised = payment.amount;
     payment.authorised_at = absl::Now();
     // An automatic capture has no webhook.
-    if (!payment.is_manual) Capture(payment, {NewPspReference(), "", payment.amount});
+    if (!payment.is_manual && payment.amount > 0)
+      Capture(payment, {NewPspReference(), "", payment.amount});
   } else {
     payment.state = State::kRefused;
     result["refusalReasonCode"] = refusal;
@@ -139,6 +142,7 @@ void AdyenBook::Decide(Payment& payment, const std::string& refusal, const std::
     if (!advice.empty()) result["additionalData"]["merchantAdviceCode"] = advice;
   }
   payment.result = result.dump();
+  if (!payment.link.empty()) EndLinkPayment(payment);
 }
 
 std::string AdyenBook::Authenticate(const std::string& psp_or_url, bool passes) {

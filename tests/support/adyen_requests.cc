@@ -16,9 +16,9 @@ namespace {
 using Json = nlohmann::json;
 using Refusal = std::optional<HttpServer::Response>;
 
-// The part of the spec that concerns stored methods; any other field is refused. A name with "!" is
-// required, and "*" is any name. A number is a string's greatest length, a list is an enum, and a
-// word is a JSON type or another entry.
+// The part of the spec that concerns stored methods and links; any other field is refused. A name
+// with "!" is required, "*" is any name, and "[]" is each element of an array. A number is a
+// string's greatest length, a list is an enum, and a word is a JSON type or another entry.
 const Json& Shapes() {
   static const Json shapes = Json::parse(R"({
     "Amount": {"currency!": 3, "value!": "integer"},
@@ -31,6 +31,24 @@ const Json& Shapes() {
       "javaScriptEnabled": "boolean", "language!": "string", "screenHeight!": "integer",
       "screenWidth!": "integer", "timeZoneOffset!": "integer", "userAgent!": "string"},
     "Channel": ["iOS", "Android", "Web"],
+    "Model": ["CardOnFile", "Subscription", "UnscheduledCardOnFile"],
+    "LineItem": {
+      "amountExcludingTax": "integer", "amountIncludingTax": "integer", "description": "string",
+      "id": "string", "quantity": "integer", "taxAmount": "integer", "taxPercentage": "integer"},
+    "create_link": {
+      "amount!": "Amount", "merchantAccount!": "string", "reference!": 80,
+      "allowedPaymentMethods": {"[]": "string"}, "blockedPaymentMethods": {"[]": "string"},
+      "applicationInfo": "Application", "countryCode": 100, "description": 280,
+      "expiresAt": "string", "lineItems": {"[]": "LineItem"}, "manualCapture": "boolean",
+      "merchantOrderReference": 1000, "metadata": {"*": 80}, "recurringProcessingModel": "Model",
+      "returnUrl": 8000, "reusable": "boolean", "shopperEmail": 500, "shopperLocale": 32,
+      "shopperReference": 256, "shopperStatement": 10000,
+      "showRemovePaymentMethodButton": "boolean",
+      "storePaymentMethodMode": ["askForConsent", "disabled", "enabled"], "themeId": "string"},
+    "get_link": {},
+    "expire_link": {"status!": ["expired"]},
+    "list_tokens": {"merchantAccount": "string", "shopperReference": "string"},
+    "delete_token": {"merchantAccount!": "string", "shopperReference!": "string"},
     "payment_methods": {
       "merchantAccount!": "string", "allowedPaymentMethods": "array", "amount": "Amount",
       "channel": "Channel", "countryCode": "string", "shopperLocale": "string",
@@ -48,7 +66,7 @@ const Json& Shapes() {
           "nativeThreeDS": ["preferred", "disabled"], "threeDSVersion": ["2.1.0", "2.2.0"]}},
       "browserInfo": "Browser", "channel": "Channel", "countryCode": 100,
       "merchantOrderReference": 1000, "metadata": {"*": 80}, "origin": 80,
-      "recurringProcessingModel": ["CardOnFile", "Subscription", "UnscheduledCardOnFile"],
+      "recurringProcessingModel": "Model",
       "redirectFromIssuerMethod": "string", "redirectToIssuerMethod": "string",
       "shopperEmail": 256, "shopperIP": 50, "shopperLocale": "string",
       "shopperInteraction": ["Ecommerce", "ContAuth", "Moto", "POS"], "shopperReference": 256,
@@ -78,11 +96,16 @@ Refusal Missing(const std::string& field) {
                     absl::StrCat("Required field '", field, "' is not provided."));
 }
 
+// The spec's lengths are not in bytes.
+size_t Characters(const std::string& utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+}
+
 bool Fits(const Json& value, const Json& shape) {
   if (shape.is_array()) return std::find(shape.begin(), shape.end(), value) != shape.end();
-  if (shape.is_object()) return value.is_object();
+  if (shape.is_object()) return shape.contains("[]") ? value.is_array() : value.is_object();
   if (shape.is_number())
-    return value.is_string() && value.get<std::string>().size() <= shape.get<size_t>();
+    return value.is_string() && Characters(value.get<std::string>()) <= shape.get<size_t>();
   return shape == "integer" ? value.is_number_integer() : shape == value.type_name();
 }
 
@@ -92,6 +115,12 @@ Refusal CheckShape(const Json& value, const Json& shape, const std::string& fiel
   if (!Fits(value, shape))
     return AdyenError(400, "702", absl::StrCat("Field '", field, "' has an invalid value."));
   if (!shape.is_object()) return std::nullopt;
+  if (value.is_array()) {
+    for (const Json& element : value) {
+      if (Refusal refusal = CheckShape(element, shape["[]"], field)) return refusal;
+    }
+    return std::nullopt;
+  }
   for (const auto& [name, inner] : value.items()) {
     auto rule = shape.find(name + "!");
     if (rule == shape.end()) rule = shape.find(shape.contains("*") ? "*" : name);
@@ -106,15 +135,10 @@ Refusal CheckShape(const Json& value, const Json& shape, const std::string& fiel
   return std::nullopt;
 }
 
-Refusal CheckPayment(const Json& body) {
-  if (body.value("shopperReference", "").size() < 3) return Missing("shopperReference");
-  if (!body.contains("recurringProcessingModel")) return Missing("recurringProcessingModel");
-  // The default is Ecommerce.
-  if (body.value("shopperInteraction", "") != "ContAuth" &&
-      !body["paymentMethod"].contains("encryptedSecurityCode"))
-    return AdyenError(422, "000", "CVC is required for OneClick card payments.");
-  const std::string url = body["returnUrl"];
-  if (!absl::StrContains(url, "://") || !std::ranges::all_of(url, absl::ascii_isgraph))
+Refusal CheckUrlAndMetadata(const Json& body) {
+  const std::string url = body.value("returnUrl", "");
+  if (body.contains("returnUrl") &&
+      (!absl::StrContains(url, "://") || !std::ranges::all_of(url, absl::ascii_isgraph)))
     return AdyenError(422, "000", "Field 'returnUrl' is not valid.");
   const Json metadata = body.value("metadata", Json::object());
   if (metadata.size() > 20) return AdyenError(422, "177", "Metadata size exceeds limit");
@@ -122,6 +146,40 @@ Refusal CheckPayment(const Json& body) {
     if (name.size() > 20) return AdyenError(422, "178", "Metadata key size exceeds limit");
   }
   return std::nullopt;
+}
+
+Refusal CheckPayment(const Json& body) {
+  if (body.value("shopperReference", "").size() < 3) return Missing("shopperReference");
+  if (!body.contains("recurringProcessingModel")) return Missing("recurringProcessingModel");
+  // The default is Ecommerce.
+  if (body.value("shopperInteraction", "") != "ContAuth" &&
+      !body["paymentMethod"].contains("encryptedSecurityCode"))
+    return AdyenError(422, "000", "CVC is required for OneClick card payments.");
+  return CheckUrlAndMetadata(body);
+}
+
+Refusal CheckLink(const Json& body) {
+  const bool stores = body.value("storePaymentMethodMode", "disabled") != "disabled";
+  if ((stores || body.contains("shopperReference")) &&
+      body.value("shopperReference", "").size() < 3)
+    return Missing("shopperReference");
+  if (stores && !body.contains("recurringProcessingModel"))
+    return Missing("recurringProcessingModel");
+  if (!stores && body["amount"]["value"] == 0)
+    return AdyenError(422, "137", "Invalid amount specified");
+  return CheckUrlAndMetadata(body);
+}
+
+AdyenRoute RouteOtherThanPost(std::string_view method, const std::string& path,
+                              const Strings& parts) {
+  if (method == "GET" && path == "/v72/storedPaymentMethods")
+    return {.action = "list_tokens", .has_body = false};
+  if (parts.size() != 4 || parts[3].empty()) return {};
+  if (method == "DELETE" && path.starts_with("/v72/storedPaymentMethods/"))
+    return {.action = "delete_token", .id = parts[3], .has_body = false};
+  if (!path.starts_with("/v72/paymentLinks/")) return {};
+  if (method == "GET") return {.action = "get_link", .id = parts[3], .has_body = false};
+  return method == "PATCH" ? AdyenRoute{"expire_link", parts[3]} : AdyenRoute{};
 }
 
 }  // namespace
@@ -143,9 +201,10 @@ AdyenRoute RouteAdyenRequest(std::string_view method, const std::string& path) {
     int batch = 0;
     if (parts.size() == 6 && absl::ConsumePrefix(&name, "settlement_detail_report_batch_") &&
         absl::ConsumeSuffix(&name, ".csv") && absl::SimpleAtoi(name, &batch))
-      return {"report", parts[4], batch};
+      return {.action = "report", .id = parts[4], .batch = batch, .has_body = false};
   }
-  if (method != "POST") return {};
+  if (method != "POST") return adyen_requests::RouteOtherThanPost(method, path, parts);
+  if (path == "/v72/paymentLinks") return {"create_link"};
   if (path == "/v72/paymentMethods") return {"payment_methods"};
   if (path == "/v72/payments") return {"payments"};
   if (path == "/v72/payments/details") return {"details"};
@@ -166,6 +225,9 @@ std::optional<HttpServer::Response> CheckAdyenRequest(const std::string& action,
     if (body["amount"]["value"].get<int64_t>() < (IsAmong(action, "captures refunds") ? 1 : 0))
       return AdyenError(422, "137", "Invalid amount specified");
   }
+  if (action == "create_link") return adyen_requests::CheckLink(body);
+  if (IsAmong(action, "list_tokens delete_token") && body.value("shopperReference", "").size() < 3)
+    return adyen_requests::Missing("shopperReference");
   return action == "payments" ? adyen_requests::CheckPayment(body) : std::nullopt;
 }
 

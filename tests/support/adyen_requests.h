@@ -15,13 +15,14 @@ HttpServer::Response AdyenError(int status, std::string_view code, std::string_v
 struct AdyenRoute {
   // Empty for a path that Adyen does not have.
   std::string action;
-  // The payment's pspReference, or the report's merchant account.
+  // The payment's pspReference, the link's or the token's id, or the report's merchant account.
   std::string id;
   int batch = 0;
+  bool has_body = true;
 };
 AdyenRoute RouteAdyenRequest(std::string_view method, const std::string& path);
 
-// The refusal of a body that is wrong whatever Adyen holds.
+// The refusal of a body, or else of a query, that is wrong whatever Adyen holds.
 std::optional<HttpServer::Response> CheckAdyenRequest(const std::string& action,
                                                       const nlohmann::json& body);
 

@@ -9,7 +9,18 @@
 
 namespace oncepay::test {
 
+bool AdyenWebhooks::IsTokenWebhook(const Json& item) {
+  return item.contains("type") && !item.contains("eventCode");
+}
+
+std::string AdyenWebhooks::Signature(std::string_view body, std::string_view hex_key) {
+  std::string key;
+  if (!absl::HexStringToBytes(hex_key, &key)) throw std::runtime_error("the key is not hex");
+  return absl::Base64Escape(HmacSha256(key, body));
+}
+
 AdyenWebhooks::Json AdyenWebhooks::Signed(Json item, std::string_view hex_key) {
+  if (IsTokenWebhook(item)) return item;
   Strings values;
   for (const char* path :
        {"/pspReference", "/originalReference", "/merchantAccountCode", "/merchantReference",
@@ -17,24 +28,26 @@ AdyenWebhooks::Json AdyenWebhooks::Signed(Json item, std::string_view hex_key) {
     const Json value = item.value(Json::json_pointer(path), Json(""));
     values.push_back(value.is_string() ? value.get<std::string>() : value.dump());
   }
-  std::string key;
-  if (!absl::HexStringToBytes(hex_key, &key)) throw std::runtime_error("the key is not hex");
-  item["additionalData"]["hmacSignature"] =
-      absl::Base64Escape(HmacSha256(key, absl::StrJoin(values, ":")));
+  item["additionalData"]["hmacSignature"] = Signature(absl::StrJoin(values, ":"), hex_key);
   return item;
 }
 
 std::string AdyenWebhooks::Envelope(const std::vector<Json>& items) {
+  // Indented, so that a receiver that signs anything but the bytes fails.
+  if (items.size() == 1 && IsTokenWebhook(items[0])) return items[0].dump(2);
   Json body = {{"live", "false"}, {"notificationItems", Json::array()}};
   for (const Json& item : items)
     body["notificationItems"].push_back({{"NotificationRequestItem", item}});
   return body.dump();
 }
 
-int AdyenWebhooks::Deliver(int port, std::string_view path, std::string_view body) {
+int AdyenWebhooks::Deliver(int port, std::string_view path, std::string_view body,
+                           std::string_view hex_key) {
+  Metadata headers = {{"Content-Type", "application/json; charset=utf-8"}};
+  if (!hex_key.empty() && IsTokenWebhook(Json::parse(body, nullptr, false)))
+    headers.emplace("hmacsignature", Signature(body, hex_key));
   return RestConnection(port, absl::Seconds(10))
-      .Send(RenderRequest(absl::StrCat("POST ", path),
-                          {{"Content-Type", "application/json; charset=utf-8"}}, body))
+      .Send(RenderRequest(absl::StrCat("POST ", path), headers, body))
       .Receive()
       .status;
 }
