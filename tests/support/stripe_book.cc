@@ -1,7 +1,6 @@
 #include "support/stripe_book.h"
 
 #include "support/stripe_actions.h"
-#include "support/stripe_methods.h"
 
 namespace oncepay::test {
 namespace {
@@ -9,10 +8,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t kChargebackFee = 1500;
-
-[[noreturn]] void RefuseMissing() {
-  RefuseRequest("resource_missing", "id", "There is no such object.", 404);
-}
 
 bool HoldsFunds(std::string_view dispute_status) {
   return !dispute_status.starts_with("warning_") && dispute_status != "won" &&
@@ -58,31 +53,41 @@ Json Refund(StripeBook& book, const StripeForm& form) {
   return stripe::AddRefund(book, intent, amount, "refund", 0, form);
 }
 
-Json CreateCustomer(StripeBook& book, const StripeForm& form) {
-  size_t number = book.customers.size() + 1;
-  while (book.customers.contains(book.balance.Id("cus", number))) ++number;
-  const std::string id = book.balance.Id("cus", number);
-  book.AddCustomer(id);
-  for (const char* name : {"description", "email", "name"})
-    book.customers[id][name] = FieldIn(form, name);
-  book.customers[id]["metadata"] = MetadataIn(form);
-  return book.customers[id];
+// Checkout's intents are driven by their session, except that a hold is the merchant's to end.
+Json& IntentFor(StripeBook& book, std::string_view action, const std::string& id) {
+  auto& intents = action.ends_with("_setup") ? book.setup_intents : book.intents;
+  if (!intents.contains(id)) RefuseMissing();
+  Json& intent = intents[id];
+  const bool is_allowed = IsAmong(action, "get get_setup capture") ||
+                          (action == "cancel" && intent["status"] == "requires_capture");
+  // The docs name no code for this.
+  if (!is_allowed && book.session_by_intent.contains(id))
+    RefuseRequest("", "", "This cannot be done to an intent that Checkout made.");
+  return intent;
 }
 
-Json DeleteCustomer(StripeBook& book, const std::string& id) {
-  if (!book.customers.contains(id) || book.customers[id].contains("deleted")) RefuseMissing();
-  for (auto& [method_id, method] : book.methods) {
-    if (method.customer == id) method = {method.like, "", /*is_spent=*/true};
-  }
-  return book.customers[id] = {{"id", id}, {"object", "customer"}, {"deleted", true}};
+Json ActOnIntent(StripeBook& book, std::string_view action, const std::string& id,
+                 const StripeForm& form) {
+  Json& intent = IntentFor(book, action, id);
+  if (action == "confirm") return stripe::Confirm(book, intent, form);
+  if (action == "capture") return stripe::Capture(book, intent, form);
+  if (action == "confirm_setup") return stripe::ConfirmSetup(book, intent, form);
+  if (action == "cancel_setup") return stripe::CancelSetup(book, intent, form);
+  return action == "cancel" ? stripe::Cancel(book, intent, form) : intent;
 }
 
 Json Act(StripeBook& book, std::string_view action, const std::string& id, const StripeForm& form) {
   if (action == "create") return stripe::CreateIntent(book, form);
   if (action == "refund") return Refund(book, form);
-  if (action == "create_customer") return CreateCustomer(book, form);
-  if (action == "delete_customer") return DeleteCustomer(book, id);
+  if (action == "create_customer") return stripe::CreateCustomer(book, form);
+  if (action == "delete_customer") return stripe::DeleteCustomer(book, id);
   if (action == "create_setup_intent") return stripe::CreateSetupIntent(book, form);
+  if (action == "create_session") return stripe::CreateSession(book, form);
+  if (action == "get_session") return stripe::SessionOf(book, id);
+  if (action == "expire_session") return stripe::Expire(book, id);
+  if (action == "get_method") return stripe::RenderMethod(book, id);
+  if (action == "get_customer_method") return stripe::CustomersMethod(book, id);
+  if (action == "detach") return stripe::Detach(book, id);
   if (action.starts_with("list_")) return stripe::List(book, action, form);
   if (action == "get_account") {
     return {{"id", book.account},
@@ -91,16 +96,12 @@ Json Act(StripeBook& book, std::string_view action, const std::string& id, const
             {"default_currency", "usd"},
             {"charges_enabled", true}};
   }
-  if (action.starts_with("get_")) {
+  if (action.starts_with("get_") && action != "get_setup") {
     Json object = stripe::Find(book, id);
     if (object["object"] != action.substr(4)) RefuseMissing();
     return object;
   }
-  if (!book.intents.contains(id)) RefuseMissing();
-  Json& intent = book.intents[id];
-  if (action == "confirm") return stripe::Confirm(book, intent, form);
-  if (action == "capture") return stripe::Capture(book, intent, form);
-  return action == "cancel" ? stripe::Cancel(book, intent, form) : intent;
+  return ActOnIntent(book, action, id, form);
 }
 
 }  // namespace
@@ -136,17 +137,6 @@ StripeReply StripeBook::Apply(std::string_view action, const std::string& id,
   } catch (const StripeRefusal& refusal) {
     return refusal.reply();
   }
-}
-
-void StripeBook::AddCustomer(const std::string& id) {
-  customers.emplace(id, Json{{"id", id}, {"object", "customer"}, {"livemode", livemode}});
-}
-
-void StripeBook::AddMethod(const std::string& id, const std::string& like,
-                           const std::string& customer) {
-  if (FindStripeBank(like) == nullptr) throw std::invalid_argument(like + " is no test method");
-  if (!customer.empty()) AddCustomer(customer);
-  methods[id] = {like, customer};
 }
 
 bool StripeBook::EndRefund(const std::string& refund, bool fails) {
@@ -216,13 +206,14 @@ void StripeBook::MoveDisputeFunds(const std::string& dispute, int64_t amount, in
   Emit(amount > 0 ? "charge.dispute.funds_reinstated" : "charge.dispute.funds_withdrawn", object);
 }
 
-void StripeBook::Emit(std::string type, const Json& object) {
-  const Json event = {{"id", balance.Id("evt", events.size())},
-                      {"object", "event"},
-                      {"livemode", livemode},
-                      {"type", type},
-                      {"created", UnixNow()},
-                      {"data", {{"object", object}}}};
+void StripeBook::Emit(std::string type, const Json& object, const Json& previous_attributes) {
+  Json event = {{"id", balance.Id("evt", events.size())},
+                {"object", "event"},
+                {"livemode", livemode},
+                {"type", type},
+                {"created", UnixNow()},
+                {"data", {{"object", object}}}};
+  if (!previous_attributes.is_null()) event["data"]["previous_attributes"] = previous_attributes;
   events.push_back({std::move(type), event["created"], event.dump()});
 }
 

@@ -21,6 +21,16 @@ struct StripeBook {
     std::string like;
     std::string customer;
     bool is_spent = false;
+    int exp_month = 12;
+    int exp_year = 2034;
+    std::string allow_redisplay = "unspecified";
+  };
+  struct ConfirmationToken {
+    std::string like;
+    int64_t expires_at;
+    // The one that it has confirmed.
+    std::string intent;
+    std::string return_url;
   };
 
   // `action` is one of those in stripe_endpoints.cc, whose check of the form is not repeated here.
@@ -31,8 +41,22 @@ struct StripeBook {
   // need be; with none, it can pay once. Only such methods exist in live mode.
   void AddCustomer(const std::string& id);
   void AddMethod(const std::string& id, const std::string& like, const std::string& customer = "");
+  // As the Payment Element does. Returns its id.
+  std::string AddConfirmationToken(const std::string& like);
+  // As from the dashboard. The method must be attached.
+  void DetachMethod(const std::string& method);
+  // As a card network does.
+  void UpdateCard(const std::string& method, int exp_month, int exp_year);
+
+  // Confirms a Checkout Session with a new method that is like a test method. False if the session
+  // is closed, or does not take that type. A decline leaves it open, and so does a challenge until
+  // Authenticate. A debit completes it unpaid, until EndDebit.
+  bool PayOnPage(const std::string& session, const std::string& like = "pm_card_visa");
+  // As when its time is up. False unless it was open.
+  bool ExpireSession(const std::string& session);
 
   // What payers and banks do. Each returns whether the intent or the refund was open to it.
+  // Authenticate takes a SetupIntent too.
   bool Authenticate(const std::string& intent, bool succeeds);
   // With its client secret and another card.
   bool PayAgain(const std::string& intent);
@@ -54,7 +78,8 @@ struct StripeBook {
   // withdraw.
   void MoveDisputeFunds(const std::string& dispute, int64_t amount, int64_t fee = 0);
 
-  void Emit(std::string type, const nlohmann::json& object);
+  void Emit(std::string type, const nlohmann::json& object,
+            const nlohmann::json& previous_attributes = nullptr);
   // Intents that took or held money.
   int Charges() const;
 
@@ -76,6 +101,17 @@ struct StripeBook {
   std::map<std::string, nlohmann::json> customers;
   std::map<std::string, nlohmann::json> setup_intents;
   std::map<std::string, Method> methods;
+  std::map<std::string, ConfirmationToken> confirmation_tokens;
+  std::map<std::string, nlohmann::json> sessions;
+  // By session, what its PaymentIntent is to be made from.
+  std::map<std::string, StripeForm> intent_forms;
+  // For intents of both kinds.
+  std::map<std::string, std::string> session_by_intent;
+  // A session's url is this and its id.
+  std::string page_url;
+  // The docs do not say whether an intent in requires_action outlives its session. With this it
+  // does, and can still succeed.
+  bool expiry_spares_challenge = false;
   // What a request has made whose answer is a 500 for ever, so that nobody can learn its id.
   std::set<std::string> ids_behind_errors;
   // A charge costs 30 and 3%, and a chargeback 1,500.

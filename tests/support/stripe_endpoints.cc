@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
 namespace oncepay::test {
@@ -27,6 +28,8 @@ constexpr Rule Integer(int64_t least, int64_t most = INT64_MAX) {
 constexpr Rule kText;
 constexpr Rule kBoolean = Word("true false");
 constexpr Rule kMetadataValue = {.least = 0, .most = 500};
+constexpr Rule kUrl = {.kind = Rule::Kind::kUrl};
+constexpr Rule kCaptureMethod = Word("automatic automatic_async manual");
 constexpr Rule kUsage = Word("off_session on_session");
 constexpr Rule kMethodType = Word("card paypal sepa_debit us_bank_account");
 
@@ -50,25 +53,57 @@ const Rules kPaging = {{"limit", Integer(1, 100)},  {"starting_after", kText},
                        {"created[lt]", Integer(0)}, {"created[lte]", Integer(0)}};
 const Rules kMetadata = {{"metadata[]", kMetadataValue}};
 const Rules kOfPayment = {{"payment_intent", kText}, {"charge", kText}};
-const Rules kAnyIntent = {
-    {"payment_method", kText},
+const Rules kMethodChoice = {
     {"payment_method_options[card][request_three_d_secure]", Word("automatic")},
-    {"allowed_payment_method_types[]", kMethodType},
-    {"excluded_payment_method_types[]", kMethodType},
-    {"return_url", {.kind = Rule::Kind::kUrl}},
-    {"use_stripe_sdk", kBoolean}};
+    {"allowed_payment_method_types[]", kMethodType}};
+const Rules kExclusion = {{"excluded_payment_method_types[]", kMethodType}};
+const Rules kConfirmation = kMethodChoice + Rules{{"payment_method", kText},
+                                                  {"confirmation_token", kText},
+                                                  {"return_url", kUrl},
+                                                  {"use_stripe_sdk", kBoolean}};
+const Rules kAnyIntent = kConfirmation + kExclusion;
 const Rules kNewIntent = kAnyIntent + kMetadata +
                          Rules{{"automatic_payment_methods[enabled]", kBoolean},
                                {"automatic_payment_methods[allow_redirects]", Word("always never")},
                                {"confirm", kBoolean},
                                {"customer", kText},
                                {"description", Text(1000)}};
-const Rules kPayment = {{"capture_method", Word("automatic automatic_async manual")},
+const Rules kPayment = {{"capture_method", kCaptureMethod},
                         {"error_on_requires_action", kBoolean},
                         {"off_session", Word("true false one_off recurring")},
                         {"payment_method_options[paypal][risk_correlation_id]", kText},
                         {"receipt_email", kText},
                         {"setup_future_usage", kUsage}};
+
+const Rules kSession = {
+    {"adaptive_pricing[enabled]", kBoolean},
+    {"cancel_url", kUrl},
+    {"client_reference_id", Text(200)},
+    {"currency", kCurrency},
+    {"customer", kText},
+    {"customer_creation", Word("always if_required")},
+    {"customer_email", Text(800)},
+    {"expires_at", Integer(0)},
+    {"line_items[][price_data][currency]", kCurrency},
+    {"line_items[][price_data][product_data][description]", kText},
+    {"line_items[][price_data][product_data][name]", kText},
+    {"line_items[][price_data][unit_amount]", Integer(0)},
+    {"line_items[][quantity]", Integer(1, 999'999)},
+    {"locale",
+     Word("ar auto bg cs da de el en en-GB es es-419 et fi fil fr fr-CA he hi-IN hr hu id "
+          "it ja ko lt lv ms mt nb nl pl pt pt-BR ro ru sk sl sv th tr vi zh zh-HK zh-TW")},
+    {"mode", Word("payment setup")},
+    {"payment_intent_data[capture_method]", kCaptureMethod},
+    {"payment_intent_data[description]", Text(1000)},
+    {"payment_intent_data[metadata][]", kMetadataValue},
+    {"payment_intent_data[receipt_email]", kText},
+    {"payment_intent_data[setup_future_usage]", kUsage},
+    {"payment_intent_data[statement_descriptor_suffix]", Text(22)},
+    {"setup_intent_data[description]", Text(1000)},
+    {"setup_intent_data[metadata][]", kMetadataValue},
+    {"submit_type", Word("auto book donate pay")},
+    {"success_url", kUrl},
+    {"ui_mode", Word("hosted_page")}};
 
 struct Endpoint {
   std::string_view action;
@@ -115,7 +150,20 @@ const std::vector<Endpoint> kEndpoints = {
      kMetadata + Rules{{"description", kText}, {"email", Text(512)}, {"name", Text(256)}}},
     {"delete_customer", "DELETE /v1/customers/*", "deleted_customer"},
     {"create_setup_intent", "POST /v1/setup_intents", "setup_intent",
-     kNewIntent + Rules{{"usage", kUsage}}}};
+     kNewIntent + Rules{{"usage", kUsage}}},
+    {"get_setup", "GET /v1/setup_intents/*", "setup_intent"},
+    {"confirm_setup", "POST /v1/setup_intents/*/confirm", "setup_intent", kConfirmation},
+    {"cancel_setup",
+     "POST /v1/setup_intents/*/cancel",
+     "setup_intent",
+     {{"cancellation_reason", Word("abandoned duplicate requested_by_customer")}}},
+    {"get_method", "GET /v1/payment_methods/*", "payment_method"},
+    {"get_customer_method", "GET /v1/customers/*/payment_methods/*", "payment_method"},
+    {"detach", "POST /v1/payment_methods/*/detach", "payment_method"},
+    {"create_session", "POST /v1/checkout/sessions", "checkout.session",
+     kSession + kMethodChoice + kExclusion + kMetadata},
+    {"get_session", "GET /v1/checkout/sessions/*", "checkout.session"},
+    {"expire_session", "POST /v1/checkout/sessions/*/expire", "checkout.session"}};
 
 // For each type of object, the fields that can be expanded.
 const std::map<std::string_view, std::string_view> kExpandable = {
@@ -134,6 +182,7 @@ const std::map<std::string_view, std::string_view> kExpandable = {
      "reversed_by"},
     {"setup_intent",
      "application customer latest_attempt mandate on_behalf_of payment_method single_use_mandate"},
+    {"checkout.session", "customer invoice payment_intent payment_link setup_intent subscription"},
     {"customer", "default_source test_clock"},
     {"payment_method", "customer"},
     // What the sources of lines have in common, nearly.
@@ -165,14 +214,19 @@ int64_t Characters(std::string_view text) {
 
 // The name of the parameter's rule.
 std::string PatternOf(const std::string& name) {
-  const size_t open = name.find('[');
-  if (open == std::string::npos || !name.ends_with(']')) return name;
-  const std::string key = name.substr(open + 1, name.size() - open - 2);
-  if (!name.starts_with("metadata["))
-    return std::ranges::all_of(key, absl::ascii_isdigit) ? name.substr(0, open) + "[]" : name;
-  if (key.empty() || Characters(key) > 40 || key.find_first_of("[]") != std::string::npos)
-    RefuseRequest("", name, "A metadata key has 1 to 40 characters, and no square bracket.");
-  return "metadata[]";
+  const size_t at = name.find("metadata");
+  const size_t open = name.find('[', at);
+  if (open != std::string::npos && name.ends_with(']')) {
+    const std::string key = name.substr(open + 1, name.size() - open - 2);
+    if (key.empty() || Characters(key) > 40 || key.find_first_of("[]") != std::string::npos)
+      RefuseRequest("", name, "A metadata key has 1 to 40 characters, and no square bracket.");
+    return name.substr(0, open) + "[]";
+  }
+  std::string pattern;
+  for (const char c : name) {
+    if (!absl::ascii_isdigit(c) || !pattern.ends_with('[')) pattern += c;
+  }
+  return pattern;
 }
 
 void CheckValue(const Rule& rule, const std::string& name, const std::string& value) {
@@ -194,53 +248,64 @@ void CheckValue(const Rule& rule, const std::string& name, const std::string& va
   }
 }
 
-bool Has(const StripeForm& form, const std::string& name) {
-  return form.contains(name) || !ArrayIn(form, name).empty();
-}
-
-void CheckRequired(const StripeForm& form, const std::string& name) {
-  if (!Has(form, name)) RefuseRequest("parameter_missing", name, "It is required.");
-}
-
 void CheckCombinations(std::string_view action, const StripeForm& form) {
   for (const auto& [one, other] :
        {std::pair("starting_after", "ending_before"),
         {"type", "types"},
         {"payout", "source"},
         {"charge", "payment_intent"},
+        {"customer", "customer_creation"},
+        {"customer", "customer_email"},
         {"allowed_payment_method_types", "automatic_payment_methods"},
         {"allowed_payment_method_types", "excluded_payment_method_types"}}) {
-    if (Has(form, one) && Has(form, other))
+    if (HasIn(form, one) && HasIn(form, other))
       RefuseRequest("parameters_exclusive", one, absl::StrCat("It excludes ", other, "."));
   }
   if (ArrayIn(form, "types").size() > 20) RefuseRequest("", "types", "It has more than 20 items.");
-  if (ArrayIn(form, "metadata").size() > 50)
-    RefuseRequest("", "metadata", "It has more than 50 keys.");
-  if (Has(form, "automatic_payment_methods"))
-    CheckRequired(form, "automatic_payment_methods[enabled]");
-  if (action == "refund" && !form.contains("charge")) CheckRequired(form, "payment_intent");
+  for (const char* name :
+       {"metadata", "payment_intent_data[metadata]", "setup_intent_data[metadata]"}) {
+    if (ArrayIn(form, name).size() > 50) RefuseRequest("", name, "It has more than 50 keys.");
+  }
+  if (HasIn(form, "automatic_payment_methods"))
+    RequireIn(form, "automatic_payment_methods[enabled]");
+  if (action == "refund" && !form.contains("charge")) RequireIn(form, "payment_intent");
   if (action.starts_with("create") && TextIn(form, "confirm") != "true") {
-    for (const char* name : {"error_on_requires_action", "off_session", "return_url"}) {
+    for (const char* name :
+         {"confirmation_token", "error_on_requires_action", "off_session", "return_url"}) {
       if (form.contains(name)) RefuseRequest("", name, "It needs confirm=true.");
     }
   }
+  if (action == "create_session") CheckStripeSession(form);
   if (action != "create") return;
-  CheckRequired(form, "amount");
-  CheckRequired(form, "currency");
+  RequireIn(form, "amount");
+  RequireIn(form, "currency");
   CheckStripeAmount("amount", *NumberIn(form, "amount"), form.at("currency"));
+}
+
+// What the stars of the route stand for, if the request fits it.
+std::optional<std::string> IdsIn(const std::vector<std::string_view>& request,
+                                 std::string_view route) {
+  std::vector<std::string_view> ids;
+  size_t next = 0;
+  for (const std::string_view wanted : absl::StrSplit(route, '/')) {
+    if (next == request.size()) return std::nullopt;
+    const std::string_view part = request[next++];
+    if (wanted == "*" ? part.empty() : part != wanted) return std::nullopt;
+    if (wanted == "*") ids.push_back(part);
+  }
+  if (next != request.size()) return std::nullopt;
+  return absl::StrJoin(ids, "/");
 }
 
 }  // namespace
 
 StripeRoute RouteStripeRequest(std::string_view method, std::string_view path) {
-  // A path is /v1/COLLECTION/ID/VERB, or the start of that.
-  const std::vector<std::string> parts = absl::StrSplit(path, '/');
-  std::string route = absl::StrCat(method, " ");
-  for (size_t i = 1; i < parts.size(); ++i)
-    absl::StrAppend(&route, "/", i == 3 && !parts[i].empty() ? "*" : parts[i]);
-  const auto endpoint = std::ranges::find(kEndpoints, route, &Endpoint::route);
-  if (endpoint == kEndpoints.end()) return {"unknown"};
-  return {std::string(endpoint->action), parts.size() > 3 ? parts[3] : ""};
+  const std::string line = absl::StrCat(method, " ", path);
+  const std::vector<std::string_view> parts = absl::StrSplit(line, '/');
+  for (const Endpoint& endpoint : kEndpoints) {
+    if (const auto ids = IdsIn(parts, endpoint.route)) return {std::string(endpoint.action), *ids};
+  }
+  return {"unknown"};
 }
 
 void CheckStripeParameters(std::string_view action, const StripeForm& form) {
@@ -252,7 +317,8 @@ void CheckStripeParameters(std::string_view action, const StripeForm& form) {
       CheckExpansion(*endpoint, name, value);
     } else if (endpoint->rules.contains(pattern)) {
       CheckValue(endpoint->rules.at(pattern), name, value);
-    } else if (pattern == "payment_method_types[]" && endpoint->rules.contains("payment_method")) {
+    } else if (pattern == "payment_method_types[]" &&
+               endpoint->rules.contains("allowed_" + pattern)) {
       RefuseRequest("payment_method_types_no_longer_supported", "payment_method_types",
                     "It can no longer be written.");
     } else {

@@ -5,11 +5,14 @@
 #include "base/crypto.h"
 #include "support/rest.h"
 #include "support/stripe_endpoints.h"
+#include "support/stripe_page.h"
 
 namespace oncepay::test {
 namespace {
 
 using Fault = StripeFake::Fault;
+
+constexpr std::string_view kPagePath = "/c/pay/";
 
 StripeReply RateLimited(const std::string& reason) {
   StripeReply reply = StripeError(429, "invalid_request_error", "rate_limit");
@@ -67,9 +70,24 @@ StripeReply Apply(StripeBook& book, const StripeFake::Request& request) {
 }  // namespace
 
 StripeFake::StripeFake()
-    : http_([this](HttpServer::Request http) { return Serve(std::move(http)); }) {}
+    : http_([this](HttpServer::Request http) { return Serve(std::move(http)); }) {
+  const absl::MutexLock lock(mutex_);
+  for (Account* account : {&test_, &live_, &other_})
+    account->book.page_url = absl::StrCat(url(), kPagePath);
+}
+
+HttpServer::Response StripeFake::ServePage(const HttpServer::Request& http) {
+  const std::string session = http.path.substr(kPagePath.size());
+  const absl::MutexLock lock(mutex_);
+  for (Account* account : {&test_, &live_, &other_}) {
+    if (account->book.sessions.contains(session))
+      return ServeStripePage(account->book, session, http);
+  }
+  return {.status = 404, .json = "There is no such page.", .content_type = "text/plain"};
+}
 
 std::optional<HttpServer::Response> StripeFake::Serve(HttpServer::Request http) {
+  if (http.path.starts_with(kPagePath)) return ServePage(http);
   const std::string& authorization = http.headers["authorization"];
   const Request request{RouteStripeRequest(http.method, http.path).action,
                         http.method,

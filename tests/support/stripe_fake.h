@@ -12,7 +12,8 @@
 namespace oncepay::test {
 
 // Stripe's HTTP API on loopback: a StripeBook for each account and mode, behind Stripe's API keys,
-// limits and idempotency keys, and faults.
+// limits and idempotency keys, and faults. It also serves Checkout's pages, to which none of those
+// apply.
 class StripeFake {
  public:
   enum class Fault : uint8_t {
@@ -115,6 +116,7 @@ class StripeFake {
   };
 
   std::optional<HttpServer::Response> Serve(HttpServer::Request http);
+  HttpServer::Response ServePage(const HttpServer::Request& http);
   // The refusal of a request that is over a limit.
   std::optional<StripeReply> Limit(const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<StripeReply> Handle(const Request& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -32,6 +32,8 @@ void RefuseRequest(std::string_view code, std::string_view parameter, std::strin
   throw StripeRefusal(reply);
 }
 
+void RefuseMissing() { RefuseRequest("resource_missing", "id", "There is no such object.", 404); }
+
 std::string TextIn(const StripeForm& form, const std::string& name) {
   return form.contains(name) ? form.at(name) : "";
 }
@@ -45,6 +47,25 @@ std::vector<std::string> ArrayIn(const StripeForm& form, const std::string& name
   std::vector<std::string> values;
   for (const auto& [index, value] : EntriesOf(form, name)) values.push_back(value);
   return values;
+}
+
+StripeForm FormIn(const StripeForm& form, const std::string& name) {
+  StripeForm inner;
+  for (const auto& [full, value] : form) {
+    if (!full.starts_with(name + "[")) continue;
+    std::string key = full.substr(name.size() + 1);
+    if (const size_t close = key.find(']'); close != std::string::npos) key.erase(close, 1);
+    inner[key] = value;
+  }
+  return inner;
+}
+
+bool HasIn(const StripeForm& form, const std::string& name) {
+  return form.contains(name) || !EntriesOf(form, name).empty();
+}
+
+void RequireIn(const StripeForm& form, const std::string& name) {
+  if (!HasIn(form, name)) RefuseRequest("parameter_missing", name, "It is required.");
 }
 
 nlohmann::json FieldIn(const StripeForm& form, const std::string& name) {

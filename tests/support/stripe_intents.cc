@@ -1,29 +1,18 @@
-// PaymentIntents, their charges, and SetupIntents.
+// PaymentIntents and their charges.
 #include "absl/strings/str_cat.h"
 #include "support/stripe_actions.h"
+#include "support/stripe_any_intent.h"
 #include "support/stripe_endpoints.h"
-#include "support/stripe_methods.h"
 
 namespace oncepay::test {
 namespace {
 
 using Json = nlohmann::json;
 using Authentication = StripeBank::Authentication;
-
-StripeBook::Method& MethodOf(StripeBook& book, const Json& intent) {
-  return book.methods.at(intent["payment_method"]);
-}
-
-const StripeBank& BankOf(StripeBook& book, const Json& intent) {
-  return *FindStripeBank(MethodOf(book, intent).like);
-}
-
-void CheckStatus(const Json& intent, std::string_view statuses) {
-  if (IsAmong(intent["status"].get<std::string>(), statuses)) return;
-  StripeReply reply = StripeError(400, "invalid_request_error", "payment_intent_unexpected_state");
-  reply.body["error"]["payment_intent"] = intent;
-  throw StripeRefusal(reply);
-}
+using stripe::BankOf;
+using stripe::CardError;
+using stripe::CheckStatus;
+using stripe::MethodOf;
 
 // Any update clears the last error and the next action.
 void Move(StripeBook& book, Json& intent, std::string_view status, std::string_view event,
@@ -34,6 +23,7 @@ void Move(StripeBook& book, Json& intent, std::string_view status, std::string_v
                  {"next_action", nullptr}});
   intent.update(more);
   book.Emit(absl::StrCat("payment_intent.", event), intent);
+  stripe::FollowIntent(book, intent);
 }
 
 int64_t FeeOf(int64_t amount) { return 30 + (amount / 100 * 3); }
@@ -47,8 +37,9 @@ Json NewCharge(StripeBook& book, Json& intent, std::string_view status, bool cap
   if (status != "succeeded") absl::StrAppend(&id, "try", book.intent_by_charge.size());
   book.intent_by_charge[id] = intent["id"];
   intent["latest_charge"] = id;
-  const std::string_view type =
-      intent["payment_method"].is_null() ? "card" : BankOf(book, intent).type;
+  const Json details = intent["payment_method"].is_null()
+                           ? Json{{"type", "card"}, {"card", Json::object()}}
+                           : stripe::DetailsOf(MethodOf(book, intent));
   return {{"id", id},
           {"object", "charge"},
           {"livemode", book.livemode},
@@ -57,7 +48,7 @@ Json NewCharge(StripeBook& book, Json& intent, std::string_view status, bool cap
           {"paid", status == "succeeded"},
           {"payment_intent", intent["id"]},
           {"payment_method", intent["payment_method"]},
-          {"payment_method_details", {{"type", type}, {type, Json::object()}}},
+          {"payment_method_details", details},
           {"customer", intent["customer"]},
           {"metadata", intent["metadata"]},
           {"amount", intent["amount"]},
@@ -79,23 +70,18 @@ void MakeCharge(StripeBook& book, Json& intent, bool captures) {
   book.Emit("charge.succeeded", charge);
 }
 
+void SaveIfAsked(StripeBook& book, const Json& intent) {
+  if (!intent["setup_future_usage"].is_null()) stripe::AttachMethodOf(book, intent);
+}
+
 void Approve(StripeBook& book, Json& intent) {
+  SaveIfAsked(book, intent);
   StripeBook::Method& method = MethodOf(book, intent);
-  if (!intent["setup_future_usage"].is_null() && !intent["customer"].is_null())
-    method.customer = intent["customer"];
   method.is_spent = method.customer.empty();
   const bool manual = intent["capture_method"] == "manual";
   MakeCharge(book, intent, !manual);
   if (manual) return Move(book, intent, "requires_capture", "amount_capturable_updated");
   Move(book, intent, "succeeded", "succeeded", {{"amount_received", intent["amount"]}});
-}
-
-StripeReply CardError(std::string_view code, std::string_view decline_code,
-                      std::string_view message) {
-  StripeReply reply = StripeError(402, "card_error", code);
-  if (!decline_code.empty()) reply.body["error"]["decline_code"] = decline_code;
-  reply.body["error"]["message"] = message;
-  return reply;
 }
 
 // The intent loses its method, so that a second confirm needs another.
@@ -118,14 +104,15 @@ StripeReply Decline(StripeBook& book, Json& intent, std::string_view code,
 }
 
 // What follows any authentication. Returns the error of a decline.
-std::optional<StripeReply> AskBank(StripeBook& book, Json& intent) {
+std::optional<StripeReply> AskBank(StripeBook& book, Json& intent, bool off_session) {
   const StripeBank& bank = BankOf(book, intent);
-  if (!bank.code.empty())
+  if (!bank.code.empty() && (off_session || bank.declines != StripeBank::Scope::kOffSession))
     return Decline(book, intent, bank.code, bank.decline_code, "Your card was declined.");
   if (bank.type != "us_bank_account") {
     Approve(book, intent);
     return std::nullopt;
   }
+  SaveIfAsked(book, intent);
   // A debit has its line while it is still pending.
   Json charge = NewCharge(book, intent, "pending", /*captures=*/true);
   BookCharge(book, charge, charge["amount"]);
@@ -135,50 +122,8 @@ std::optional<StripeReply> AskBank(StripeBook& book, Json& intent) {
   return std::nullopt;
 }
 
-Json NextAction(const Json& intent, const StripeBank& bank, const StripeForm& form) {
-  if (bank.authentication == Authentication::kBySdk || !form.contains("return_url") ||
-      TextIn(form, "use_stripe_sdk") == "true")
-    return {{"type", "use_stripe_sdk"}};
-  return {{"type", "redirect_to_url"},
-          {"redirect_to_url",
-           {{"return_url", form.at("return_url")},
-            {"url", "https://bank.invalid/3ds?secret=of_" + intent["id"].get<std::string>()}}}};
-}
-
 bool IsOffSession(const StripeForm& form) {
   return form.contains("off_session") && form.at("off_session") != "false";
-}
-
-// Takes what a request says of the method into an intent of either kind.
-void Configure(StripeBook& book, Json& intent, const StripeForm& form) {
-  for (const char* name : {"capture_method", "receipt_email", "setup_future_usage"}) {
-    if (form.contains(name)) intent[name] = form.at(name);
-  }
-  const Json& customer = intent["customer"];
-  if (!customer.is_null() &&
-      (!book.customers.contains(customer) || book.customers[customer].contains("deleted")))
-    RefuseRequest("resource_missing", "customer", "There is no such customer.");
-  ChooseMethodTypes(intent, form);
-  if (form.contains("payment_method")) intent["payment_method"] = form.at("payment_method");
-  if (intent["payment_method"].is_null()) return;
-  SetMethod(book, intent, intent["payment_method"].get<std::string>());
-  intent["status"] = "requires_confirmation";
-}
-
-Json NewIntent(const StripeBook& book, const std::string& id, std::string_view object,
-               const StripeForm& form) {
-  return {{"id", id},
-          {"object", object},
-          {"livemode", book.livemode},
-          {"created", UnixNow()},
-          {"status", "requires_payment_method"},
-          {"client_secret", id + "_secret_loopback"},
-          {"customer", FieldIn(form, "customer")},
-          {"description", FieldIn(form, "description")},
-          {"metadata", MetadataIn(form)},
-          {"payment_method", nullptr},
-          {"next_action", nullptr},
-          {"cancellation_reason", nullptr}};
 }
 
 void CheckConfirmation(StripeBook& book, const Json& intent, const StripeForm& form) {
@@ -197,18 +142,20 @@ void CheckConfirmation(StripeBook& book, const Json& intent, const StripeForm& f
   }
   CheckReturnUrl(intent, form);
   constexpr const char* kRisk = "payment_method_options[paypal][risk_correlation_id]";
-  if (BankOf(book, intent).type == "paypal" && !form.contains(kRisk))
+  if (BankOf(book, intent).type == "paypal" && !MethodOf(book, intent).customer.empty() &&
+      !form.contains(kRisk))
     RefuseRequest("paypal_risk_correlation_id_missing", kRisk, "It is required on session.");
 }
 
 Json Attempt(StripeBook& book, Json& intent, const StripeForm& form) {
+  stripe::SpendToken(book, intent, form);
   const StripeBank& bank = BankOf(book, intent);
   const bool off_session = IsOffSession(form);
   const bool is_excused = bank.authentication == Authentication::kOnSession ||
                           (bank.authentication == Authentication::kUnlessSaved &&
                            !MethodOf(book, intent).customer.empty());
   if (bank.authentication == Authentication::kNever || (off_session && is_excused)) {
-    if (const auto decline = AskBank(book, intent)) throw StripeRefusal(*decline);
+    if (const auto decline = AskBank(book, intent, off_session)) throw StripeRefusal(*decline);
   } else if (off_session || TextIn(form, "error_on_requires_action") == "true") {
     throw StripeRefusal(
         Decline(book, intent, "authentication_required",
@@ -216,7 +163,7 @@ Json Attempt(StripeBook& book, Json& intent, const StripeForm& form) {
                 "This payment needs authentication."));
   } else {
     Move(book, intent, "requires_action", "requires_action",
-         {{"next_action", NextAction(intent, bank, form)}});
+         {{"next_action", stripe::NextAction(intent, bank, form)}});
   }
   return intent;
 }
@@ -230,7 +177,8 @@ void Take(StripeBook& book, Json& intent, int64_t amount, int64_t booked) {
 
 }  // namespace
 
-Json stripe::CreateIntent(StripeBook& book, const StripeForm& form) {
+Json stripe::CreateIntent(StripeBook& book, const StripeForm& request) {
+  const StripeForm form = WithToken(book, request);
   const std::string id = book.balance.Id("pi", book.intents.size() + 1);
   Json intent = NewIntent(book, id, "payment_intent", form);
   intent.update({{"amount", NumberIn(form, "amount").value()},
@@ -247,8 +195,9 @@ Json stripe::CreateIntent(StripeBook& book, const StripeForm& form) {
   return Attempt(book, book.intents[id] = intent, form);
 }
 
-Json stripe::Confirm(StripeBook& book, Json& intent, const StripeForm& form) {
-  CheckStatus(intent, "requires_confirmation requires_payment_method requires_action");
+Json stripe::Confirm(StripeBook& book, Json& intent, const StripeForm& request) {
+  CheckStatus(intent, kUnfinished);
+  const StripeForm form = WithToken(book, request);
   Json changed = intent;
   Configure(book, changed, form);
   CheckConfirmation(book, changed, form);
@@ -276,42 +225,13 @@ Json stripe::Cancel(StripeBook& book, Json& intent, const StripeForm& form) {
   return intent;
 }
 
-Json stripe::CreateSetupIntent(StripeBook& book, const StripeForm& form) {
-  const std::string id = book.balance.Id("seti", book.setup_intents.size() + 1);
-  Json draft = NewIntent(book, id, "setup_intent", form);
-  draft.update({{"usage", form.contains("usage") ? form.at("usage") : "off_session"},
-                {"last_setup_error", nullptr}});
-  Configure(book, draft, form);
-  if (TextIn(form, "confirm") != "true") return book.setup_intents[id] = draft;
-  if (draft["payment_method"].is_null())
-    RefuseRequest("setup_intent_unexpected_state", "payment_method", "It is needed to confirm.");
-  CheckReturnUrl(draft, form);
-
-  Json& intent = book.setup_intents[id] = draft;
-  StripeBook::Method& method = MethodOf(book, intent);
-  const StripeBank& bank = BankOf(book, intent);
-  if (bank.authentication != Authentication::kNever) {
-    intent.update({{"status", "requires_action"}, {"next_action", NextAction(intent, bank, form)}});
-  } else if (!bank.code.empty() && method.like != "pm_card_chargeCustomerFail") {
-    StripeReply error = CardError(bank.code, bank.decline_code, "Your card was declined.");
-    intent.update({{"status", "requires_payment_method"},
-                   {"payment_method", nullptr},
-                   {"last_setup_error", error.body["error"]}});
-    error.body["error"]["setup_intent"] = intent;
-    throw StripeRefusal(error);
-  } else {
-    method.customer = TextIn(form, "customer");
-    intent["status"] = "succeeded";
-    book.Emit("setup_intent.succeeded", intent);
-  }
-  return intent;
-}
-
 bool StripeBook::Authenticate(const std::string& intent, bool succeeds) {
+  if (setup_intents.contains(intent))
+    return stripe::AuthenticateSetup(*this, setup_intents[intent], succeeds);
   Json& object = intents.at(intent);
   if (object["status"] != "requires_action") return false;
   if (succeeds)
-    AskBank(*this, object);
+    AskBank(*this, object, /*off_session=*/false);
   else
     Fail(*this, object, CardError(authentication_failure_code, "", "Authentication failed."));
   return true;
@@ -319,9 +239,9 @@ bool StripeBook::Authenticate(const std::string& intent, bool succeeds) {
 
 bool StripeBook::PayAgain(const std::string& intent) {
   Json& object = intents.at(intent);
-  if (object["status"] != "requires_payment_method") return false;
-  object["payment_method"] = balance.Id("pm", methods.size() + 1);
-  AddMethod(object["payment_method"], "pm_card_visa");
+  if (object["status"] != "requires_payment_method" || session_by_intent.contains(intent))
+    return false;
+  object["payment_method"] = stripe::NewMethod(*this, "pm_card_visa");
   Approve(*this, object);
   return true;
 }

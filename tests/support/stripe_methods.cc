@@ -7,10 +7,12 @@ namespace {
 
 using Json = nlohmann::json;
 using Authentication = StripeBank::Authentication;
+using Scope = StripeBank::Scope;
 
 constexpr StripeBank Declines(std::string_view code, std::string_view decline_code,
-                              Authentication authentication = Authentication::kNever) {
-  return {"card", authentication, code, decline_code};
+                              Authentication authentication = Authentication::kNever,
+                              Scope scope = Scope::kEverything) {
+  return {"card", authentication, code, decline_code, scope};
 }
 
 const std::map<std::string, StripeBank> kBanks = {
@@ -33,16 +35,19 @@ const std::map<std::string, StripeBank> kBanks = {
     {"pm_card_chargeDeclinedExpiredCard", Declines("expired_card", "")},
     {"pm_card_chargeDeclinedIncorrectCvc", Declines("incorrect_cvc", "")},
     {"pm_card_chargeDeclinedProcessingError", Declines("processing_error", "")},
-    {"pm_card_chargeCustomerFail", Declines("card_declined", "generic_decline")},
+    {"pm_card_chargeCustomerFail",
+     Declines("card_declined", "generic_decline", Authentication::kNever, Scope::kPayments)},
     {"pm_card_authenticationRequired", {"card", Authentication::kAlways}},
     {"pm_card_authenticationRequiredOnSetup", {"card", Authentication::kUnlessSaved}},
     {"pm_card_authenticationRequiredSetupForOffSession", {"card", Authentication::kOnSession}},
     {"pm_card_authenticationRequiredChargeDeclinedInsufficientFunds",
-     Declines("card_declined", "insufficient_funds", Authentication::kOnSession)},
+     Declines("card_declined", "insufficient_funds", Authentication::kOnSession, Scope::kPayments)},
     {"pm_card_threeDSecure2Required", {"card", Authentication::kAlways}},
     {"pm_card_threeDSecureRequiredChargeDeclined",
      Declines("card_declined", "generic_decline", Authentication::kAlways)},
-    // Stripe has none of these three. They take any currency, unlike what they stand for.
+    // Stripe has none of these four. They take any currency, unlike what they stand for.
+    {"pm_card_renewalFails",
+     Declines("expired_card", "", Authentication::kNever, Scope::kOffSession)},
     {"pm_card_needsSdk", {"card", Authentication::kBySdk}},
     {"pm_bank_debit", {"us_bank_account"}},
     {"pm_paypal_saved", {"paypal"}}};

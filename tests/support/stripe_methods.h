@@ -18,11 +18,13 @@ struct StripeBank {
     // Always, and not by a redirect.
     kBySdk,
   };
+  enum class Scope : uint8_t { kEverything, kPayments, kOffSession };
   std::string_view type = "card";
   Authentication authentication = Authentication::kNever;
   // It declines, after any authentication, if there is a code.
   std::string_view code;
   std::string_view decline_code;
+  Scope declines = Scope::kEverything;
 };
 // Null unless `name` is a test method, such as pm_card_visa.
 const StripeBank* FindStripeBank(const std::string& name);

@@ -125,17 +125,13 @@ Json ListLines(const StripeBook& book, const StripeForm& form) {
 }  // namespace
 
 Json stripe::Find(const StripeBook& book, const std::string& id) {
-  for (const auto* objects : {&book.intents, &book.unpaid_charges, &book.refunds, &book.disputes,
-                              &book.customers, &book.balance.payouts}) {
+  for (const auto* objects :
+       {&book.intents, &book.unpaid_charges, &book.refunds, &book.disputes, &book.customers,
+        &book.setup_intents, &book.sessions, &book.balance.payouts}) {
     if (objects->contains(id)) return objects->at(id);
   }
   if (book.intent_by_charge.contains(id)) return book.charges.at(book.intent_by_charge.at(id));
-  if (book.methods.contains(id)) {
-    const std::string& customer = book.methods.at(id).customer;
-    return {{"id", id},
-            {"object", "payment_method"},
-            {"customer", customer.empty() ? Json() : Json(customer)}};
-  }
+  if (book.methods.contains(id)) return RenderMethod(book, id);
   const std::optional<size_t> line = book.balance.NumberOf("txn", id);
   return line && *line < book.balance.lines.size() ? book.balance.Render(*line) : Json();
 }
