@@ -12,12 +12,47 @@ CREATE TABLE customers (
   PRIMARY KEY (hash, account)
 );
 
--- The payment that an event is about, or whose refund or dispute it is about.
+ALTER TABLE payments ADD payer text COLLATE "C";
+
+-- The customer that Oncepay has made for a payer at an account.
+CREATE TABLE payers (
+  user_id text COLLATE "C" NOT NULL,
+  account text COLLATE "C" NOT NULL,
+  -- SHA-256 of the user's id for the payer, so that the row can outlast a redaction.
+  hash bytea NOT NULL,
+  -- Random. The processor knows the payer by nothing else.
+  name text NOT NULL,
+  -- The processor's id. Empty until it is known.
+  customer text NOT NULL DEFAULT '',
+  PRIMARY KEY (user_id, hash, account)
+);
+COMMENT ON TABLE payers IS 'Oncepay: by user';
+
+CREATE TABLE saved_methods (
+  created_at timestamptz NOT NULL,
+  updated_at timestamptz NOT NULL,
+  user_id text COLLATE "C" NOT NULL,
+  id text COLLATE "C" NOT NULL,
+  -- NULL once it is deleted. The row stays, for the job that removes it at the processor.
+  payer text COLLATE "C",
+  account text COLLATE "C" NOT NULL,
+  -- The processor's ids.
+  customer text NOT NULL,
+  token text COLLATE "C" NOT NULL,
+  summary jsonb,
+  PRIMARY KEY (user_id, id)
+);
+CREATE INDEX saved_methods_by_time ON saved_methods (user_id, created_at, id) WHERE payer IS NOT NULL;
+CREATE INDEX saved_methods_by_payer ON saved_methods (user_id, payer, created_at, id) WHERE payer IS NOT NULL;
+CREATE INDEX saved_methods_by_token ON saved_methods (token) WHERE payer IS NOT NULL;
+COMMENT ON TABLE saved_methods IS 'Oncepay: by user';
+
+-- The payment that an event is about, or whose refund or dispute it is about; or its saved method.
 ALTER TABLE pending_events ADD payment_id text COLLATE "C";
 ALTER TABLE events ADD payment_id text COLLATE "C";
 
--- The attempts of each payment that authorizes first, as far as they are searched for or guarded. The
--- payment's row has the rest.
+-- The attempts of each payment that authorizes first or has a hosted page, as far as they are searched
+-- for or guarded. The payment's row has the rest.
 CREATE TABLE attempts (
   -- When its payment must be routed again if no word comes.
   due_at timestamptz,
@@ -98,6 +133,10 @@ CREATE TABLE inbox (
   expires_at timestamptz,
   inquiry boolean,
   withdrawn_amount bigint,
+  -- What an attempt was paid with.
+  token text,
+  customer text,
+  summary jsonb,
   PRIMARY KEY (account, id)
 );
 CREATE INDEX inbox_by_age ON inbox (received_at);

@@ -7,6 +7,10 @@ DROP INDEX CONCURRENTLY IF EXISTS @schema.payments_by_padded_number;
 CREATE INDEX CONCURRENTLY payments_by_padded_number
 ON @schema.payments (user_id, ltrim(reference, '0')) WHERE reference ~ '^0[0-9]*$';
 
+DROP INDEX CONCURRENTLY IF EXISTS @schema.payments_by_payer;
+CREATE INDEX CONCURRENTLY payments_by_payer
+ON @schema.payments (user_id, payer, created_at, id) WHERE payer IS NOT NULL;
+
 DROP INDEX CONCURRENTLY IF EXISTS @schema.events_of_payment;
 CREATE INDEX CONCURRENTLY events_of_payment ON @schema.events (user_id, payment_id, sequence);
 

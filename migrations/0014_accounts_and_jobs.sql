@@ -14,7 +14,22 @@ ALTER TABLE payments
   ADD failure_advice text,
   -- As the API shows them. NULL where the other columns say it all.
   ADD attempts jsonb,
-  ADD fallbacks jsonb;
+  ADD fallbacks jsonb,
+  ADD hosted_page boolean NOT NULL DEFAULT false,
+  ADD page_reference text,
+  ADD action_timeout jsonb,
+  ADD save_payment_method boolean NOT NULL DEFAULT false,
+  ADD verify_only boolean NOT NULL DEFAULT false,
+  ADD saved_method text,
+  ADD method_type text,
+  ADD method_brand text,
+  ADD method_last4 text,
+  ADD method_expiry_month integer,
+  ADD method_expiry_year integer,
+  DROP CONSTRAINT capture_within_amount;
+-- Every row has passed the stricter check, so none is read.
+ALTER TABLE payments ADD CONSTRAINT capture_within_amount
+CHECK ((amount > 0 OR verify_only) AND captured_amount BETWEEN 0 AND amount) NOT VALID;
 
 -- It has the captures that failed after they had succeeded, too.
 ALTER TABLE chargeback_movements ADD is_failed_capture boolean NOT NULL DEFAULT false;

@@ -11,7 +11,7 @@ target_compile_options(oncepay_test_headers PRIVATE -O0)
 target_precompile_headers(oncepay_test_headers PRIVATE <gmock/gmock.h> <grpcpp/grpcpp.h>
   <absl/container/flat_hash_map.h> <google/protobuf/text_format.h>
   <google/protobuf/util/message_differencer.h> <nlohmann/json.hpp> <filesystem> <future> <thread>
-  <payments/v1/account_service.grpc.pb.h>
+  <payments/v1/account_service.grpc.pb.h> <payments/v1/saved_method_service.grpc.pb.h>
   <payments/v1/event_service.grpc.pb.h> <payments/v1/idempotency_service.grpc.pb.h>
   <payments/v1/order_service.grpc.pb.h> <payments/v1/payment_service.grpc.pb.h>
   <payments/v1/report_service.grpc.pb.h> <payments/v1/webhook_service.grpc.pb.h>)
@@ -51,7 +51,7 @@ add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_adapters_adyen oncepay_adapte
 add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
 # The statements that are written for Citus, on a plain PostgreSQL.
 add_test(NAME as_citus COMMAND integration_tests
-  --gtest_filter=Batch*:Events.*:Keys.*:LaterReports.*:Lifecycle.*:Migrator.*:Model*:Redaction.*:Programs.ADatabaseWith*:Jobs.Turns*:Reconciliation.A*:Webhooks.An*)
+  --gtest_filter=Batch*:Events.*:Keys.*:LaterReports.*:Lifecycle.*:Migrator.*:Model*:Redaction.*:Programs.ADatabaseWith*:Jobs.Turns*:Reconciliation.A*:Webhooks.An*:At/SavedMethods*Purchase*/stripe)
 set_tests_properties(as_citus PROPERTIES TIMEOUT 600 COST 100 ENVIRONMENT ONCEPAY_TEST_AS_CITUS=1)
 add_tests(interop)
 add_dependencies(interop_tests oncepay_example)

@@ -24,11 +24,14 @@ absl::Status SetPartialAmount(const Client& client, Request& request) {
 }
 
 absl::StatusOr<pb::CreatePaymentResponse> CreatePayment(const Client& client) {
-  if (given.amount.empty() && given.amount_minor.empty())
-    return absl::InvalidArgumentError("give --currency, and --amount or --amount-minor");
   pb::CreatePaymentRequest request;
-  ABSL_ASSIGN_OR_RETURN(const int64_t amount, given.MinorUnits(given.currency));
-  request.set_amount(amount);
+  if (!given.amount.empty() || !given.amount_minor.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t amount, given.MinorUnits(given.currency));
+    request.set_amount(amount);
+  } else if (!given.verify_only) {
+    return absl::InvalidArgumentError("give --currency, and --amount or --amount-minor");
+  }
+  request.set_verify_only(given.verify_only);
   request.set_currency(given.currency);
   request.set_description(given.description);
   request.set_reference(given.reference);
@@ -53,12 +56,6 @@ absl::StatusOr<pb::CapturePaymentResponse> CapturePayment(const Client& client) 
   request.set_id(given.id);
   ABSL_RETURN_IF_ERROR(SetPartialAmount(client, request));
   return client.CapturePayment(request, given.idempotency());
-}
-
-absl::StatusOr<pb::CancelPaymentResponse> CancelPayment(const Client& client) {
-  pb::CancelPaymentRequest request;
-  request.set_id(given.id);
-  return client.CancelPayment(request, given.idempotency());
 }
 
 template <auto get>
@@ -136,11 +133,13 @@ Commands AddCommands(CLI::App& app) {
       .Metadata()
       .Reference()
       .Payer()
+      .Option("--verify-only", given.verify_only, "Save the card, and charge nothing")
       .Option("--manual-capture", given.manual_capture, "Only hold the amount");
   list.AddRaw("get", "Show a payment", ShowInFull<&Client::GetPayment>).Id();
   list.AddRaw("wait", "Show a payment once the processor has answered", WaitPayment)
       .Id()
-      .Option("--past-action", given.past_action, "Also wait for the payer to authenticate")
+      .Option("--past-action", given.past_action,
+              "Also wait for the payer to pay or to authenticate")
       .Status("--for", given.status,
               "Exit with 1 unless it then has this status, such as succeeded");
   AddPaymentFilters(list.AddRaw("list", "List payments, newest first",
@@ -156,12 +155,26 @@ Commands AddCommands(CLI::App& app) {
       .Id()
       .Keyed()
       .Amount();
-  list.Add("cancel", "Cancel a payment or a charge under way, or release a hold", CancelPayment)
+  list.Add("cancel", "Cancel a payment or a charge under way, or release a hold",
+           ById(&Client::CancelPayment))
       .Id()
       .Keyed();
-  list.AddRaw("redact", "Erase, for good, what payments say about their payer", Redact)
-      .Option("id", given.id, "One payment")
-      .Option("--customer", given.customer, "Or all of this payer's")
+  AddPaymentFilters(
+      list.AddRaw("redact", "Erase, for good, what payments say about their payer", Redact)
+          .Option("id", given.id, "One payment; or else all that the filters select")
+          .Keyed());
+
+  list.BeginGroup("methods", "Read and delete saved methods");
+  list.Add("get", "Show a saved method",
+           [](const Client& client) { return client.GetSavedMethod(given.id); })
+      .Id();
+  list.AddRaw("list", "List saved methods, newest first",
+              Listing(&Client::ListSavedMethods, MethodsWanted))
+      .Option("--payer", given.payer, "Only this payer's")
+      .Paged();
+  list.Add("delete", "Delete a saved method, at its processor too",
+           ById(&Client::DeleteSavedMethod))
+      .Id()
       .Keyed();
 
   list.BeginGroup("refunds", "Create and read refunds");

@@ -43,7 +43,8 @@ Cells CellsOf(const pb::Payment& p) {
           {"processor", p.processor()},
           {"processor_reference", Text(p.processor_reference())},
           {"metadata", Metadata(p.metadata())},
-          {"account", Text(p.account())}};
+          {"account", Text(p.account())},
+          {"payer", Text(p.payer())}};
 }
 
 Cells CellsOf(const pb::Refund& r) {

@@ -16,6 +16,7 @@ absl::StatusOr<int64_t> BoundOf(const std::string& amount, const std::string& cu
 void AddPaymentFilters(Subcommand command) {
   command.Status("--status", given.status, "Such as succeeded")
       .Reference()
+      .Option("--payer", given.payer, "Your own id for the person")
       .Option("--customer", given.customer, "The processor's token for the payer")
       .Option("--processor-reference", given.processor_reference, "The processor's id for it")
       .Metadata()
@@ -31,6 +32,7 @@ absl::StatusOr<pb::ListPaymentsRequest> PaymentsWanted() {
   request.set_status(given.status);
   request.set_reference(given.reference);
   request.set_customer(given.customer);
+  request.set_payer(given.payer);
   request.set_processor_reference(given.processor_reference);
   ABSL_RETURN_IF_ERROR(given.AddMetadataTo(*request.mutable_metadata()));
   request.set_currency(absl::AsciiStrToUpper(absl::StripAsciiWhitespace(given.currency)));
@@ -69,6 +71,12 @@ absl::StatusOr<pb::ListDisputesRequest> DisputesWanted() {
   ABSL_ASSIGN_OR_RETURN(auto request, InRange<pb::ListDisputesRequest>());
   request.set_payment_id(given.id);
   request.set_status(given.dispute_status);
+  return request;
+}
+
+absl::StatusOr<pb::ListSavedMethodsRequest> MethodsWanted() {
+  pb::ListSavedMethodsRequest request;
+  request.set_payer(given.payer);
   return request;
 }
 

@@ -17,6 +17,7 @@ void AddRefundFilters(Subcommand command);
 absl::StatusOr<pb::ListRefundsRequest> RefundsWanted();
 void AddDisputeFilters(Subcommand command);
 absl::StatusOr<pb::ListDisputesRequest> DisputesWanted();
+absl::StatusOr<pb::ListSavedMethodsRequest> MethodsWanted();
 void AddSettlementFilters(Subcommand command);
 absl::StatusOr<pb::ListSettlementsRequest> SettlementsWanted();
 

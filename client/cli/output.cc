@@ -34,6 +34,23 @@ std::string Short(const std::string& name) {
                                     {"WEBHOOK_STATE_", ""}});
 }
 
+// Such as "visa 4242 12/2034".
+std::string TextOf(const pb::MethodSummary& method) {
+  std::string text = method.brand().empty() ? method.type() : method.brand();
+  if (!method.last4().empty()) absl::StrAppend(&text, " ", method.last4());
+  if (method.expiry_year() > 0)
+    absl::StrAppendFormat(&text, " %02d/%d", method.expiry_month(), method.expiry_year());
+  return text;
+}
+
+Row RowOf(const pb::SavedMethod& method) {
+  return {{"ID", method.id()},
+          {"METHOD", TextOf(method.summary())},
+          {"ACCOUNT", method.account()},
+          {"CREATED", Time(method.create_time())},
+          {"PAYER", method.payer()}};
+}
+
 Row RowOf(const pb::Event& event) {
   const pb::Payment& payment = event.payment();
   const int64_t moved =
@@ -41,10 +58,13 @@ Row RowOf(const pb::Event& event) {
   return {{"SEQUENCE", absl::StrCat(event.sequence())},
           {"TIME", Time(event.create_time())},
           {"TYPE", event.type()},
-          {"RESOURCE", payment.id() + event.refund().id() + event.dispute().id()},
-          {"AMOUNT", FormatMoney(moved + event.refund().amount() + event.dispute().amount(),
-                                 payment.currency() + event.refund().currency() +
-                                     event.dispute().currency())},
+          {"RESOURCE",
+           payment.id() + event.refund().id() + event.dispute().id() + event.saved_method().id()},
+          {"AMOUNT", event.has_saved_method()
+                         ? ""
+                         : FormatMoney(moved + event.refund().amount() + event.dispute().amount(),
+                                       payment.currency() + event.refund().currency() +
+                                           event.dispute().currency())},
           {"FAILURE", payment.failure_code() + event.refund().failure_code()},
           {"ACTOR", event.refund().actor()},
           {"REASON", event.refund().reason() + event.dispute().reason()}};
@@ -116,6 +136,8 @@ Row RowOf(const Message& message) {
             {"FAILURE", p->failure_code()},
             {"REFERENCE", p->reference()},
             {"CUSTOMER", p->customer()},
+            {"PAYER", p->payer()},
+            {"SAVED", p->saved_method()},
             {"DESCRIPTION", p->description()},
             {"REDIRECT", p->next_action().redirect_url()}};
   }
@@ -157,6 +179,7 @@ Row RowOf(const Message& message) {
             {"ACTOR", endpoint->actor()},
             {"LAST_ERROR", endpoint->last_error()}};
   }
+  if (const auto* method = DynamicCastMessage<pb::SavedMethod>(&message)) return RowOf(*method);
   if (const auto* event = DynamicCastMessage<pb::Event>(&message)) return RowOf(*event);
   if (const auto* total = DynamicCastMessage<pb::Summary::Total>(&message)) return RowOf(*total);
   if (const auto* line = DynamicCastMessage<pb::Settlement>(&message)) return RowOf(*line);
@@ -266,6 +289,11 @@ void PrintInFull(const pb::Payment& payment) {
   print("description", payment.description());
   print("customer", payment.customer());
   print("payment_method", payment.payment_method());
+  print("method", TextOf(payment.method_summary()));
+  print("payer", payment.payer());
+  print("saved_method", payment.saved_method());
+  print("verify_only", payment.verify_only() ? "yes" : "");
+  print("page_reference", payment.page_reference());
   print("account", payment.account());
   print("processor", payment.processor());
   print("processor_reference", payment.processor_reference());
@@ -290,7 +318,8 @@ void PrintInFull(const pb::Refund& refund) {
 }
 
 std::string WhyNobodyIsCharged(const pb::CreatePaymentRequest& request) {
-  if (request.customer().empty() || !request.payment_method().empty()) return "";
+  if (request.customer().empty() || !request.payment_method().empty() || request.hosted_page())
+    return "";
   return "a customer without a payment method charges nobody: the payment stays PENDING until "
          "`oncepay payments confirm ID --payment-method TOKEN`";
 }

@@ -62,7 +62,7 @@ bool Resembles(std::string_view heading, std::string_view name) {
 
 // Empty if the cell could be in any.
 std::string_view ColumnThatHolds(std::string_view cell) {
-  if (cell.starts_with("pm_")) return "payment_method";
+  if (cell.starts_with("pm_") || cell.starts_with("spm_")) return "payment_method";
   if (cell.starts_with("cus_")) return "customer";
   return cell.size() == 3 && DecimalsOfAny(absl::AsciiStrToUpper(cell)) ? "currency" : "";
 }

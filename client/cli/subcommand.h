@@ -15,10 +15,13 @@ namespace oncepay::cli {
 struct Arguments {
   std::string id, key, amount, amount_minor, currency, description, reference, payment_method,
       customer, item, method, page_token, results, url, return_url, reason, processor_reference,
-      min_amount, max_amount, payout, account;
+      min_amount, max_amount, payout, account, payer, action_timeout;
   std::vector<std::string> metadata, event_types, fallbacks;
   bool manual_capture = false;
   bool off_session = false;
+  bool hosted_page = false;
+  bool save_payment_method = false;
+  bool verify_only = false;
   bool past_action = false;
   bool total = false;
   bool all = false;
@@ -53,6 +56,17 @@ struct Arguments {
     request.set_account(account);
     request.set_return_url(return_url);
     request.set_off_session(off_session);
+    request.set_hosted_page(hosted_page);
+    request.set_payer(payer);
+    request.set_save_payment_method(save_payment_method);
+    if (!action_timeout.empty()) {
+      absl::Duration timeout;
+      if (!absl::ParseDuration(absl::AsciiStrToLower(absl::StripAsciiWhitespace(action_timeout)),
+                               &timeout))
+        return absl::InvalidArgumentError(
+            "--action-timeout must have a unit, as 90s, 30m and 23h do");
+      request.mutable_action_timeout()->set_seconds(absl::ToInt64Seconds(timeout));
+    }
     for (const std::string& fallback : fallbacks) {
       const std::vector<std::string> parts = absl::StrSplit(fallback, absl::MaxSplits(':', 2));
       if (parts.size() < 2)
@@ -148,12 +162,19 @@ class Subcommand {
     return *this;
   }
   Subcommand& Payer() {
-    return Option("--payment-method", given.payment_method, "The processor's token")
+    return Option("--payment-method", given.payment_method,
+                  "The processor's token, or a saved method")
+        .Option("--hosted-page", given.hosted_page,
+                "Or let the payer choose, on the processor's page")
+        .Option("--payer", given.payer, "Your own id for the person")
+        .Option("--save-payment-method", given.save_payment_method, "Save the card for that payer")
+        .Option("--action-timeout", given.action_timeout, "How long the payer has, such as 23h")
         .Option("--customer", given.customer, "The processor's token for the payer")
         .Option("--account", given.account, "The account to charge at")
         .Option("--fallback", given.fallbacks,
                 "ACCOUNT:PAYMENT_METHOD[:CUSTOMER] to try next; may repeat")
-        .Option("--return-url", given.return_url, "Where the payer returns after authenticating")
+        .Option("--return-url", given.return_url,
+                "Where the payer returns from a page, or after authenticating")
         .Option("--off-session", given.off_session, "The payer is absent");
   }
   Subcommand& AtAccount() { return Option("--account", given.account, "Only at this account"); }
@@ -188,6 +209,16 @@ class Subcommand {
  private:
   CLI::App* app_;
 };
+
+// A command that calls a mutation with the given id and key.
+template <typename Request, typename Response>
+auto ById(absl::StatusOr<Response> (Client::*method)(const Request&, Idempotency) const) {
+  return [method](const Client& client) {
+    Request request;
+    request.set_id(given.id);
+    return (client.*method)(request, given.idempotency());
+  };
+}
 
 class CommandList {
  public:

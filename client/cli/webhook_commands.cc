@@ -22,15 +22,6 @@ absl::StatusOr<pb::ResumeWebhookEndpointResponse> Resume(const Client& client) {
   return client.ResumeWebhookEndpoint(request, given.idempotency());
 }
 
-template <typename Request, typename Response>
-auto ById(absl::StatusOr<Response> (Client::*method)(const Request&, Idempotency) const) {
-  return [method](const Client& client) {
-    Request request;
-    request.set_id(given.id);
-    return (client.*method)(request, given.idempotency());
-  };
-}
-
 }  // namespace
 
 void AddWebhookCommands(CommandList& list) {

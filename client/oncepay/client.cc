@@ -16,6 +16,7 @@
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
 #include "payments/v1/report_service.grpc.pb.h"
+#include "payments/v1/saved_method_service.grpc.pb.h"
 #include "payments/v1/webhook_service.grpc.pb.h"
 
 namespace oncepay {
@@ -23,6 +24,7 @@ namespace {
 
 using Payments = pb::PaymentService::Stub;
 using Reports = pb::ReportService::Stub;
+using SavedMethods = pb::SavedMethodService::Stub;
 using Webhooks = pb::WebhookService::Stub;
 template <typename Stub, typename Request, typename Response>
 using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
@@ -363,6 +365,20 @@ absl::StatusOr<pb::ListSettlementsResponse> Client::ListSettlements(
 absl::StatusOr<pb::ListDiscrepanciesResponse> Client::ListDiscrepancies(
     const pb::ListDiscrepanciesRequest& request) const {
   return state_->Call(&Reports::ListDiscrepancies, request);
+}
+
+absl::StatusOr<pb::SavedMethod> Client::GetSavedMethod(const std::string& id) const {
+  return state_->Call(&SavedMethods::GetSavedMethod, WithId<pb::GetSavedMethodRequest>(id));
+}
+
+absl::StatusOr<pb::ListSavedMethodsResponse> Client::ListSavedMethods(
+    const pb::ListSavedMethodsRequest& request) const {
+  return state_->Call(&SavedMethods::ListSavedMethods, request);
+}
+
+absl::StatusOr<pb::DeleteSavedMethodResponse> Client::DeleteSavedMethod(
+    const pb::DeleteSavedMethodRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&SavedMethods::DeleteSavedMethod, request, std::move(idempotency));
 }
 
 absl::StatusOr<pb::ListAccountsResponse> Client::ListAccounts(

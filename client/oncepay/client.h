@@ -18,6 +18,7 @@
 #include "payments/v1/order_service.pb.h"
 #include "payments/v1/payment_service.pb.h"
 #include "payments/v1/report_service.pb.h"
+#include "payments/v1/saved_method_service.pb.h"
 #include "payments/v1/webhook_service.pb.h"
 
 namespace oncepay {
@@ -105,6 +106,12 @@ class Client {
       const pb::ResumeWebhookEndpointRequest& request, Idempotency idempotency = {}) const;
   absl::StatusOr<pb::WebhookEndpoint> GetWebhookEndpoint(const std::string& id) const;
   absl::StatusOr<pb::ListWebhookEndpointsResponse> ListWebhookEndpoints() const;
+
+  absl::StatusOr<pb::SavedMethod> GetSavedMethod(const std::string& id) const;
+  absl::StatusOr<pb::ListSavedMethodsResponse> ListSavedMethods(
+      const pb::ListSavedMethodsRequest& request) const;
+  absl::StatusOr<pb::DeleteSavedMethodResponse> DeleteSavedMethod(
+      const pb::DeleteSavedMethodRequest& request, Idempotency idempotency = {}) const;
 
   absl::StatusOr<pb::Summary> GetSummary(const pb::GetSummaryRequest& request) const;
   absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(

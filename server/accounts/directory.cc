@@ -91,7 +91,7 @@ void AccountDirectory::Install(std::string version, std::vector<Account> rows) {
     terms.push_back({row.name, row.processor, row.users, row.currencies, row.priority,
                      row.is_disabled, row.live.value_or(false),
                      !row.is_added() && client == nullptr, abilities.prepares_charges,
-                     abilities.authorizes_first, abilities.can_read,
+                     abilities.authorizes_first, abilities.can_read, abilities.saves_only_on_page,
                      [client] { return client != nullptr && client->is_down(); }});
   }
   next->routing.emplace(std::move(terms), options_.failover_after, of_flags_ != nullptr);

@@ -25,6 +25,8 @@ struct ProcessorCredentials {
   bool operator==(const ProcessorCredentials&) const = default;
 };
 
+inline constexpr std::string_view kCustomerNamePrefix = "oncepay_";
+
 // All that an adapter may use for one call. Its requests keep to the rate and to the deadline.
 struct Context {
   ProcessorCredentials credentials;
@@ -38,10 +40,14 @@ struct Context {
   absl::Duration action_timeout;
   // For the log.
   std::string resource_id;
+  // For a charge that is to save its method: the random name of its payer's customer, who must be
+  // made if the payment has none.
+  std::string customer_name;
 };
 
 // A notification that is only a reason to poll. If we hold what it says already, there is no need.
-enum class Hint : uint8_t { kChanged, kHeld, kCaptured, kEnded };
+// The last is about a saved method, and has its token for a reference.
+enum class Hint : uint8_t { kChanged, kHeld, kCaptured, kEnded, kMethodChanged };
 
 // One that says what has become of the attempt, and so needs no poll.
 struct SeenAttempt {
@@ -85,6 +91,8 @@ struct Report : std::variant<Unknown, Progress, Outcome> {
   using variant::variant;
   // The sandbox has no state from which to send webhooks, so it says here what they will be.
   std::vector<Notification> later;
+  // The processor's id for a customer whom this try has made.
+  std::string customer;
 };
 
 // From its start, to before its end.
@@ -114,6 +122,8 @@ class Adapter {
     bool prepares_charges = false;
     // Whether every charge must be a hold that is then captured.
     bool authorizes_first = false;
+    // Whether its own form gives no token that could be saved.
+    bool saves_only_on_page = false;
     // Each of these says that the methods under its name work.
     bool can_identify = false;
     bool can_read = false;
@@ -145,7 +155,8 @@ class Adapter {
   }
 
   // However often an operation is sent, it must take effect at most once. The payment is
-  // AsOnlyAttempt.
+  // AsOnlyAttempt, with the processor's own tokens. The charge of a hosted page makes that page,
+  // and its cancel closes it.
   virtual Task<Report> Send(const Context& context, const Operation& operation,
                             const Attempt& attempt, const pb::Payment& payment) const = 0;
   // Checks its signature. An error is the sender's to see.
@@ -161,6 +172,17 @@ class Adapter {
     co_return Lacking();
   }
 
+  // Nothing if the processor no longer keeps it.
+  virtual Task<absl::StatusOr<std::optional<pb::MethodSummary>>> ReadMethod(
+      const Context& /*context*/, const SeenMethod& method) const {
+    co_return method.summary;
+  }
+  // An error counts only if the method can still be read.
+  virtual Task<absl::Status> RemoveMethod(const Context& /*context*/,
+                                          const SeenMethod& /*method*/) const {
+    co_return absl::OkStatus();
+  }
+
   // can_identify. Empty if the key may not read its account, and UNAUTHENTICATED if it is invalid.
   virtual Task<absl::StatusOr<std::string>> ReadIdentity(const Context& /*context*/) const {
     co_return Lacking();
@@ -171,7 +193,7 @@ class Adapter {
   }
 
   // can_read. It moves no money, but it ends an attempt that the payer has failed or has left for
-  // too long. Refunds and disputes are needed only if `records` has succeeded.
+  // too long, and closes its page. Refunds and disputes are needed only if `records` has succeeded.
   virtual Task<absl::StatusOr<Observation>> Read(const Context& /*context*/,
                                                  const PaymentRecords& /*records*/) const {
     co_return Lacking();

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace oncepay {
 
@@ -28,10 +29,8 @@ int64_t Signed(const Json& json, const char* name) {
 }
 
 std::string Sentence(const Json& json) {
-  std::string text = json.is_string() ? json.get<std::string>() : "";
-  size_t end = std::min(text.size(), limits::kFailureMessage);
-  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
-  text.resize(end);
+  std::string text(
+      StartOf(json.is_string() ? json.get<std::string>() : "", limits::kFailureMessage));
   std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
   return text;
 }

@@ -1,7 +1,6 @@
 #include "adapters/rehearsal.h"
 
 #include "absl/strings/str_format.h"
-#include "base/crypto.h"
 
 namespace oncepay {
 namespace {
@@ -22,8 +21,16 @@ pb::Payment Rehearsal::NewPayment(std::string_view method) {
 }
 
 Context Rehearsal::NewContext() {
-  return {credentials_,           http_,   throttle_, Throttle::Rank::kCheckout,
-          absl::Now() + kTimeout, health_, "",        kTimeout};
+  return {credentials_,
+          http_,
+          throttle_,
+          Throttle::Rank::kCheckout,
+          absl::Now() + kTimeout,
+          health_,
+          "",
+          kTimeout,
+          "",
+          customer_name_};
 }
 
 absl::StatusOr<Outcome> Rehearsal::Send(Operation operation, const pb::Payment& payment) {
@@ -59,8 +66,28 @@ absl::Status Rehearsal::Rehearse(std::string_view step, OperationKind kind, pb::
         step, absl::UnknownError(absl::StrCat("it did not end as it should ", outcome->failure_code,
                                               " ", outcome->failure_message)));
   }
-  if (kind == OperationKind::kCharge) payment.set_processor_reference(outcome->processor_reference);
-  return Say(step, absl::OkStatus(), outcome->processor_reference);
+  if (kind == OperationKind::kCharge) {
+    payment.set_processor_reference(outcome->processor_reference);
+    payment.set_page_reference(outcome->page);
+    method_ = outcome->method;
+  }
+  return Say(step, absl::OkStatus(), outcome->processor_reference + outcome->page);
+}
+
+absl::Status Rehearsal::RehearsePages(Outcome::State closed) {
+  for (const int64_t amount : {1000, 0}) {
+    pb::Payment payment = NewPayment("");
+    payment.set_amount(amount);
+    payment.set_verify_only(amount == 0);
+    payment.set_hosted_page(true);
+    payment.set_save_payment_method(true);
+    payment.set_return_url("https://shop.example/return");
+    ABSL_RETURN_IF_ERROR(
+        Rehearse("page", OperationKind::kCharge, payment, Outcome::State::kNeedsPayer, "", amount));
+    ABSL_RETURN_IF_ERROR(Rehearse("close", OperationKind::kCancel, payment,
+                                  amount == 0 ? Outcome::State::kCanceled : closed, "", amount));
+  }
+  return absl::OkStatus();
 }
 
 void Rehearsal::Print(std::string_view step, std::string_view result, std::string_view detail) {

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "adapters/adapter.h"
+#include "base/crypto.h"
 
 namespace oncepay {
 
@@ -23,6 +24,10 @@ class Rehearsal {
   absl::Status Rehearse(std::string_view step, OperationKind kind, pb::Payment& payment,
                         Outcome::State expected, std::string_view failure_code = "",
                         int64_t amount = 1000);
+  // Makes a hosted page that would save a card, with a charge and without, and closes each unpaid.
+  absl::Status RehearsePages(Outcome::State closed);
+  // What the last charge was paid with.
+  const SeenMethod& method() const { return method_; }
   template <typename Result>
   static absl::Status Expect(const Result& result, bool is_right, std::string_view otherwise) {
     return !result.ok() || is_right ? result.status() : absl::UnknownError(otherwise);
@@ -39,6 +44,8 @@ class Rehearsal {
   // Well under the limit of a test account.
   Throttle throttle_{{10, 10}};
   Health health_;
+  const std::string customer_name_ = NewId(kCustomerNamePrefix);
+  SeenMethod method_;
   std::ostream& out_;
 };
 

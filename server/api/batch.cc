@@ -74,7 +74,7 @@ void Create(OwnedCall call, const pb::BatchCreatePaymentsRequest& request,
       const size_t tokens =
           item.request().payment_method().size() + item.request().customer().size();
       bytes += (*mutation)->created.resource.size() + kResultBytes +
-               ((*mutation)->awaits_homes ? tokens : 0);
+               ((*mutation)->awaits_ways ? tokens : 0);
       mutations.push_back(*std::move(mutation));
       results.push_back(&result);
     } else {

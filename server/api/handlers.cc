@@ -7,6 +7,7 @@ namespace oncepay {
 
 Handlers::Handlers() {
   AddPaymentMethods(*this);
+  AddSavedMethodMethods(*this);
   AddOrderMethods(*this);
   AddIdempotencyMethods(*this);
   AddEventMethods(*this);

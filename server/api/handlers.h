@@ -47,6 +47,7 @@ class Handlers {
 
 // Each adds the methods of one service.
 void AddPaymentMethods(Handlers& handlers);
+void AddSavedMethodMethods(Handlers& handlers);
 void AddOrderMethods(Handlers& handlers);
 void AddIdempotencyMethods(Handlers& handlers);
 void AddEventMethods(Handlers& handlers);

@@ -12,6 +12,8 @@ inline constexpr std::string_view kCapturePayment = "/payments.v1.PaymentService
 inline constexpr std::string_view kCancelPayment = "/payments.v1.PaymentService/CancelPayment";
 inline constexpr std::string_view kCreateRefund = "/payments.v1.PaymentService/CreateRefund";
 inline constexpr std::string_view kRedactPayment = "/payments.v1.PaymentService/RedactPayment";
+inline constexpr std::string_view kDeleteSavedMethod =
+    "/payments.v1.SavedMethodService/DeleteSavedMethod";
 inline constexpr std::string_view kCreateOrder = "/payments.v1.OrderService/CreateOrder";
 
 inline constexpr std::string_view kCreateWebhookEndpoint =
@@ -28,6 +30,7 @@ inline constexpr std::string_view kResumeWebhookEndpoint =
 inline constexpr std::array kKeyedMethods = {
     kCreatePayment,       kConfirmPayment,       kCapturePayment,        kCancelPayment,
     kCreateRefund,        kCreateOrder,          kCreateWebhookEndpoint, kDeleteWebhookEndpoint,
-    kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint, kRedactPayment};
+    kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint, kRedactPayment,
+    kDeleteSavedMethod};
 
 }  // namespace oncepay

@@ -18,8 +18,8 @@ void ServeChange(OwnedCall call, const Request& request, Response* response) {
   ServeMutation(std::move(call), changer, request, response);
 }
 
-void RedactPayment(OwnedCall call, const pb::RedactPaymentRequest& request,
-                   pb::RedactPaymentResponse* response) {
+template <typename Request, typename Response>
+void ServeErasure(OwnedCall call, const Request& request, Response* response) {
   PaymentRedactor& redactor = call->backend().payment_redactor;
   ServeMutation(std::move(call), redactor, request, response);
 }
@@ -28,7 +28,8 @@ void RedactPayment(OwnedCall call, const pb::RedactPaymentRequest& request,
 
 void AddPaymentMethods(Handlers& handlers) {
   handlers.Add(kCreatePayment, Scope::kCharge, CreatePayment);
-  handlers.Add(kRedactPayment, Scope::kErase, RedactPayment);
+  handlers.Add(kRedactPayment, Scope::kErase,
+               ServeErasure<pb::RedactPaymentRequest, pb::RedactPaymentResponse>);
   handlers.Add("/payments.v1.PaymentService/BatchCreatePayments", Scope::kCharge, ServeBatch);
   handlers.Add(kConfirmPayment, Scope::kCharge,
                ServeChange<pb::ConfirmPaymentRequest, pb::ConfirmPaymentResponse>);
@@ -52,6 +53,16 @@ void AddPaymentMethods(Handlers& handlers) {
                ServeGet<GetDispute, pb::GetDisputeRequest, pb::Dispute>);
   handlers.Add("/payments.v1.PaymentService/ListDisputes", Scope::kRead,
                ServeRead<ListDisputes, pb::ListDisputesRequest, pb::ListDisputesResponse>);
+}
+
+void AddSavedMethodMethods(Handlers& handlers) {
+  handlers.Add(kDeleteSavedMethod, Scope::kErase,
+               ServeErasure<pb::DeleteSavedMethodRequest, pb::DeleteSavedMethodResponse>);
+  handlers.Add("/payments.v1.SavedMethodService/GetSavedMethod", Scope::kRead,
+               ServeGet<GetSavedMethod, pb::GetSavedMethodRequest, pb::SavedMethod>);
+  handlers.Add(
+      "/payments.v1.SavedMethodService/ListSavedMethods", Scope::kRead,
+      ServeRead<ListSavedMethods, pb::ListSavedMethodsRequest, pb::ListSavedMethodsResponse>);
 }
 
 }  // namespace oncepay

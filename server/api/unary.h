@@ -8,6 +8,7 @@
 #include "domain/requests.h"
 #include "finance/reports.h"
 #include "payments/queries.h"
+#include "payments/saved_methods.h"
 #include "payments/search.h"
 
 namespace oncepay {
@@ -85,6 +86,8 @@ absl::Status ToResponse(const Answer& answer, Response& response) {
     return Restore(answer.resource, answer.create_time, *response.mutable_payment());
   } else if constexpr (requires { response.refund(); }) {
     return Restore(answer.resource, answer.create_time, *response.mutable_refund());
+  } else if constexpr (requires { response.saved_method(); }) {
+    return Restore(answer.resource, answer.create_time, *response.mutable_saved_method());
   } else if constexpr (requires { response.endpoint(); }) {
     return Restore(answer.resource, answer.create_time, *response.mutable_endpoint());
   } else {

@@ -19,8 +19,8 @@ Background::Background(const Settings& settings, Pool& pool, const Processing& p
       keeper_(keeper),
       // The last takes all that is left of the others' paths.
       web_handlers_{
-          SandboxAuthenticationPage(processing, readers), PostPage(readers),
-          ReturnPage(processing, readers),
+          SandboxAuthenticationPage(processing, readers), SandboxHostedPage(processing, readers),
+          PostPage(readers), ReturnPage(processing, readers),
           ProcessorWebhookHandler(processing, readers,
                                   std::bind_front(&AccountKeeper::CredentialsOf, &keeper))},
       syncs_(processing, settings.processor_sync_interval,
@@ -30,6 +30,7 @@ Background::Background(const Settings& settings, Pool& pool, const Processing& p
   runner.Add(operations_);
   runner.Add(polls_);
   runner.Add(inbox_);
+  runner.Add(methods_);
   runner.Add(syncs_);
   runner.Add(processing.accounts.Watcher());
   runner.Add(ShareRates(processing.accounts));

@@ -3,6 +3,7 @@
 #include "app/account_keeper.h"
 #include "postgres/readers.h"
 #include "processing/inbox_jobs.h"
+#include "processing/method_jobs.h"
 #include "processing/operation_jobs.h"
 #include "processing/poll_jobs.h"
 #include "processing/sync_jobs.h"
@@ -31,6 +32,7 @@ class Background {
   OperationJobs operations_{processing_};
   PollJobs polls_{processing_};
   InboxJobs inbox_{processing_};
+  MethodJobs methods_{processing_};
   SyncJobs syncs_;
   std::optional<DeliveryJobs> deliveries_;
 };

@@ -296,7 +296,7 @@ void Flags::AddServerFlags(CLI::App& command) {
   AddDuration(command, "--processor-sync-interval", s.processor_sync_interval, Milliseconds(100),
               Hours(24), "How often to fetch the processor's changes, and to reconcile");
   AddDuration(command, "--action-timeout", s.action_timeout, Milliseconds(100), Hours(168),
-              "How long a payer has to authenticate");
+              "How long a payer has to authenticate, or to pay on a hosted page");
   AddChoice(command, "--sandbox-reports", s.sandbox_reports_later,
             {{"now", false}, {"later", true}},
             "With later, the sandbox cannot be read, and reports late, twice and out of order");

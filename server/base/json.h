@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "google/protobuf/json/json.h"
@@ -16,6 +17,12 @@ inline std::string ToJson(const google::protobuf::Message& message, bool with_ze
       {.always_print_fields_with_no_presence = with_zeros, .preserve_proto_field_names = true})
       .IgnoreError();
   return text;
+}
+
+// Nothing for a message with no field set.
+inline std::optional<std::string> ToJsonIfSet(const google::protobuf::Message& message) {
+  if (message.ByteSizeLong() == 0) return std::nullopt;
+  return ToJson(message, /*with_zeros=*/false);
 }
 
 }  // namespace oncepay

@@ -17,6 +17,8 @@ inline constexpr size_t kMetadataName = 40;
 inline constexpr size_t kMetadataValue = 500;
 inline constexpr size_t kFailureMessage = 500;
 inline constexpr int kFallbacks = 3;
+// Within the day for which processors keep a page open.
+inline constexpr absl::Duration kLongestAction = absl::Hours(23);
 
 inline constexpr int kDefaultPageSize = 50;
 inline constexpr int kMaxPageSize = 1000;

@@ -25,10 +25,11 @@ Outcome ChargeTimedOut() {
       .advice = pb::FAILURE_ADVICE_RETRY_LATER};
 }
 
-Outcome PayerTimedOut() {
+Outcome PayerTimedOut(const pb::Payment& payment) {
   return {.state = Outcome::State::kFailed,
           .failure_code = "authentication_timed_out",
-          .failure_message = "The payer did not authenticate in time."};
+          .failure_message = payment.hosted_page() ? "The payer did not pay in time."
+                                                   : "The payer did not authenticate in time."};
 }
 
 std::string AttemptId(const pb::Payment& payment, int index) {
@@ -71,6 +72,7 @@ pb::Payment AsOnlyAttempt(pb::Payment payment, int index) {
   payment.set_status(StatusAlone(payment, index));
   payment.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
   if (payment.status() != pb::PAYMENT_STATUS_REQUIRES_ACTION) payment.clear_next_action();
+  if (!payment.attempts(index).payer_asked()) payment.clear_page_reference();
   return payment;
 }
 
@@ -160,6 +162,7 @@ std::optional<Attempt> Observe(Attempt attempt, const Outcome& heard,
       if (is_answer && is_owed) return accept(attempt.state, attempt.operation->kind);
       break;
     case Heard::kCaptureFailed:
+    case Heard::kSaved:
       break;
   }
   return std::nullopt;
@@ -169,10 +172,12 @@ Transition Follow(pb::Payment payment, const Attempt& before, const Attempt& aft
                   const Outcome& heard) {
   using Heard = Outcome::State;
   if (!heard.processor_reference.empty()) payment.set_processor_reference(after.reference);
+  if (!heard.page.empty()) payment.set_page_reference(heard.page);
   payment.set_failure_code(heard.failure_code);
   payment.set_failure_message(heard.failure_message);
   if (after.state == Attempt::State::kFailed) payment.set_failure_advice(heard.advice);
-  if (before.IsDoing(OperationKind::kCancel) && heard.state == Heard::kSucceeded)
+  if (before.IsDoing(OperationKind::kCancel) && heard.state == Heard::kSucceeded &&
+      !payment.verify_only())
     payment.set_failure_code("already_captured");
   if (heard.state == Heard::kSucceeded) payment.set_captured_amount(heard.captured_amount);
   if (heard.state == Heard::kNeedsPayer)

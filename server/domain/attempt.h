@@ -8,6 +8,14 @@
 
 namespace oncepay {
 
+// What an attempt was paid with, as far as the processor says.
+struct SeenMethod {
+  std::string token;
+  // Set only if the processor keeps the method for later, under this customer.
+  std::string customer;
+  pb::MethodSummary summary;
+};
+
 // What the processor says that an attempt or a refund now is. kFailed and kCanceled mean that
 // nothing can charge it any more.
 struct Outcome {
@@ -23,6 +31,8 @@ struct Outcome {
     kReceived,
     // The money of a capture that had succeeded has not arrived.
     kCaptureFailed,
+    // It says nothing but `method`.
+    kSaved,
   };
 
   State state;
@@ -41,14 +51,19 @@ struct Outcome {
   bool must_wait = false;
   // For kReceived: the processor's id for the operation, by which a later word may name it.
   std::string receipt;
+  // For kNeedsPayer: the processor's id for a hosted page.
+  std::string page;
+  SeenMethod method;
 };
 inline constexpr auto kOutcomeNames =
     std::to_array<std::string_view>({"succeeded", "authorized", "failed", "canceled", "needs_payer",
-                                     "waiting", "received", "capture_failed"});
+                                     "waiting", "received", "capture_failed", "saved"});
 
 // For a charge whose time is over, once nothing can charge it.
 Outcome ChargeTimedOut();
-Outcome PayerTimedOut();
+Outcome PayerTimedOut(const pb::Payment& payment);
+// The code of a decline that comes unasked, and does not say why. It leaves a hosted page open.
+inline constexpr std::string_view kBareDecline = "refused";
 
 // Something that only a person can mend.
 struct Discrepancy {
@@ -85,6 +100,10 @@ inline std::string PaymentIdOf(std::string_view attempt_id) {
 
 // Whether it authorizes first, and has neither chosen an attempt nor ended.
 bool IsUndecided(const pb::Payment& payment);
+// Whether the payer's time is over.
+inline bool IsOverdue(const pb::Payment& payment) {
+  return payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now();
+}
 // The one that is chosen, or that the payer has been asked for, or else the latest.
 int CurrentIndex(const pb::Payment& payment);
 

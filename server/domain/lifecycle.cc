@@ -1,11 +1,13 @@
 #include "domain/lifecycle.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/limits.h"
 #include "domain/route.h"
 #include "oncepay/currency.h"
 
@@ -46,16 +48,51 @@ std::vector<pb::Fallback> WaysOf(const pb::Payment& payment) {
   return ways;
 }
 
-absl::StatusOr<const AccountTerms*> AccountFor(const pb::Fallback& way, const pb::Payment& payment,
+// A saved method decides its account, and its payment's payer.
+absl::Status HeedSavedMethod(pb::Fallback& way, pb::Payment& payment, const Charging& charging) {
+  const auto found = charging.known.methods.find({charging.user, way.payment_method()});
+  if (found == charging.known.methods.end()) return NotFound("saved method");
+  const pb::SavedMethod& method = found->second;
+  if (!way.account().empty() && way.account() != method.account())
+    return InvalidField("account",
+                        "must be left out, or be the saved method's: " + method.account());
+  if (!payment.payer().empty() && payment.payer() != method.payer())
+    return InvalidField("payer", "must be left out, or be that of each saved method");
+  way.set_account(method.account());
+  payment.set_payer(method.payer());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const AccountTerms*> AccountFor(pb::Fallback& way, pb::Payment& payment,
                                                const Charging& charging) {
-  const auto homes = charging.homes.find({charging.user, way.customer()});
-  return charging.routing.Choose(
-      charging.user, payment.currency(), way.account(),
-      homes == charging.homes.end() ? std::vector<std::string>() : homes->second);
+  if (IsSavedMethodId(way.payment_method())) {
+    ABSL_RETURN_IF_ERROR(HeedSavedMethod(way, payment, charging));
+  }
+  const CustomerHomes& all = charging.known.homes;
+  const auto homes = all.find({charging.user, way.customer()});
+  return charging.routing.Choose(charging.user, payment.currency(), way.account(),
+                                 homes == all.end() ? std::vector<std::string>() : homes->second);
+}
+
+// A page that is tied to no account can be made by any. Those that are down go last.
+void OfferPage(pb::Payment& payment, const Charging& charging) {
+  std::vector<const AccountTerms*> accounts =
+      charging.routing.Fitting(charging.user, payment.currency());
+  std::erase_if(accounts, [](const AccountTerms* one) { return one->is_elsewhere; });
+  std::ranges::stable_partition(accounts, [](const AccountTerms* one) { return !one->is_down(); });
+  for (const AccountTerms* account : accounts | std::views::take(1 + limits::kFallbacks)) {
+    if (payment.account().empty()) {
+      payment.set_account(account->name);
+    } else {
+      payment.add_fallbacks()->set_account(account->name);
+    }
+  }
 }
 
 absl::Status OweCharge(Transition& transition, const Charging& charging, bool in_batch) {
   pb::Payment& payment = transition.payment;
+  if (payment.hosted_page() && payment.account().empty() && payment.customer().empty())
+    OfferPage(payment, charging);
   const AccountTerms* first = nullptr;
   absl::Status unfit;
   google::protobuf::RepeatedPtrField<pb::Fallback> usable;
@@ -70,26 +107,54 @@ absl::Status OweCharge(Transition& transition, const Charging& charging, bool in
     usable.Add(std::move(way));
   }
   if (first == nullptr) return unfit;
+  if (payment.save_payment_method() && !payment.hosted_page() && first->saves_only_on_page)
+    return InvalidField("save_payment_method", "needs hosted_page at the account " + first->name);
 
   const absl::Duration timeout = in_batch || payment.off_session()
                                      ? charging.policy.background_charge_timeout
                                      : charging.policy.charge_timeout;
   transition.charge_timeout = timeout;
   payment.set_status(pb::PAYMENT_STATUS_PROCESSING);
-  if (!payment.fallbacks().empty() || first->authorizes_first) {
+  if (first->authorizes_first || (!payment.fallbacks().empty() && !payment.hosted_page())) {
     payment.mutable_fallbacks()->Swap(&usable);
     StartRoute(transition, charging.routing, timeout);
     return absl::OkStatus();
   }
+  // A batch's wait in our own queue is no silence of the processor's.
+  if (MayMovePage(payment))
+    transition.route_in = in_batch ? timeout / 2 : charging.routing.failover_after();
   payment.set_account(first->name);
   payment.set_processor(first->processor);
   ListOnlyAttempt(payment);
-  transition.operations[payment.id()] = {.kind = OperationKind::kCharge,
-                                         .amount = payment.amount(),
-                                         .is_preparing = first->prepares_charges,
-                                         .account = first->name,
-                                         .timeout = timeout};
+  // A page can charge only once it is shown, and it is shown only once it is stored.
+  transition.operations[payment.id()] = {
+      .kind = OperationKind::kCharge,
+      .amount = payment.amount(),
+      .is_preparing = first->prepares_charges || payment.hosted_page(),
+      .account = first->name,
+      .timeout = timeout};
   return absl::OkStatus();
+}
+
+bool HasWayToPay(const pb::Payment& payment) {
+  return !payment.payment_method().empty() || payment.hosted_page();
+}
+
+// What a create and a confirm both may give.
+template <typename Request>
+void TakeWays(const Request& request, pb::Payment& payment) {
+  payment.set_payment_method(request.payment_method());
+  payment.set_hosted_page(request.hosted_page());
+  if (!request.customer().empty()) payment.set_customer(request.customer());
+  if (!request.account().empty()) payment.set_account(request.account());
+  if (!request.fallbacks().empty()) *payment.mutable_fallbacks() = request.fallbacks();
+  if (!request.payer().empty()) payment.set_payer(request.payer());
+  if (request.save_payment_method()) payment.set_save_payment_method(true);
+  if (request.has_action_timeout()) *payment.mutable_action_timeout() = request.action_timeout();
+  if (!request.return_url().empty() || request.off_session()) {
+    payment.set_return_url(request.return_url());
+    payment.set_off_session(request.off_session());
+  }
 }
 
 absl::StatusOr<Transition> Send(pb::Payment payment, OperationKind kind, int64_t amount,
@@ -116,13 +181,9 @@ Transition Create(std::string id, const pb::CreatePaymentRequest& request) {
   payment.set_description(request.description());
   *payment.mutable_metadata() = request.metadata();
   payment.set_reference(request.reference());
-  payment.set_payment_method(request.payment_method());
-  payment.set_customer(request.customer());
   payment.set_capture_method(std::max(request.capture_method(), pb::CAPTURE_METHOD_AUTOMATIC));
-  payment.set_return_url(request.return_url());
-  payment.set_off_session(request.off_session());
-  payment.set_account(request.account());
-  *payment.mutable_fallbacks() = request.fallbacks();
+  payment.set_verify_only(request.verify_only());
+  TakeWays(request, payment);
   payment.set_status(pb::PAYMENT_STATUS_PENDING);
   return transition;
 }
@@ -131,30 +192,33 @@ absl::StatusOr<pb::Payment> WithMethod(pb::Payment payment,
                                        const pb::ConfirmPaymentRequest& request) {
   ABSL_RETURN_IF_ERROR(
       Require(payment, pb::PAYMENT_STATUS_PENDING, "only a PENDING one can be confirmed"));
-  payment.set_payment_method(request.payment_method());
-  if (!request.customer().empty()) payment.set_customer(request.customer());
-  if (!request.account().empty()) payment.set_account(request.account());
-  if (!request.fallbacks().empty()) *payment.mutable_fallbacks() = request.fallbacks();
-  if (!request.return_url().empty() || request.off_session()) {
-    payment.set_return_url(request.return_url());
-    payment.set_off_session(request.off_session());
-  }
+  TakeWays(request, payment);
+  ABSL_RETURN_IF_ERROR(CheckCombination(payment).ToStatus());
   return payment;
 }
 
 std::vector<std::string> CustomersToPlace(const pb::Payment& payment, std::string_view user,
                                           const Routing& routing) {
   std::vector<std::string> customers;
-  if (payment.payment_method().empty() || !routing.HasChoice(user)) return customers;
+  if (!HasWayToPay(payment) || !routing.HasChoice(user)) return customers;
   for (const pb::Fallback& way : WaysOf(payment)) {
     if (way.account().empty() && !way.customer().empty()) customers.push_back(way.customer());
   }
   return customers;
 }
 
+std::vector<std::string> SavedMethodsOf(const pb::Payment& payment) {
+  std::vector<std::string> ids;
+  if (IsSavedMethodId(payment.payment_method())) ids.push_back(payment.payment_method());
+  for (const pb::Fallback& way : payment.fallbacks()) {
+    if (IsSavedMethodId(way.payment_method())) ids.push_back(way.payment_method());
+  }
+  return ids;
+}
+
 absl::Status ChargeAtOnce(Transition& created, const Charging& charging, bool in_batch) {
   pb::Payment& payment = created.payment;
-  if (!payment.payment_method().empty()) {
+  if (HasWayToPay(payment)) {
     ABSL_RETURN_IF_ERROR(OweCharge(created, charging, in_batch));
     // See Restore.
     *payment.mutable_charge_expire_time() =
@@ -187,7 +251,7 @@ absl::StatusOr<Transition> Capture(pb::Payment payment, const pb::CapturePayment
 
 absl::StatusOr<Transition> Cancel(pb::Payment payment, const Operations& open,
                                   const Routing& routing) {
-  if (IsUndecided(payment)) return CancelUndecided(std::move(payment), open);
+  if (IsUndecided(payment)) return CancelUndecided(std::move(payment), open, routing);
   const std::optional<Operation> own =
       HasOperation(payment) ? OperationIn(open, AttemptId(payment, CurrentIndex(payment)))
                             : std::nullopt;

@@ -11,12 +11,18 @@
 
 namespace oncepay {
 
+// What the database knows of the ways in which some payments are to be paid.
+struct KnownWays {
+  CustomerHomes homes;
+  SavedMethods methods;
+};
+
 // What it takes to begin a user's charge.
 struct Charging {
   const std::string& user;
   const PaymentPolicy& policy;
   const Routing& routing;
-  const CustomerHomes& homes;
+  const KnownWays& known;
 };
 
 // Requests are normalized. These two give a payment that is PENDING, with the request's fields.
@@ -27,7 +33,9 @@ absl::StatusOr<pb::Payment> WithMethod(pb::Payment payment,
 // Those of such a payment's customers whose `homes` could decide an account.
 std::vector<std::string> CustomersToPlace(const pb::Payment& payment, std::string_view user,
                                           const Routing& routing);
-// Begins the charge of what Create has made, if that has a payment method.
+// The saved methods among its ways to pay.
+std::vector<std::string> SavedMethodsOf(const pb::Payment& payment);
+// Begins the charge of what Create has made, if that has a payment method or a hosted page.
 absl::Status ChargeAtOnce(Transition& created, const Charging& charging, bool in_batch);
 absl::StatusOr<Transition> Confirm(pb::Payment payment, const pb::ConfirmPaymentRequest& request,
                                    const Charging& charging);

@@ -42,15 +42,17 @@ class Observer {
         OperationIn(records_.operations, AttemptId(payment_, index));
     ABSL_RETURN_IF_ERROR(Check(observation, index, open));
     if (payment_.has_redact_time()) EraseMessages(observation);
+    if (observation.payment) Interpret(observation.payment);
     findings_.is_early = AwaitsAnswer(observation, open);
     if (findings_.is_early || payment_.status() == pb::PAYMENT_STATUS_PENDING)
       return std::move(findings_);
 
-    if (observation.payment && observation.payment->state != State::kCaptureFailed) {
+    if (observation.payment && observation.payment->state < State::kCaptureFailed) {
       SeeAttempt({index, *observation.payment, observation.operation_id});
-    } else if (IsUndecided(payment_)) {
+    } else if (IsUndecided(payment_) || MayMovePage(payment_)) {
       SeeByRoute(std::nullopt);
     }
+    if (observation.payment) SeeMethod(index, *observation.payment);
     const Attempt::State state = AttemptOf(payment_, index, std::nullopt).state;
     if (state == Attempt::State::kCaptured) {
       SeeAftermath(observation);
@@ -73,6 +75,17 @@ class Observer {
   static void EraseMessages(Observation& observation) {
     if (observation.payment) observation.payment->failure_message.clear();
     for (SeenRefund& seen : observation.refunds) seen.outcome.failure_message.clear();
+  }
+
+  void Interpret(std::optional<Outcome>& heard) const {
+    Outcome& outcome = heard.value();
+    // An authorization of nothing needs no capture.
+    if (payment_.verify_only() && outcome.state == State::kAuthorized &&
+        outcome.failure_code.empty())
+      outcome.state = State::kSucceeded;
+    if (payment_.hosted_page() && outcome.state == State::kFailed &&
+        outcome.failure_code == kBareDecline)
+      heard.reset();
   }
 
   absl::Status Check(const Observation& observation, int index,
@@ -111,7 +124,8 @@ class Observer {
     if (payment_.authorizes_first()) return SeeByRoute(word);
     const Outcome& seen = word.outcome;
     const Attempt before = AttemptOf(payment_, 0, OperationIn(records_.operations, payment_.id()));
-    if (before.state >= Attempt::State::kFailed && seen.state == State::kSucceeded) {
+    if (before.state >= Attempt::State::kFailed && seen.state == State::kSucceeded &&
+        !payment_.verify_only()) {
       findings_.discrepancies.push_back(
           {std::string(kChargedAfterFailure), seen.processor_reference, seen.captured_amount});
     }
@@ -131,6 +145,46 @@ class Observer {
     payment_ = transition.payment;
     for (const auto& [id, operation] : transition.operations) records_.operations[id] = operation;
     findings_.transitions.push_back(std::move(transition));
+  }
+
+  // What it adds to the payment goes into the transition that the same word has made.
+  void SeeMethod(int index, const Outcome& heard) {
+    const SeenMethod& seen = heard.method;
+    const bool is_chosen = payment_.attempts(index).status() == pb::ATTEMPT_STATUS_CHOSEN;
+    const bool counts =
+        payment_.authorizes_first()
+            ? is_chosen && heard.processor_reference == payment_.processor_reference()
+            : !findings_.transitions.empty();
+    if (payment_.save_payment_method() && !seen.customer.empty()) {
+      findings_.kept = {{}, seen.customer, seen.token};
+      pb::SavedMethod& shown = findings_.kept->shown;
+      shown.set_account(payment_.attempts(index).account());
+      shown.set_id(
+          DerivedId("spm_", absl::StrCat(shown.account(), " ", seen.customer, " ", seen.token)));
+    }
+    if (!counts || (seen.token.empty() && seen.summary.type().empty())) return;
+    const pb::Payment before = payment_;
+    if (findings_.kept && is_chosen && payment_.saved_method().empty() &&
+        !payment_.payer().empty()) {
+      pb::SavedMethod& shown = findings_.kept->shown;
+      shown.set_payer(payment_.payer());
+      *shown.mutable_summary() = seen.summary;
+      payment_.set_saved_method(shown.id());
+    }
+    if (!payment_.has_redact_time()) Describe(index, seen);
+    if (!findings_.transitions.empty()) {
+      findings_.transitions.back().payment = payment_;
+    } else if (!google::protobuf::util::MessageDifferencer::Equals(before, payment_)) {
+      Take({"", payment_});
+    }
+  }
+
+  void Describe(int index, const SeenMethod& seen) {
+    if (!seen.summary.type().empty()) payment_.mutable_method_summary()->MergeFrom(seen.summary);
+    if (!payment_.payment_method().empty()) return;
+    payment_.set_payment_method(seen.token);
+    if (payment_.authorizes_first())
+      payment_.mutable_attempts(index)->set_payment_method(seen.token);
   }
 
   void SeeAftermath(const Observation& observation) {
@@ -288,8 +342,9 @@ bool HoldsMoney(const pb::Dispute& dispute) {
 std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time now) {
   const pb::Payment& payment = records.payment;
   if (payment.has_next_action()) {
+    // Pages can be many and stay for long, and the processor's list of changes tells of them too.
     return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),
-                      absl::Hours(1));
+                      payment.hosted_page() ? absl::InfiniteDuration() : absl::Hours(1));
   }
   const auto open = OperationIn(records.operations, AttemptId(payment, CurrentIndex(payment)));
   const bool waits_for_bank =

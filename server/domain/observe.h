@@ -49,9 +49,20 @@ struct PaymentRecords {
   std::vector<pb::Dispute> disputes;
 };
 
+// A method that the processor has kept for a payment that asked it to.
+struct KeptMethod {
+  // It is of no use to anybody, and must be removed there.
+  bool is_deleted() const { return shown.payer().empty(); }
+
+  pb::SavedMethod shown;
+  std::string customer;
+  std::string token;
+};
+
 struct Findings {
   std::vector<Transition> transitions;
   std::vector<Discrepancy> discrepancies;
+  std::optional<KeptMethod> kept;
   // It makes sense only after another word, as a refund does after its charge's success.
   bool is_early = false;
 };

@@ -22,9 +22,9 @@ absl::Status CheckRedactable(const pb::Payment& payment, bool has_processing_ref
 
 std::vector<std::string> ErasePersonalFields(google::protobuf::Message& message) {
   // {{payments/redact_rows}} has the same. A processor's message can quote the customer.
-  constexpr auto kPersonal =
-      std::to_array<std::string_view>({"description", "metadata", "customer", "payment_method",
-                                       "return_url", "failure_message", "reason", "fallbacks"});
+  constexpr auto kPersonal = std::to_array<std::string_view>(
+      {"description", "metadata", "customer", "payment_method", "return_url", "failure_message",
+       "reason", "fallbacks", "payer", "method_summary", "saved_method"});
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   message.GetReflection()->ListFields(message, &fields);
   std::vector<std::string> erased;

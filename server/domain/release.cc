@@ -51,7 +51,9 @@ void Release::Hear(const Outcome& heard, std::string_view operation_id,
       operation_ && operation_->kind == OperationKind::kCancel && operation_->IsNamed(operation_id);
   const bool is_abandoned = attempt_.status() == pb::ATTEMPT_STATUS_ABANDONED;
 
-  if (heard.state == kSucceeded) {
+  if (heard.state == kSucceeded && amount_ == 0) {
+    End(pb::ATTEMPT_STATUS_RELEASED);
+  } else if (heard.state == kSucceeded) {
     attempt_.set_approved(true);
     ReportCharge(heard.captured_amount, found);
     Owe(OperationKind::kRefund, heard.captured_amount);

@@ -48,8 +48,49 @@ void NormalizePresence(Request& request, Violations& violations) {
                    "says that the payer is absent, and return_url that they are not");
 }
 
+// `given` is a create, or a payment that is being confirmed.
+template <typename Given>
+void CheckCombination(const Given& given, Violations& violations) {
+  const auto refuse = [&](bool is_given, std::string_view field, std::string_view other) {
+    if (is_given) violations.Add(field, absl::StrCat("must be left out with ", other));
+  };
+  if (given.hosted_page()) {
+    if (given.return_url().empty()) violations.Add("return_url", "is required with hosted_page");
+    refuse(!given.payment_method().empty(), "payment_method", "hosted_page");
+    refuse(!given.fallbacks().empty(), "fallbacks", "hosted_page");
+  }
+  if (given.save_payment_method()) {
+    if (given.payer().empty()) violations.Add("payer", "is required with save_payment_method");
+    refuse(!given.customer().empty(), "customer", "save_payment_method, which makes its own");
+    refuse(!given.fallbacks().empty(), "fallbacks", "save_payment_method");
+    refuse(given.off_session(), "off_session", "save_payment_method, which needs the payer");
+    refuse(IsSavedMethodId(given.payment_method()), "save_payment_method", "a saved method");
+  }
+  refuse(IsSavedMethodId(given.payment_method()) && !given.customer().empty(), "customer",
+         "a saved method");
+  for (int i = 0; i < given.fallbacks_size(); ++i) {
+    const pb::Fallback& way = given.fallbacks(i);
+    refuse(IsSavedMethodId(way.payment_method()) && !way.customer().empty(),
+           absl::StrCat("fallbacks[", i, "].customer"), "a saved method");
+  }
+}
+
+void CheckVerification(const pb::CreatePaymentRequest& request, Violations& violations) {
+  if (request.amount() != 0) violations.Add("amount", "must be left out with verify_only");
+  if (request.capture_method() == pb::CAPTURE_METHOD_MANUAL)
+    violations.Add("capture_method", "must be left out with verify_only, which holds nothing");
+  if (!request.save_payment_method())
+    violations.Add("save_payment_method", "is required with verify_only");
+}
+
 template <typename Request>
 void NormalizeWays(Request& request, Violations& violations) {
+  NormalizeOptionalId("payer", *request.mutable_payer(), violations);
+  const google::protobuf::Duration& timeout = request.action_timeout();
+  if (request.has_action_timeout() &&
+      (timeout.seconds() < 1 || timeout.nanos() < 0 || timeout.nanos() > 999'999'999 ||
+       ToDuration(timeout) > limits::kLongestAction))
+    violations.Add("action_timeout", "must be from 1 second to 23 hours");
   NormalizeToken("payment_method", *request.mutable_payment_method(), violations);
   NormalizeToken("customer", *request.mutable_customer(), violations);
   NormalizeAccount("account", *request.mutable_account(), violations);
@@ -67,6 +108,12 @@ void NormalizeWays(Request& request, Violations& violations) {
 }
 
 }  // namespace
+
+Violations CheckCombination(const pb::Payment& payment) {
+  Violations violations;
+  CheckCombination(payment, violations);
+  return violations;
+}
 
 void NormalizeAccount(std::string_view field, std::string& name, Violations& violations) {
   NormalizeOptionalId(field, name, violations);
@@ -147,13 +194,15 @@ void CheckReference(std::string_view reference, Violations& violations) {
 
 Violations Normalize(pb::CreatePaymentRequest& request) {
   Violations violations;
-  violations.CheckPositive("amount", request.amount());
+  request.verify_only() ? CheckVerification(request, violations)
+                        : violations.CheckPositive("amount", request.amount());
   request.set_currency(absl::AsciiStrToUpper(absl::StripAsciiWhitespace(request.currency())));
   violations.CheckText("description", request.description(), limits::kDescription);
   CheckMetadata(request.metadata(), violations);
   CheckReference(request.reference(), violations);
   NormalizeWays(request, violations);
   NormalizePresence(request, violations);
+  CheckCombination(request, violations);
   if (!pb::CaptureMethod_IsValid(request.capture_method())) {
     violations.Add("capture_method", "must be CAPTURE_METHOD_AUTOMATIC or CAPTURE_METHOD_MANUAL");
   } else if (request.capture_method() == pb::CAPTURE_METHOD_AUTOMATIC) {
@@ -166,7 +215,8 @@ Violations Normalize(pb::ConfirmPaymentRequest& request) {
   Violations violations;
   NormalizeId("id", *request.mutable_id(), violations);
   NormalizeWays(request, violations);
-  if (request.payment_method().empty()) violations.Add("payment_method", "is required");
+  if (request.payment_method().empty() && !request.hosted_page())
+    violations.Add("payment_method", "is required without hosted_page");
   NormalizePresence(request, violations);
   return violations;
 }
@@ -194,12 +244,6 @@ Violations Normalize(pb::CreateRefundRequest& request) {
   return violations;
 }
 
-Violations Normalize(pb::RedactPaymentRequest& request) {
-  Violations violations;
-  NormalizeId("id", *request.mutable_id(), violations);
-  return violations;
-}
-
 Violations Normalize(pb::CreateOrderRequest& request) {
   Violations violations;
   violations.CheckRequiredText("item", request.item(), limits::kDescription);
@@ -209,8 +253,12 @@ Violations Normalize(pb::CreateOrderRequest& request) {
 
 std::string DefaultCurrency(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,
                             std::string_view user) {
+  if (request.verify_only()) return "";
   if (policy.default_currency) return *policy.default_currency;
-  return request.payment_method().empty() && !policy.routing()->HasRealProcessor(user) ? "JPY" : "";
+  return request.payment_method().empty() && !request.hosted_page() &&
+                 !policy.routing()->HasRealProcessor(user)
+             ? "JPY"
+             : "";
 }
 
 absl::Status CheckPolicy(const pb::CreatePaymentRequest& request, const PaymentPolicy& policy,

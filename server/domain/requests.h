@@ -34,8 +34,11 @@ Violations Normalize(pb::ConfirmPaymentRequest& request);
 Violations Normalize(pb::CapturePaymentRequest& request);
 Violations Normalize(pb::CancelPaymentRequest& request);
 Violations Normalize(pb::CreateRefundRequest& request);
-Violations Normalize(pb::RedactPaymentRequest& request);
+
 Violations Normalize(pb::CreateOrderRequest& request);
+
+// For a payment that a confirm has added to: the fields that do not go together.
+Violations CheckCombination(const pb::Payment& payment);
 
 // UNKNOWN_FIELD if a mutation, or a message within it, has a field of a later release.
 absl::Status CheckKnownFields(const google::protobuf::Message& request);

@@ -27,6 +27,10 @@ inline std::string_view NameOf(pb::DisputeStatus status) {
   return std::string_view(pb::DisputeStatus_Name(status)).substr(sizeof "DISPUTE_STATUS");
 }
 
+inline bool IsSavedMethodId(std::string_view payment_method) {
+  return payment_method.starts_with("spm_");
+}
+
 inline void StampAttempts(pb::Payment& payment, absl::Time time) {
   for (pb::Attempt& attempt : *payment.mutable_attempts()) {
     if (!attempt.has_create_time()) *attempt.mutable_create_time() = ToTimestamp(time);

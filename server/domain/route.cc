@@ -12,6 +12,12 @@ constexpr int kMostAttempts = 16;
 
 bool IsOpen(const pb::Attempt& attempt) { return attempt.status() == pb::ATTEMPT_STATUS_OPEN; }
 
+// Its hosted page has been abandoned, and the processor has a moment to close it.
+bool IsClosing(const pb::Payment& payment) {
+  return IsUndecided(payment) && !payment.page_reference().empty() &&
+         std::ranges::none_of(payment.attempts(), IsOpen);
+}
+
 // Abandons every attempt that is still open.
 void AbandonOpen(pb::Payment& payment, Operations& operations) {
   payment.clear_fallbacks();
@@ -42,12 +48,14 @@ void StartNext(pb::Payment& payment, Operations& operations, const Routing& rout
   attempt.set_customer(way->customer());
   ways.erase(way);
   MakeCurrent(payment, index);
-  operations[AttemptId(payment, index)] = {.kind = OperationKind::kCharge,
-                                           .amount = payment.amount(),
-                                           .is_preparing = account->prepares_charges,
-                                           .account = account->name,
-                                           .timeout = timeout,
-                                           .is_awaited = is_awaited};
+
+  operations[AttemptId(payment, index)] = {
+      .kind = OperationKind::kCharge,
+      .amount = payment.amount(),
+      .is_preparing = account->prepares_charges || payment.hosted_page(),
+      .account = account->name,
+      .timeout = timeout,
+      .is_awaited = is_awaited};
 }
 
 // The transition to `payment`, with only those of `operations` that differ from `open`.
@@ -74,10 +82,15 @@ class Router {
 
   Transition Run(const std::optional<AttemptWord>& heard) && {
     const pb::PaymentStatus earlier = payment_.status();
+    if (MayMovePage(payment_)) LeaveFirstAccount();
     // First, so that an approval which is only learned now is released.
-    if (IsUndecided(payment_) && now_ >= Deadline()) TimeOut();
+    if (IsUndecided(payment_) && !IsClosing(payment_) && now_ >= Deadline()) TimeOut();
     if (heard) Hear(*heard);
-    if (IsUndecided(payment_) && NextStart() <= now_) GoOn();
+    if (IsClosing(payment_)) {
+      EndIfClosed();
+    } else if (IsUndecided(payment_) && NextStart() <= now_) {
+      GoOn();
+    }
     std::optional<absl::Duration> route_in;
     if (IsUndecided(payment_))
       route_in =
@@ -102,8 +115,9 @@ class Router {
     });
   }
   absl::Time Deadline() const {
-    return ToTime(payment_.has_next_action() ? payment_.next_action().expire_time()
-                                             : payment_.charge_expire_time());
+    if (!payment_.has_next_action()) return ToTime(payment_.charge_expire_time());
+    return ToTime(payment_.next_action().expire_time()) +
+           (IsClosing(payment_) ? routing_.failover_after() : absl::ZeroDuration());
   }
 
   // When every open attempt will have been silent for long enough.
@@ -148,8 +162,29 @@ class Router {
     }
   }
 
+  // The page that it may still make would charge at once, so it is never shown. Its account gets
+  // another turn after the others.
+  void LeaveFirstAccount() {
+    payment_.set_authorizes_first(true);
+    payment_.mutable_attempts(0)->set_processor(payment_.processor());
+    Release(payment_, 0, OperationOf(0)).Abandon();
+    payment_.add_fallbacks()->set_account(payment_.account());
+  }
+
+  void EndIfClosed() {
+    const std::optional<Operation>& cancel = OperationOf(CurrentIndex(payment_));
+    if (cancel && !cancel->is_accepted && now_ < Deadline()) return;
+    if (payment_.has_next_action()) return FailAsLate();
+    payment_ = Become(std::move(payment_), pb::PAYMENT_STATUS_CANCELED).payment;
+  }
+
   void TimeOut() {
-    const Outcome outcome = IsPayerAsked() ? PayerTimedOut() : ChargeTimedOut();
+    if (payment_.page_reference().empty() || !payment_.has_next_action()) return FailAsLate();
+    AbandonOpen(payment_, operations_);
+  }
+
+  void FailAsLate() {
+    const Outcome outcome = IsPayerAsked() ? PayerTimedOut(payment_) : ChargeTimedOut();
     payment_.set_failure_code(outcome.failure_code);
     payment_.set_failure_message(outcome.failure_message);
     Fail(outcome.advice);
@@ -235,6 +270,7 @@ class Router {
       Choose(index, after);
     }
     const absl::Time deadline = Deadline();
+
     MakeCurrent(payment_, index);
     payment_ = Follow(std::move(payment_), before, after, heard).payment;
     // The payer has acted, and the bank has what was left of their time.
@@ -288,12 +324,21 @@ void StartRoute(Transition& transition, const Routing& routing, absl::Duration t
       payment.fallbacks().empty() ? timeout : std::min(timeout, routing.failover_after());
 }
 
-Transition CancelUndecided(pb::Payment payment, const Operations& open) {
+bool MayMovePage(const pb::Payment& payment) {
+  return payment.hosted_page() && !payment.authorizes_first() && !payment.fallbacks().empty();
+}
+
+Transition CancelUndecided(pb::Payment payment, const Operations& open, const Routing& routing) {
   const pb::PaymentStatus earlier = payment.status();
   Operations operations = open;
   AbandonOpen(payment, operations);
-  return Conclude(Become(std::move(payment), pb::PAYMENT_STATUS_CANCELED).payment, earlier, open,
-                  std::move(operations));
+  const bool closes = IsClosing(payment);
+  const pb::PaymentStatus status =
+      closes ? pb::PAYMENT_STATUS_PROCESSING : pb::PAYMENT_STATUS_CANCELED;
+  Transition transition =
+      Conclude(Become(std::move(payment), status).payment, earlier, open, std::move(operations));
+  if (closes) transition.charge_timeout = transition.route_in = routing.failover_after();
+  return transition;
 }
 
 }  // namespace oncepay

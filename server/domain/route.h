@@ -21,7 +21,7 @@ struct AttemptWord {
 };
 
 // What follows from the time, and then from what was `heard`, if anything. `open` are the
-// operations of the payment's attempts.
+// operations of the payment's attempts. The payment authorizes first, or else MayMovePage.
 Transition Route(pb::Payment payment, const Operations& open,
                  const std::optional<AttemptWord>& heard, const Routing& routing, absl::Time now,
                  std::vector<Discrepancy>& found);
@@ -29,7 +29,11 @@ Transition Route(pb::Payment payment, const Operations& open,
 // Begins the first attempt. The payment's `fallbacks` must be all of its ways to pay.
 void StartRoute(Transition& transition, const Routing& routing, absl::Duration timeout);
 
-// Ends a payment that is undecided, with no word from any processor.
-Transition CancelUndecided(pb::Payment payment, const Operations& open);
+// Whether its only attempt has yet to make a hosted page that another account could make.
+bool MayMovePage(const pb::Payment& payment);
+
+// Ends a payment that is undecided, with no word from any processor. One with a hosted page first
+// waits a little for that to be closed.
+Transition CancelUndecided(pb::Payment payment, const Operations& open, const Routing& routing);
 
 }  // namespace oncepay

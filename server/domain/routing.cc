@@ -59,6 +59,12 @@ bool Routing::HasRealProcessor(std::string_view user) const {
   return shares_real_processor_ || std::ranges::any_of(OwnOf(user), IsReal);
 }
 
+Routing::Some Routing::Fitting(std::string_view user, std::string_view currency) const {
+  Some fitting = OwnOf(user).empty() ? shared_ : OwnOf(user);
+  std::erase_if(fitting, [&](const AccountTerms* one) { return !one->Takes(currency); });
+  return fitting;
+}
+
 const AccountTerms* Routing::Usual(std::string_view user, std::string_view currency) const {
   for (const AccountTerms* account : OwnOf(user).empty() ? shared_ : OwnOf(user)) {
     if (account->Takes(currency)) return account;

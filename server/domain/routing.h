@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "domain/resources.h"
 
 namespace oncepay {
 
@@ -31,11 +32,15 @@ struct AccountTerms {
   bool prepares_charges = false;
   bool authorizes_first = false;
   bool can_read = false;
+  bool saves_only_on_page = false;
   std::function<bool()> is_down = [] { return false; };
 };
 
 // By user and customer: the accounts at which the one has paid with the other.
 using CustomerHomes = std::map<std::pair<std::string, std::string>, std::vector<std::string>>;
+
+// By user and id, those that have not been deleted.
+using SavedMethods = std::map<std::pair<std::string, std::string>, pb::SavedMethod>;
 
 // All accounts, as one replica knows them at one time.
 class Routing {
@@ -54,7 +59,8 @@ class Routing {
   bool HasChoice(std::string_view user) const { return OwnOf(user).size() + shared_.size() > 1; }
   bool HasRealProcessor(std::string_view user) const;
 
-  // For a new customer. Null if none fits.
+  // For a new customer: all that fit, in order, and the first of them or null.
+  std::vector<const AccountTerms*> Fitting(std::string_view user, std::string_view currency) const;
   const AccountTerms* Usual(std::string_view user, std::string_view currency) const;
   // ACCOUNT_NOT_FOUND unless it is theirs.
   absl::StatusOr<const AccountTerms*> Named(std::string_view user, std::string_view name) const;

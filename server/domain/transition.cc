@@ -46,10 +46,11 @@ absl::Status CheckAttempts(const Transition& transition) {
   for (const auto& [id, open] : transition.operations) {
     ABSL_RETURN_IF_ERROR(Invariant(Fits(transition, id, open),
                                    "exactly what waits for the processor has an operation"));
-    ABSL_RETURN_IF_ERROR(Invariant(
-        !open || open->is_accepted ||
-            (!open->account.empty() && open->amount > 0 && open->amount <= payment.amount()),
-        "an operation has an account, and is within the amount"));
+    ABSL_RETURN_IF_ERROR(
+        Invariant(!open || open->is_accepted ||
+                      (!open->account.empty() && (open->amount > 0 || payment.verify_only()) &&
+                       open->amount <= payment.amount()),
+                  "an operation has an account, and is within the amount"));
   }
   if (!payment.authorizes_first()) return absl::OkStatus();
   const auto count = [&](pb::AttemptStatus status) {
@@ -102,8 +103,11 @@ Transition Become(pb::Payment payment, pb::PaymentStatus status) {
   if (status == pb::PAYMENT_STATUS_FAILED &&
       payment.failure_advice() == pb::FAILURE_ADVICE_UNSPECIFIED)
     payment.set_failure_advice(pb::FAILURE_ADVICE_ASK_PAYER);
-  if (!HasOperation(payment)) payment.clear_fallbacks();
+  if (status != pb::PAYMENT_STATUS_PROCESSING) payment.clear_fallbacks();
   ListOnlyAttempt(payment);
+  // A shop that ships on a success must not ship on this.
+  if (status == pb::PAYMENT_STATUS_SUCCEEDED && payment.verify_only())
+    return {"payment.verified", std::move(payment)};
   return {"payment." + absl::AsciiStrToLower(NameOf(status)), std::move(payment)};
 }
 
@@ -119,9 +123,11 @@ absl::Status CheckInvariants(const Transition& transition) {
                                  : payment.status() == pb::PAYMENT_STATUS_PROCESSING;
   const bool requires_action = payment.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION;
   const std::initializer_list<std::pair<bool, std::string_view>> rules = {
-      {payment.amount() > 0 && captured >= 0 && captured <= payment.amount(),
+      {(payment.amount() > 0) != payment.verify_only() && captured >= 0 &&
+           captured <= payment.amount(),
        "a capture is within the amount"},
-      {(captured > 0) == (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED),
+      {(captured > 0) ==
+           (payment.status() == pb::PAYMENT_STATUS_SUCCEEDED && !payment.verify_only()),
        "exactly the succeeded payments have captured money"},
       {payment.refunded_amount() >= 0 && payment.pending_refund_amount() >= 0 &&
            payment.pending_refund_amount() <= captured - payment.refunded_amount(),

@@ -13,10 +13,13 @@
 namespace oncepay {
 
 inline constexpr auto kEventTypes = std::to_array<std::string_view>(
-    {"payment.created", "payment.processing", "payment.requires_action", "payment.authorized",
-     "payment.succeeded", "payment.failed", "payment.canceled", "payment.capture_failed",
-     "refund.created", "refund.succeeded", "refund.failed", "dispute.created", "dispute.updated",
-     "dispute.won", "dispute.lost", "dispute.closed"});
+    {"payment.created",      "payment.processing",  "payment.requires_action",
+     "payment.authorized",   "payment.succeeded",   "payment.verified",
+     "payment.failed",       "payment.canceled",    "payment.capture_failed",
+     "refund.created",       "refund.succeeded",    "refund.failed",
+     "dispute.created",      "dispute.updated",     "dispute.won",
+     "dispute.lost",         "dispute.closed",      "saved_method.created",
+     "saved_method.updated", "saved_method.deleted"});
 
 inline constexpr std::string_view kChargeTimedOut = "charge_timed_out";
 inline constexpr std::string_view kCaptureFailedCode = "capture_failed";
@@ -46,6 +49,11 @@ struct Transition {
 inline bool HasOperation(const pb::Payment& payment) {
   return payment.status() == pb::PAYMENT_STATUS_PROCESSING ||
          payment.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION;
+}
+
+// Whether it has rows in `attempts`, by which our ids find it, and a sweep routes it again.
+inline bool ListsAttempts(const pb::Payment& payment) {
+  return payment.authorizes_first() || payment.hosted_page();
 }
 
 // What a capture that failed after its success had seemed to take.

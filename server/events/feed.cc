@@ -46,9 +46,9 @@ absl::Status CursorTooOld(Session& session, const std::string& user, int64_t cur
 // No resource has two events of one type in one transaction, so this needs no column and no number.
 // Callers store these ids: it can never change.
 std::string IdOf(const pb::Event& event, absl::Time time) {
-  return DerivedId(
-      "evt_", absl::StrCat(event.payment().id(), event.refund().id(), event.dispute().id(), " ",
-                           event.type(), " ", absl::ToUnixMicros(time)));
+  return DerivedId("evt_", absl::StrCat(event.payment().id(), event.refund().id(),
+                                        event.dispute().id(), event.saved_method().id(), " ",
+                                        event.type(), " ", absl::ToUnixMicros(time)));
 }
 
 pb::Event ReadEvent(const Row& row) {
@@ -65,6 +65,8 @@ pb::Event ReadEvent(const Row& row) {
     restore("resource", event.mutable_refund());
   } else if (event.type().starts_with("dispute.")) {
     restore("resource", event.mutable_dispute());
+  } else if (event.type().starts_with("saved_method.")) {
+    restore("resource", event.mutable_saved_method());
   } else {
     restore("resource", event.mutable_payment());
   }

@@ -41,7 +41,7 @@ class CurlTransfer {
     CURL* curl = handle();
     curl_easy_setopt(curl, CURLOPT_URL, request_.url.c_str());
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    if (request_.method == "POST")
+    if (request_.method == "POST" || request_.method == "PATCH")
       curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request_.body.c_str());
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());

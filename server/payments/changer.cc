@@ -4,8 +4,8 @@
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "idempotency/claims.h"
-#include "payments/customer_homes.h"
 #include "payments/unit_of_work.h"
+#include "payments/way_finder.h"
 
 namespace oncepay {
 
@@ -78,7 +78,7 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
   ABSL_ASSIGN_OR_RETURN(UnitOfWork work, UnitOfWork::Lock(session, std::move(payments)));
   ABSL_ASSIGN_OR_RETURN(Holders holders, FindRefundHolders(session, references));
   const std::shared_ptr<const Routing> routing = policy.routing();
-  HomeFinder finder(*routing);
+  WayFinder finder(*routing);
   for (const size_t winner : winners) {
     const ChangeCall& call = *batch[winner];
     const auto* confirm = std::get_if<pb::ConfirmPaymentRequest>(&call.change);
@@ -86,11 +86,11 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
     if (confirm != nullptr && payment != nullptr)
       finder.Add(call.caller.user, WithMethod(*payment, *confirm).value_or(pb::Payment()));
   }
-  ABSL_ASSIGN_OR_RETURN(const CustomerHomes homes, finder.Find(session));
+  ABSL_ASSIGN_OR_RETURN(const KnownWays known, finder.Find(session));
   Results results;
   for (const size_t winner : winners) {
     const ChangeCall& call = *batch[winner];
-    results.push_back(ApplyOne(call, {call.caller.user, policy, *routing, homes}, work, holders));
+    results.push_back(ApplyOne(call, {call.caller.user, policy, *routing, known}, work, holders));
   }
   ABSL_RETURN_IF_ERROR(work.Write(session, jobs));
   return results;

@@ -6,10 +6,10 @@
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "idempotency/claims.h"
-#include "payments/customer_homes.h"
 #include "payments/on_citus.h"
 #include "payments/payments_sql.h"
 #include "payments/rows.h"
+#include "payments/way_finder.h"
 
 namespace oncepay {
 namespace {
@@ -123,18 +123,18 @@ absl::Status Charge(Transition& created, const Charging& charging, bool in_batch
   return CheckInvariants(created);
 }
 
-absl::Status ChargeAtHomes(Session& session, const Calls& batch, const PaymentPolicy& policy,
-                           bool in_batch) {
+absl::Status ChargeByKnownWays(Session& session, const Calls& batch, const PaymentPolicy& policy,
+                               bool in_batch) {
   const std::shared_ptr<const Routing> routing = policy.routing();
-  HomeFinder finder(*routing);
+  WayFinder finder(*routing);
   for (const CreateCall* call : batch) {
-    if (call->awaits_homes) finder.Add(call->caller.user, call->created.transition.payment);
+    if (call->awaits_ways) finder.Add(call->caller.user, call->created.transition.payment);
   }
-  ABSL_ASSIGN_OR_RETURN(const CustomerHomes homes, finder.Find(session));
+  ABSL_ASSIGN_OR_RETURN(const KnownWays known, finder.Find(session));
   for (CreateCall* call : batch) {
-    if (!std::exchange(call->awaits_homes, false)) continue;
+    if (!std::exchange(call->awaits_ways, false)) continue;
     Transition created = std::move(call->created.transition);
-    call->policy = Charge(created, {call->caller.user, policy, *routing, homes}, in_batch);
+    call->policy = Charge(created, {call->caller.user, policy, *routing, known}, in_batch);
     call->created = {call->caller.user, std::move(created)};
   }
   return absl::OkStatus();
@@ -144,7 +144,7 @@ CommitBatch<CreateCall> CommitAndTell(Priority priority, const PaymentPolicy& po
                                       JobRunner& jobs, const std::function<void()>& on_commit) {
   return [priority, &policy, &jobs, on_commit](Session& session, absl::Duration ttl,
                                                const Calls& batch) -> absl::StatusOr<Verdicts> {
-    ABSL_RETURN_IF_ERROR(ChargeAtHomes(session, batch, policy, priority == Priority::kBulk));
+    ABSL_RETURN_IF_ERROR(ChargeByKnownWays(session, batch, policy, priority == Priority::kBulk));
     const bool has_refusal =
         std::ranges::any_of(batch, [](const CreateCall* call) { return !call->policy.ok(); });
     absl::StatusOr<Verdicts> verdicts =
@@ -207,15 +207,16 @@ absl::StatusOr<std::unique_ptr<CreateCall>> PaymentCreator::Prepare(
 
   Transition transition = Create(NewId("pay_"), request);
   const std::shared_ptr<const Routing> routing = policy_.routing();
-  const bool awaits_homes =
-      policy.ok() && !CustomersToPlace(transition.payment, caller.user, *routing).empty();
-  if (policy.ok() && !awaits_homes)
+  WayFinder finder(*routing);
+  finder.Add(caller.user, transition.payment);
+  const bool awaits_ways = policy.ok() && !finder.empty();
+  if (policy.ok() && !awaits_ways)
     policy = Charge(transition, {caller.user, policy_, *routing, {}}, in_batch);
   if (!policy.ok() && !key) return policy;
   auto call = std::make_unique<CreateCall>(std::move(caller), std::move(key), request,
                                            defaulted_field, std::move(transition));
   call->policy = std::move(policy);
-  call->awaits_homes = awaits_homes;
+  call->awaits_ways = awaits_ways;
   return call;
 }
 

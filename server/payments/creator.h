@@ -21,8 +21,9 @@ struct CreateCall final : Request {
   // Why this replica's settings or the accounts refuse it. They may have changed since its key was
   // used.
   absl::Status policy;
-  // Its account depends on where its customer has paid before, so `created` is still PENDING.
-  bool awaits_homes = false;
+  // Its account depends on a saved method, or on where its customer has paid before, so `created`
+  // is still PENDING.
+  bool awaits_ways = false;
 };
 
 class PaymentCreator {

@@ -6,6 +6,7 @@
 #include "idempotency/claims.h"
 #include "payments/payments_sql.h"
 #include "payments/queries.h"
+#include "payments/saved_methods.h"
 #include "payments/unit_of_work.h"
 
 namespace oncepay {
@@ -13,6 +14,7 @@ namespace oncepay {
 struct RedactCall final : Request {
   using Request::Request;
   std::string id;
+  bool is_of_method = false;
 };
 
 namespace {
@@ -162,6 +164,17 @@ absl::Status Redact(Session& session, const RedactCall& call, Results& results) 
   return absl::OkStatus();
 }
 
+absl::Status Delete(Session& session, const RedactCall& call, Results& results) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<pb::SavedMethod> left,
+                        DeleteMethod(session, {call.caller.user, call.id}));
+  if (!left) {
+    results.emplace_back(NotFound("saved method"));
+    return absl::OkStatus();
+  }
+  results.emplace_back(call.Giving(call.id, left->SerializeAsString()));
+  return ScheduleJobs(session, kMethodJob, {{call.caller.user, call.id, left->account()}});
+}
+
 absl::StatusOr<Verdicts> CommitRedactions(Session& session, absl::Duration ttl,
                                           const std::vector<RedactCall*>& batch) {
   // Each takes a dozen statements, so the rest of a large batch comes again.
@@ -172,8 +185,11 @@ absl::StatusOr<Verdicts> CommitRedactions(Session& session, absl::Duration ttl,
       ClaimThenApply(session, ttl, {batch.begin(), end},
                      [&](std::span<const size_t> winners) -> absl::StatusOr<Results> {
                        Results results;
-                       for (const size_t winner : winners)
-                         ABSL_RETURN_IF_ERROR(Redact(session, *batch[winner], results));
+                       for (const size_t winner : winners) {
+                         const RedactCall& call = *batch[winner];
+                         ABSL_RETURN_IF_ERROR(
+                             (call.is_of_method ? Delete : Redact)(session, call, results));
+                       }
                        return results;
                      }));
   verdicts.resize(batch.size(), Again{});
@@ -185,14 +201,20 @@ absl::StatusOr<Verdicts> CommitRedactions(Session& session, absl::Duration ttl,
 PaymentRedactor::PaymentRedactor(Engine& engine)
     : lane_(engine, CommitRedactions, /*most_batches=*/1) {}
 
-void PaymentRedactor::Submit(Caller caller, std::optional<Key> key,
-                             pb::RedactPaymentRequest request, Reply<Answer> reply) {
-  if (const Violations violations = Normalize(request); !violations.empty())
-    return reply(violations.ToStatus());
-  auto call = std::make_unique<RedactCall>(std::move(caller), std::move(key), request);
-  call->id = request.id();
-  call->reply = std::move(reply);
-  lane_.Submit(std::move(call));
+void PaymentRedactor::Submit(Caller caller, std::optional<Key> key, Erasure erasure,
+                             Reply<Answer> reply) {
+  std::visit(
+      [&](auto& request) {
+        Violations violations;
+        NormalizeId("id", *request.mutable_id(), violations);
+        if (!violations.empty()) return reply(violations.ToStatus());
+        auto call = std::make_unique<RedactCall>(std::move(caller), std::move(key), request);
+        call->id = request.id();
+        call->is_of_method = std::holds_alternative<pb::DeleteSavedMethodRequest>(erasure);
+        call->reply = std::move(reply);
+        lane_.Submit(std::move(call));
+      },
+      erasure);
 }
 
 }  // namespace oncepay

@@ -1,6 +1,13 @@
+-- name: hold_feed
+-- The lock makes the sequencer pass over this feed, rather than wait for the events that are erased.
+SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE
+
+-- name: fence_endpoints
+-- A replica that is retrying an endpoint holds its events in memory. This makes it read them again.
+UPDATE webhook_endpoints SET version = version + 1 WHERE user_id = @user_id AND failures > 0
+
 -- name: begin_redaction
--- The lock makes the sequencer pass over this feed, rather than wait for its events.
-WITH head AS MATERIALIZED (SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE)
+WITH head AS MATERIALIZED ({{payments/hold_feed}})
 SELECT (SELECT count(*) FROM head) AS heads,
        EXISTS (SELECT 1 FROM refunds WHERE user_id = @user_id AND payment_id = @id AND status = 'PROCESSING')
          AS has_processing_refund
@@ -10,13 +17,11 @@ WITH of_refunds AS (
   UPDATE refunds SET reason = '', metadata = NULL, failure_message = ''
   WHERE user_id = @user_id AND payment_id = @id
 ),
--- A replica that is retrying an endpoint holds its events in memory. This makes it read them again.
-fenced AS (
-  UPDATE webhook_endpoints SET version = version + 1 WHERE user_id = @user_id AND failures > 0
-)
+fenced AS ({{payments/fence_endpoints}})
 UPDATE payments
 SET description = '', metadata = NULL, customer = '', payment_method = '', return_url = '',
-    failure_message = '', fallbacks = NULL,
+    failure_message = '', fallbacks = NULL, payer = NULL, saved_method = NULL, method_type = NULL,
+    method_brand = NULL, method_last4 = NULL, method_expiry_month = NULL, method_expiry_year = NULL,
     attempts = (SELECT jsonb_agg(attempt - '{payment_method,customer,failure_message}'::text[] ORDER BY n)
                 FROM jsonb_array_elements(attempts) WITH ORDINALITY AS listed (attempt, n)),
     redacted_at = @now, updated_at = @now

@@ -47,6 +47,18 @@ constexpr auto kPaymentFields = std::to_array<Field>({
     {"customer"},
     {"return_url"},
     {"off_session"},
+    {"hosted_page"},
+    {"action_timeout"},
+    {"payer", "", kAll, true},
+    {"save_payment_method"},
+    {"verify_only", "", kGiven},
+    {"page_reference", "", kChanging, true},
+    {"saved_method", "", kChanging, true},
+    {"method_type", "method_summary.type", kChanging, true},
+    {"method_brand", "method_summary.brand", kChanging, true},
+    {"method_last4", "method_summary.last4", kChanging, true},
+    {"method_expiry_month", "method_summary.expiry_month", kChanging, true},
+    {"method_expiry_year", "method_summary.expiry_year", kChanging, true},
     {"processor_reference", "", kChanging},
     {"captured_amount", "", kChanging},
     {"refunded_amount", "", kChanging},
@@ -96,6 +108,15 @@ constexpr auto kDisputeFields = std::to_array<Field>({
     {"updated_at", "update_time"},
 });
 
+constexpr auto kSavedMethodFields = std::to_array<Field>({
+    {"id"},
+    {"payer", "", kAll, true},
+    {"account"},
+    {"summary"},
+    {"created_at", "create_time"},
+    {"updated_at", "update_time"},
+});
+
 // Carries one field between messages and rows.
 class Codec {
  public:
@@ -106,10 +127,11 @@ class Codec {
       field_ = (parent_ == nullptr ? &type : parent_->message_type())->FindFieldByName(name);
     }
     // Any other type needs a case of its own in Read and Write.
-    ABSL_CHECK(field_->name() == "metadata" || IsList() ||
-               (!field_->is_repeated() && (field_->message_type() == Timestamp::descriptor() ||
+    ABSL_CHECK(field_->name() == "metadata" || IsJson() ||
+               (!field_->is_repeated() && (field_->message_type() != nullptr ||
                                            field_->type() == FieldDescriptor::TYPE_ENUM ||
                                            field_->type() == FieldDescriptor::TYPE_STRING ||
+                                           field_->type() == FieldDescriptor::TYPE_INT32 ||
                                            field_->type() == FieldDescriptor::TYPE_INT64 ||
                                            field_->type() == FieldDescriptor::TYPE_BOOL)));
     if (field_->enum_type() == nullptr || field_->name() == "capture_method") return;
@@ -134,6 +156,8 @@ class Codec {
     switch (field_->cpp_type()) {
       case FieldDescriptor::CPPTYPE_STRING:
         return in.SetString(message, field_, row.String(column));
+      case FieldDescriptor::CPPTYPE_INT32:
+        return in.SetInt32(message, field_, static_cast<int>(row.Int(column)));
       case FieldDescriptor::CPPTYPE_INT64:
         return in.SetInt64(message, field_, row.Int(column));
       case FieldDescriptor::CPPTYPE_BOOL:
@@ -142,7 +166,7 @@ class Codec {
         return in.SetEnumValue(message, field_, ReadEnum(row));
       default:
         if (field_->is_map()) return ReadMetadata(row, *message);
-        if (IsList()) return ReadList(row, *message);
+        if (IsJson()) return ReadJson(row, *message);
         in.MutableMessage(message, field_)->CopyFrom(ToTimestamp(row.Time(column)));
     }
   }
@@ -166,6 +190,12 @@ class Codec {
           const std::string& text = in.GetStringReference(message, field_, &scratch);
           if (text.empty() && stored_.is_null_if_empty) return std::nullopt;
           return text;
+        });
+      case FieldDescriptor::CPPTYPE_INT32:
+        return add([&](const In& in, const Message& message) -> std::optional<int64_t> {
+          const int number = in.GetInt32(message, field_);
+          if (number == 0 && stored_.is_null_if_empty) return std::nullopt;
+          return number;
         });
       case FieldDescriptor::CPPTYPE_INT64:
         return add(
@@ -194,8 +224,8 @@ class Codec {
               },
               "jsonb");
         }
-        if (IsList())
-          return add([&](const In& /*in*/, const Message& message) { return ListOf(message); },
+        if (IsJson())
+          return add([&](const In& /*in*/, const Message& message) { return JsonOf(message); },
                      "jsonb");
         return add([&](const In& in, const Message& message) -> std::optional<absl::Time> {
           if (!in.HasField(message, field_)) return std::nullopt;
@@ -205,8 +235,9 @@ class Codec {
   }
 
  private:
-  bool IsList() const {
-    return field_->is_repeated() && !field_->is_map() && field_->message_type() != nullptr;
+  bool IsJson() const {
+    return !field_->is_map() && field_->message_type() != nullptr &&
+           field_->message_type() != Timestamp::descriptor();
   }
 
   // ReadPayment makes such a list anew, so a plain charge stores none.
@@ -215,8 +246,9 @@ class Codec {
            ToTime(payment.attempts(0).create_time()) == ToTime(payment.create_time());
   }
 
-  std::optional<std::string> ListOf(const Message& resource) const {
+  std::optional<std::string> JsonOf(const Message& resource) const {
     const google::protobuf::Reflection& in = *resource.GetReflection();
+    if (!field_->is_repeated()) return ToJsonIfSet(in.GetMessage(resource, field_));
     const int size = in.FieldSize(resource, field_);
     if (size == 0 || (field_->name() == "attempts" &&
                       HasOnlyItsOwnAttempt(static_cast<const pb::Payment&>(resource))))
@@ -228,12 +260,12 @@ class Codec {
     return json + "]";
   }
 
-  void ReadList(const Row& row, Message& resource) const {
+  void ReadJson(const Row& row, Message& resource) const {
     const std::unique_ptr<Message> part(resource.New());
     const std::string json =
         absl::StrCat("{\"", field_->name(), "\":", row.Text(stored_.column), "}");
     if (!google::protobuf::json::JsonStringToMessage(json, part.get()).ok())
-      throw UnreadableRow(stored_.column, "is not a list that this release knows");
+      throw UnreadableRow(stored_.column, "has a form that this release does not know");
     resource.MergeFrom(*part);
   }
 
@@ -284,6 +316,7 @@ const std::vector<Codec>& CodecsOf(const Message& resource) {
     add(pb::Payment::descriptor(), kPaymentFields);
     add(pb::Refund::descriptor(), kRefundFields);
     add(pb::Dispute::descriptor(), kDisputeFields);
+    add(pb::SavedMethod::descriptor(), kSavedMethodFields);
     return made;
   }();
   return all.at(resource.GetDescriptor());
@@ -328,6 +361,8 @@ pb::Payment ReadPayment(const Row& row) {
 pb::Refund ReadRefund(const Row& row) { return ReadResource<pb::Refund>(row); }
 
 pb::Dispute ReadDispute(const Row& row) { return ReadResource<pb::Dispute>(row); }
+
+pb::SavedMethod ReadSavedMethod(const Row& row) { return ReadResource<pb::SavedMethod>(row); }
 
 void SetFields(std::string_view table, const std::vector<const Message*>& resources, Fields fields,
                Params& params) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Payments, refunds and disputes as rows.
+// Payments, refunds, disputes and saved methods as rows.
 
 #include <string>
 #include <vector>
@@ -21,6 +21,7 @@ Params Wanted(const std::vector<OwnedId>& ids);
 pb::Payment ReadPayment(const Row& row);
 pb::Refund ReadRefund(const Row& row);
 pb::Dispute ReadDispute(const Row& row);
+pb::SavedMethod ReadSavedMethod(const Row& row);
 
 // Which of a resource's fields a statement writes.
 enum class Fields : uint8_t { kGiven = 1, kChanging = 2, kAll = 3 };

@@ -4,7 +4,9 @@ p.refunded_amount, p.pending_refund_amount, p.failure_code, p.processor, p.proce
 p.created_at, p.updated_at, p.manual_capture, p.payment_method, p.customer, p.disputed_amount,
 p.failure_message, p.return_url, p.off_session, p.action_url, p.action_expires_at, p.captured_at,
 p.capture_expires_at, p.charge_expires_at, p.redacted_at, p.account, p.authorizes_first, p.failure_advice,
-p.attempts, p.fallbacks
+p.attempts, p.fallbacks, p.hosted_page, p.action_timeout, p.payer, p.save_payment_method, p.verify_only,
+p.page_reference, p.saved_method, p.method_type, p.method_brand, p.method_last4, p.method_expiry_month,
+p.method_expiry_year
 
 -- name: refund_columns
 r.id, r.payment_id, r.amount, r.currency, r.reference, r.status, r.created_at, r.updated_at,
@@ -13,6 +15,9 @@ r.failure_code, r.failure_message, r.external, r.processor_reference, r.reason, 
 -- name: dispute_columns
 d.id, d.payment_id, d.amount, d.currency, d.reason, d.status, d.inquiry, d.evidence_due_at,
 d.withdrawn_amount, d.processor_reference, d.created_at, d.updated_at
+
+-- name: method_columns
+m.id, m.payer, m.account, m.summary, m.created_at, m.updated_at
 
 -- name: operation_columns
 j.user_id, j.subject, j.operation_id, j.action, j.amount AS operation_amount, j.is_preparing, j.due_at,

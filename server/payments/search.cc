@@ -27,6 +27,7 @@ std::string_view IndexedMatch(const Search& request) {
   }
   if (!request.processor_reference().empty())
     return R"(processor_reference COLLATE "C" = @processor_reference AND processor_reference <> '')";
+  if (!request.payer().empty()) return "payer = @payer";
   if (!request.customer().empty()) return R"(customer COLLATE "C" = @customer AND customer <> '')";
   return "";
 }
@@ -50,6 +51,7 @@ Params Filters(const std::string& user, const Search& request) {
   params.Set("reference", request.reference())
       .SetTable("numbers", request.reference_numbers(), Column("digits", std::identity()))
       .Set("customer", request.customer())
+      .Set("payer", request.payer())
       .Set("processor_reference", request.processor_reference())
       .Set("metadata", ToJsonObject(request.metadata()))
       .Set("currency", request.currency())
@@ -104,6 +106,7 @@ Violations Normalize(Search& request) {
     violations.Add("status", "must be a PaymentStatus");
   CheckReference(request.reference(), violations);
   NormalizeNumbers(request, violations);
+  NormalizeOptionalId("payer", *request.mutable_payer(), violations);
   NormalizeOptionalId("customer", *request.mutable_customer(), violations);
   NormalizeOptionalId("processor_reference", *request.mutable_processor_reference(), violations);
   NormalizeAccount("account", *request.mutable_account(), violations);

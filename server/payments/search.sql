@@ -3,7 +3,7 @@
 -- expect almost no row to pass, and prefer a sort to an index's order.
 coalesce(
   user_id = @user_id AND created_at >= @start_time AND @status IN ('', status::text)
-  AND @reference IN ('', reference) AND @customer IN ('', customer)
+  AND @reference IN ('', reference) AND @customer IN ('', customer) AND @payer IN ('', payer)
   AND @processor_reference IN ('', processor_reference) AND @currency IN ('', currency)
   AND (cardinality(@numbers.digits) = 0 OR ltrim(reference, '0') = ANY (@numbers.digits))
   AND @account IN ('', coalesce(account, processor)) AND amount BETWEEN @min_amount AND @max_amount

@@ -181,14 +181,17 @@ absl::Status UnitOfWork::WriteAttempts(Session& session, const Transitions& last
   for (const OwnedTransition* owned : lasts) {
     const Transition& transition = owned->transition;
     const pb::Payment& payment = transition.payment;
-    if (!payment.authorizes_first() || transition.refund || transition.dispute) continue;
+    if (!ListsAttempts(payment) || transition.refund || transition.dispute) continue;
     for (int index = 0; index < payment.attempts_size(); ++index) {
       const pb::Attempt& attempt = payment.attempts(index);
       const bool is_timed = transition.route_in && index == CurrentIndex(payment);
+      // Otherwise the payment's own row has it.
+      const std::string_view reference =
+          payment.authorizes_first() ? std::string_view(attempt.processor_reference()) : "";
       listed.push_back({is_timed ? std::optional(now_ + *transition.route_in) : std::nullopt,
                         !payment.fallbacks().empty(), attempt.status() == pb::ATTEMPT_STATUS_CHOSEN,
                         owned->user, AttemptId(payment, index), payment.id(), attempt.account(),
-                        attempt.processor_reference(), NameOf(StatusAlone(payment, index))});
+                        reference, NameOf(StatusAlone(payment, index))});
     }
   }
   if (listed.empty()) return absl::OkStatus();

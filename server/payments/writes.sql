@@ -38,7 +38,7 @@ changes AS MATERIALIZED (
 new_attempts AS (
   SELECT position, now + route_in AS due_at, fallbacks IS NOT NULL AS has_fallback, false AS was_chosen, user_id,
          id, id AS payment_id, account, '' AS processor_reference, 'PROCESSING' AS status
-  FROM changes WHERE authorizes_first
+  FROM changes WHERE authorizes_first OR hosted_page
 )
 
 -- name: create

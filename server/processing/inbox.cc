@@ -2,6 +2,8 @@
 
 #include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
+#include "base/json.h"
+#include "payments/saved_methods.h"
 #include "processing/poll_jobs.h"
 #include "processing/processing_sql.h"
 #include "processing/records.h"
@@ -14,6 +16,7 @@ bool IsNews(Hint hint, std::string_view status) {
   const bool is_open = status == "PROCESSING" || status == "REQUIRES_ACTION";
   switch (hint) {
     case Hint::kChanged:
+    case Hint::kMethodChanged:
       return true;
     case Hint::kHeld:
       return is_open;
@@ -39,6 +42,9 @@ struct InboxRow {
   bool inquiry = false;
   int64_t withdrawn_amount = 0;
   int64_t advice = 0;
+  std::string_view token;
+  std::string_view customer;
+  std::optional<std::string> summary;
 };
 
 InboxRow RowOf(const Notification& notification) {
@@ -55,7 +61,10 @@ InboxRow RowOf(const Notification& notification) {
                     outcome.expire_time,
                     false,
                     0,
-                    outcome.advice};
+                    outcome.advice,
+                    outcome.method.token,
+                    outcome.method.customer,
+                    ToJsonIfSet(outcome.method.summary)};
   };
   return std::visit(
       absl::Overload([&](const auto& /*hint*/) { return InboxRow{&notification}; },
@@ -102,14 +111,19 @@ pb::Dispute ReadSeenDispute(const Row& row) {
 
 decltype(Notification::word) ReadWord(const Row& row) {
   if (row.Text("about") == "dispute") return ReadSeenDispute(row);
-  const Outcome outcome{row.Enum<Outcome::State>("state", kOutcomeNames),
-                        row.Int("amount"),
-                        row.String("code"),
-                        row.String("reference"),
-                        row.String("message"),
-                        "",
-                        row.TimeOrNull("expires_at"),
-                        static_cast<pb::FailureAdvice>(row.Int("advice"))};
+  Outcome outcome{row.Enum<Outcome::State>("state", kOutcomeNames),
+                  row.Int("amount"),
+                  row.String("code"),
+                  row.String("reference"),
+                  row.String("message"),
+                  "",
+                  row.TimeOrNull("expires_at"),
+                  static_cast<pb::FailureAdvice>(row.Int("advice"))};
+  outcome.method = {row.String("token"), row.String("customer")};
+  if (!google::protobuf::json::JsonStringToMessage(row.TextOrNull("summary").value_or("{}"),
+                                                   &outcome.method.summary)
+           .ok())
+    throw UnreadableRow("summary", "has a form that this release does not know");
   if (row.Text("about") == "attempt") return SeenAttempt{outcome, row.String("local_id")};
   return SeenRefund{outcome, row.String("local_id"), row.Int("amount")};
 }
@@ -134,7 +148,9 @@ absl::Status Insert(Session& session, const std::string& account,
               Column("local_id", &InboxRow::local_id), Column("code", &InboxRow::code),
               Column("message", &InboxRow::message), Column("expires_at", &InboxRow::expires_at),
               Column("inquiry", &InboxRow::inquiry), Column("advice", &InboxRow::advice),
-              Column("withdrawn_amount", &InboxRow::withdrawn_amount)),
+              Column("withdrawn_amount", &InboxRow::withdrawn_amount),
+              Column("token", &InboxRow::token), Column("customer", &InboxRow::customer),
+              Column("summary", &InboxRow::summary)),
       [&](const Row& row) { on_new(notifications[row.Index(notifications.size())]); });
 }
 
@@ -164,7 +180,14 @@ absl::Status NotePayout(Session& session, const std::string& account, const std:
 absl::Status StoreNotifications(Session& session, JobRunner& jobs, const std::string& account,
                                 std::vector<Notification> notifications) {
   ABSL_RETURN_IF_ERROR(AskForSyncs(session, account, notifications));
-  std::erase_if(notifications, [](const Notification& one) { return one.reference.empty(); });
+  std::vector<std::string> tokens;
+  std::erase_if(notifications, [&](const Notification& one) {
+    const Hint* hint = std::get_if<Hint>(&one.word);
+    const bool is_of_method = hint != nullptr && *hint == Hint::kMethodChanged;
+    if (is_of_method) tokens.push_back(one.reference);
+    return is_of_method || one.reference.empty();
+  });
+  ABSL_RETURN_IF_ERROR(RefreshMethods(session, account, tokens));
   std::vector<std::string> references;
   std::ranges::transform(notifications, std::back_inserter(references), &Notification::reference);
   ABSL_ASSIGN_OR_RETURN(auto payments, FindByReference(session, account, references));

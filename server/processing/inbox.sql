@@ -9,9 +9,9 @@ WITH forgotten AS (
 ),
 stored AS (
   INSERT INTO inbox (received_at, account, id, attempt_reference, about, state, amount, reference,
-                     local_id, code, message, expires_at, inquiry, withdrawn_amount, advice)
+                     local_id, code, message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary)
   SELECT DISTINCT ON (id) now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
-         message, expires_at, inquiry, withdrawn_amount, advice
+         message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary::jsonb
   FROM @news ORDER BY id, position
   -- The lock makes a repeat wait for a synchronous standby, which may lack the first.
   ON CONFLICT (account, id) DO UPDATE SET about = NULL WHERE false
@@ -25,8 +25,9 @@ WHERE account = @account AND attempt_reference = ANY (@wanted.reference) AND abo
 ORDER BY received_at
 
 -- name: mark_applied
--- The message goes, since a redaction does not reach it here.
-UPDATE inbox SET about = NULL, message = '' WHERE account = @account AND id = ANY (@applied.id)
+-- What concerns the payer goes, since a redaction does not reach it here.
+UPDATE inbox SET about = NULL, message = '', token = '', customer = '', summary = NULL
+WHERE account = @account AND id = ANY (@applied.id)
 
 -- name: note_payout
 INSERT INTO payouts AS p (failed, account, id, cursor) VALUES (@failed, @account, @id, '')

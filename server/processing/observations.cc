@@ -1,6 +1,7 @@
 #include "processing/observations.h"
 
 #include "absl/status/status_macros.h"
+#include "payments/saved_methods.h"
 #include "processing/poll_jobs.h"
 
 namespace oncepay {
@@ -48,6 +49,7 @@ absl::StatusOr<bool> Observations::Observe(const OwnedId& payment, const Observa
         records.payment.attempts(IndexIn(records.payment, observation)).account();
     discrepancies_.push_back({std::move(found), account, payment, records.payment.currency()});
   }
+  if (findings.kept) methods_.emplace_back(user, *std::move(findings.kept));
   PlanPoll(payment, records, observation);
   return findings.is_early;
 }
@@ -79,6 +81,9 @@ absl::Status Observations::Answer(const OperationPlace& place, const Outcome& ou
 }
 
 absl::Status Observations::Write(Session& session) const {
+  // First, so that whoever hears of the approval has heard of its method.
+  for (const auto& [user, method] : methods_)
+    ABSL_RETURN_IF_ERROR(KeepMethod(session, user, method, work_.now()));
   ABSL_RETURN_IF_ERROR(work_.Write(session, jobs_));
   for (const NewDiscrepancy& found : discrepancies_)
     ABSL_RETURN_IF_ERROR(RecordDiscrepancy(session, found));

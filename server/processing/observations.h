@@ -14,7 +14,7 @@ struct OperationPlace {
 };
 
 // Takes the processor's word into the payments that one transaction has locked, with all that
-// follows: events, ended operations, discrepancies and later polls.
+// follows: events, ended operations, saved methods, discrepancies and later polls.
 class Observations {
  public:
   // With all that an observation of any kind needs.
@@ -49,6 +49,8 @@ class Observations {
   RecordsById records_;
   std::vector<NewDiscrepancy> discrepancies_;
   std::vector<WantedJob> polls_;
+  // With their users.
+  std::vector<std::pair<std::string, KeptMethod>> methods_;
 };
 
 }  // namespace oncepay

@@ -1,8 +1,8 @@
 #include "processing/operation_jobs.h"
 
 #include "absl/status/status_macros.h"
-#include "accounts/customers.h"
 #include "base/backoff.h"
+#include "processing/charge_tokens.h"
 #include "processing/inbox.h"
 #include "processing/processing_sql.h"
 #include "telemetry/log.h"
@@ -19,10 +19,7 @@ std::optional<Outcome> ForegoneOutcome(const OperationJob& job) {
   if (operation.kind == OperationKind::kCharge && !operation.MayBegin() &&
       (operation.is_preparing || operation.tries == 1))
     return ChargeTimedOut();
-  if (!job.has_foreign_customer) return std::nullopt;
-  return Outcome{.state = Outcome::State::kFailed,
-                 .failure_code = "customer_not_allowed",
-                 .failure_message = "This customer is not one of yours."};
+  return job.refusal;
 }
 
 absl::Duration PauseAfter(const Unknown& unknown, const Operation& operation) {
@@ -34,28 +31,20 @@ absl::Duration PauseAfter(const Unknown& unknown, const Operation& operation) {
   return unknown.retry_after.value_or(Backoff(operation.tries, most));
 }
 
-// A hold that is to be released, and that the processor says is still there, must be canceled
-// again.
-bool HasOutlivedCancel(const OperationJob& job) {
-  const auto* outcome = std::get_if<Outcome>(&job.report);
-  return outcome != nullptr && job.attempt.HasEnded() && !job.attempt.reference.empty() &&
-         job.operation.value().kind == OperationKind::kCancel &&
-         (outcome->state == Outcome::State::kAuthorized ||
-          outcome->state == Outcome::State::kWaiting);
-}
-
-// No poll follows the refund of an attempt that was not chosen, so its next try reads it.
-bool IsPendingRelease(const OperationJob& job) {
+// No poll follows an attempt that was not chosen, so its operation goes on until its money is free.
+bool IsUnreleased(const OperationJob& job) {
+  using enum Outcome::State;
   const auto* outcome = std::get_if<Outcome>(&job.report);
   const Operation& operation = job.operation.value();
-  return outcome != nullptr && outcome->state == Outcome::State::kWaiting &&
-         operation.kind == OperationKind::kRefund && operation.IsOfAttempt();
+  if (outcome == nullptr || !operation.IsOfAttempt() || !job.attempt.HasEnded()) return false;
+  return outcome->state == kWaiting ||
+         (outcome->state == kAuthorized && operation.kind == OperationKind::kCancel &&
+          !job.attempt.reference.empty());
 }
 
 void HeedReport(OperationJob& job) {
-  if (IsPendingRelease(job)) job.report = Unknown{"the refund is pending at the processor"};
-
-  if (HasOutlivedCancel(job)) job.report = Unknown{"the processor has not released the hold"};
+  CompleteReport(job);
+  if (IsUnreleased(job)) job.report = Unknown{"the processor has not released the money"};
   if (const auto* outcome = std::get_if<Outcome>(&job.report)) {
     metrics::CountProcessorTry(
         job.account, outcome->state < Outcome::State::kNeedsPayer ? "settled" : "waiting");
@@ -95,7 +84,7 @@ absl::Status OperationJobs::Load(Session& session, const Batch& jobs) {
   std::map<std::string, AccountDirectory::Client> clients;
   for (OperationJob* job : jobs) {
     job->operation.reset();
-    job->has_foreign_customer = false;
+
     const auto [entry, is_new] = clients.try_emplace(job->account);
     if (is_new) entry->second = processing_.accounts.Find(job->account);
     job->client = entry->second;
@@ -117,22 +106,7 @@ absl::Status OperationJobs::Load(Session& session, const Batch& jobs) {
             AttemptOf(payment, index, operation.IsOfAttempt() ? job.operation : std::nullopt);
         job.payment = AsOnlyAttempt(std::move(payment), index);
       }));
-  return CheckCustomers(session, jobs);
-}
-
-absl::Status OperationJobs::CheckCustomers(Session& session, Batch jobs) {
-  // One with a reference has passed this before.
-  std::erase_if(jobs, [](const OperationJob* job) {
-    return !job->operation || job->operation->kind != OperationKind::kCharge ||
-           !job->operation->reference.empty() || job->payment.customer().empty();
-  });
-  if (jobs.empty()) return absl::OkStatus();
-  std::vector<CustomerUse> uses;
-  for (const OperationJob* job : jobs)
-    uses.push_back({job->account, job->user, job->subject, job->payment.customer()});
-  ABSL_ASSIGN_OR_RETURN(const std::vector<bool> allowed, ClaimCustomers(session, uses));
-  for (size_t i = 0; i < jobs.size(); ++i) jobs[i]->has_foreign_customer = !allowed[i];
-  return absl::OkStatus();
+  return LoadTokens(session, jobs);
 }
 
 Task<absl::Status> OperationJobs::Run(OperationJob& job) {
@@ -144,9 +118,12 @@ Task<absl::Status> OperationJobs::Run(OperationJob& job) {
   if (const std::optional<Outcome> outcome = ForegoneOutcome(job)) {
     job.report = *outcome;
   } else {
-    const Context context = job.client->NewContext(
+    Context context = job.client->NewContext(
         job.deadline, job.subject,
         job.priority == Priority::kAwaited ? Throttle::Rank::kCheckout : Throttle::Rank::kBulk);
+    if (job.payment.has_action_timeout())
+      context.action_timeout = ToDuration(job.payment.action_timeout());
+    context.customer_name = job.payer.name;
     job.report =
         co_await job.client->adapter().Send(context, *job.operation, job.attempt, job.payment);
   }
@@ -193,6 +170,7 @@ absl::Status OperationJobs::Record(Session& session, const Batch& jobs) {
   ABSL_RETURN_IF_ERROR(RecordSteps(session, unfinished));
   ABSL_RETURN_IF_ERROR(Finish(session, unfinished));
   ABSL_RETURN_IF_ERROR(observations.Write(session));
+  ABSL_RETURN_IF_ERROR(RecordTokens(session, jobs));
   for (auto& [account, notifications] : later)
     ABSL_RETURN_IF_ERROR(
         StoreNotifications(session, processing_.jobs, account, std::move(notifications)));

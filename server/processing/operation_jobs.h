@@ -1,6 +1,7 @@
 #pragma once
 
 #include "processing/observations.h"
+#include "processing/payers.h"
 
 namespace oncepay {
 
@@ -12,7 +13,10 @@ struct OperationJob : AccountJob {
   Attempt attempt;
   // As its adapter sees it.
   pb::Payment payment;
-  bool has_foreign_customer = false;
+  // These three are set by LoadTokens, where they apply.
+  std::optional<Outcome> refusal;
+  std::optional<KeptMethod> method;
+  Payer payer;
   Report report;
 };
 
@@ -26,7 +30,7 @@ class OperationJobs final : public JobsOf<OperationJob> {
 
  private:
   absl::Status Load(Session& session, const Batch& jobs) override;
-  static absl::Status CheckCustomers(Session& session, Batch jobs);
+
   Task<absl::Status> Run(OperationJob& job) override;
   absl::Status Record(Session& session, const Batch& jobs) override;
   absl::Status Salvage(Session& session, std::span<Job* const> jobs) override;

@@ -36,7 +36,8 @@ absl::Status PollJobs::Load(Session& session, const Batch& jobs) {
 Task<absl::Status> PollJobs::Run(PollJob& job) {
   if (job.client == nullptr) co_return absl::UnavailableError("this replica cannot read it");
   if (!job.client->adapter().abilities().can_read) co_return absl::OkStatus();
-  if (job.records.payment.processor_reference().empty()) {
+  if (job.records.payment.processor_reference().empty() &&
+      job.records.payment.page_reference().empty()) {
     co_return HasOperation(job.records.payment)
         ? absl::UnavailableError("its charge has yet to be answered")
         : absl::OkStatus();

@@ -1,7 +1,7 @@
 #include "processing/redirect_pages.h"
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/match.h"
 #include "adapters/payer_urls.h"
 #include "processing/inbox.h"
 #include "processing/visit.h"
@@ -12,11 +12,6 @@ namespace {
 constexpr std::string_view kSubmit = "document.forms[0].submit()";
 
 using Visited = std::optional<VisitedAttempt>;
-
-std::string Escaped(std::string_view text) {
-  return absl::StrReplaceAll(text,
-                             {{"&", "&amp;"}, {"\"", "&quot;"}, {"<", "&lt;"}, {">", "&gt;"}});
-}
 
 // Calls `then(visit, attempt, reply)` if the visitor has the attempt's token.
 template <typename Then>

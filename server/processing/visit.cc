@@ -1,8 +1,9 @@
 #include "processing/visit.h"
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
-#include "http/url.h"
+#include "adapters/payer_urls.h"
 #include "payments/queries.h"
 
 namespace oncepay {
@@ -13,6 +14,8 @@ constexpr std::string_view kLayout = R"(<!doctype html>
 <title>$0</title>
 <style>
 body { font: 1rem/1.5 system-ui, sans-serif; max-width: 28rem; margin: 4rem auto; padding: 0 1rem }
+label { display: block; margin: .4rem 0 }
+fieldset { margin-bottom: 1rem }
 button { font: inherit; padding: .6rem 1.4rem; margin-right: .5rem }
 </style>
 <h1>$0</h1>
@@ -49,6 +52,11 @@ absl::StatusOr<std::optional<VisitedAttempt>> FindVisited(Session& session,
                         AsOnlyAttempt(std::move(payment), IndexOfAttempt(attempt.attempt_id))};
 }
 
+std::string Escaped(std::string_view text) {
+  return absl::StrReplaceAll(text,
+                             {{"&", "&amp;"}, {"\"", "&quot;"}, {"<", "&lt;"}, {">", "&gt;"}});
+}
+
 RestResponse Html(int status, std::string_view heading, std::string_view content) {
   return {status,
           "text/html; charset=utf-8",
@@ -61,8 +69,7 @@ RestResponse NoSuchPayment() { return Html(404, "No such payment", "<p>Check the
 
 RestResponse BackToShop(const pb::Payment& payment) {
   RestResponse response = Html(303, "Back to the shop", "");
-  response.headers.emplace_back("Location",
-                                AddToQuery(payment.return_url(), {{"payment_id", payment.id()}}));
+  response.headers.emplace_back("Location", ShopUrlOf(payment));
   return response;
 }
 

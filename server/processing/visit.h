@@ -30,7 +30,8 @@ struct VisitedAttempt {
 absl::StatusOr<std::optional<VisitedAttempt>> FindVisited(Session& session,
                                                           const std::string& reference);
 
-// `content` is HTML, and neither text is a user's.
+std::string Escaped(std::string_view text);
+// Both texts are HTML.
 RestResponse Html(int status, std::string_view heading, std::string_view content);
 RestResponse NoSuchPayment();
 RestResponse BackToShop(const pb::Payment& payment);

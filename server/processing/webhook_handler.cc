@@ -31,6 +31,24 @@ absl::StatusOr<ProcessorCredentials> CredentialsOf(const AccountDirectory& accou
                      "This replica lacks the --secrets-key of that account.");
 }
 
+// A word that a card has been saved may not say which. If the processor is slow to, a job asks
+// later.
+Task<std::vector<Notification>> Described(AccountDirectory::Client client,
+                                          std::vector<Notification> all) {
+  const absl::Time deadline = absl::Now() + absl::Seconds(3);
+  for (Notification& one : all) {
+    auto* seen = std::get_if<SeenAttempt>(&one.word);
+    if (seen == nullptr || seen->outcome.state != Outcome::State::kSaved || client == nullptr ||
+        !client->is_usable())
+      continue;
+    SeenMethod& method = seen->outcome.method;
+    const Context context = client->NewContext(deadline);
+    const auto read = co_await client->adapter().ReadMethod(context, method);
+    method.summary = read.value_or(std::nullopt).value_or(method.summary);
+  }
+  co_return all;
+}
+
 }  // namespace
 
 WebHandler ProcessorWebhookHandler(const Processing& processing, Readers& readers,
@@ -57,16 +75,20 @@ WebHandler ProcessorWebhookHandler(const Processing& processing, Readers& reader
       return reply(parsed.status());
     }
     if (parsed->empty()) return reply(RestResponse{.body = "{}"});
-    readers.Submit<RestResponse>(
-        NobodyCalling(account),
-        [account, &processing,
-         notifications = *std::move(parsed)](Session& session) -> absl::StatusOr<RestResponse> {
-          ABSL_RETURN_IF_ERROR(session.Transact([&] {
-            return StoreNotifications(session, processing.jobs, account, notifications);
-          }));
-          return RestResponse{.body = "{}"};
-        },
-        std::move(reply));
+    Spawn(Described(processing.accounts.Find(account), *std::move(parsed)),
+          [account, &processing, &readers,
+           reply = std::move(reply)](std::vector<Notification> described) mutable {
+            readers.Submit<RestResponse>(
+                NobodyCalling(account),
+                [account, &processing, notifications = std::move(described)](
+                    Session& session) -> absl::StatusOr<RestResponse> {
+                  ABSL_RETURN_IF_ERROR(session.Transact([&] {
+                    return StoreNotifications(session, processing.jobs, account, notifications);
+                  }));
+                  return RestResponse{.body = "{}"};
+                },
+                std::move(reply));
+          });
   };
   return {kWebhookPaths, {"POST"}, serve};
 }

@@ -99,9 +99,13 @@ void FuzzStripeWebhook(std::string_view text) {
   for (const char* start : {"", R"({"id":"evt_1","type":"charge.succeeded","data":{"object":)"}) {
     const StripeEvent event = StripeEvent::From(nlohmann::json::parse(
         absl::StrCat(start, text, *start == 0 ? "" : "}}"), nullptr, /*allow_exceptions=*/false));
-    ABSL_CHECK(IsPrintableAscii(event.id + event.intent_id));
-    ABSL_CHECK(event.intent_id.size() <= limits::kName);
+    ABSL_CHECK(IsPrintableAscii(event.id + event.reference));
+    ABSL_CHECK(event.reference.size() <= limits::kName);
   }
+  const StripeSession session =
+      StripeSession::From(nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false));
+  ABSL_CHECK(IsPrintableAscii(session.id + session.url + session.intent.method.token +
+                              session.intent.method.summary.last4()));
 }
 
 void FuzzAdyen(std::string_view text) {

@@ -171,7 +171,8 @@ TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   // Every request that the adapter has.
   for (const char* action :
        {"get_account", "create", "confirm", "capture", "cancel", "get", "refund", "list_refunds",
-        "list_disputes", "list_events", "list_balance_transactions", "get_payout"})
+        "list_disputes", "list_events", "list_balance_transactions", "get_payout", "create_session",
+        "expire_session", "confirm_setup", "get_method", "detach"})
     EXPECT_THAT(stripe_.requests(action), Not(IsEmpty())) << action;
   for (const char* presence : {"off_session", "return_url"}) {
     EXPECT_TRUE(std::ranges::any_of(stripe_.requests("confirm"), [&](const auto& request) {
@@ -180,12 +181,11 @@ TEST_F(Stripe, TheCheckRunsEachStepAndRefusesALiveKey) {
   }
   EXPECT_THAT(stripe_.requests("delete_customer"), SizeIs(1));
   EXPECT_THAT(check("sk_test_wrong").err, HasSubstr("account: Stripe answered 401"));
-  stripe_.Inject("create_customer", Fault::kRefuse);
   stripe_.Inject("capture", Fault::kRefuse);
   const Ran refused = check(StripeFake::kApiKey);
   EXPECT_EQ(refused.exit_code, 1);
-  EXPECT_THAT(refused.out, AllOf(HasSubstr("save         skipped"),
-                                 ::testing::EndsWith("capture      FAILED\n")));
+  EXPECT_THAT(refused.out,
+              AllOf(HasSubstr("close        ok"), ::testing::EndsWith("capture      FAILED\n")));
 }
 
 TEST_F(Stripe, AmountsAreConvertedToStripesUnits) {

@@ -15,8 +15,12 @@ TEST_F(AdyenSdk, OurRequestsAndTheWebhooksThatWeTakeFitAdyensOwnLibrary) {
   const auto hear = [&](size_t count) {
     for (const nlohmann::json& item : adyen_.AwaitWebhooks(count)) {
       EXPECT_EQ(DeliverFromAdyen(item), 200);
-      lines.push_back({{"webhook", nlohmann::json::parse(AdyenFake::Envelope({item}))},
-                       {"hmac_key", AdyenFake::kHmacKey}});
+      const std::string body = AdyenFake::Envelope({item});
+      lines.push_back(
+          AdyenFake::IsTokenWebhook(item)
+              ? nlohmann::json{{"token_webhook", body}, {"signature", AdyenFake::Signature(body)}}
+              : nlohmann::json{{"webhook", nlohmann::json::parse(body)}});
+      lines.back()["hmac_key"] = AdyenFake::kHmacKey;
     }
   };
   const std::string paid = Begin(api, "adyen_ok", kAtAdyen + "off_session: true");
@@ -41,13 +45,24 @@ TEST_F(AdyenSdk, OurRequestsAndTheWebhooksThatWeTakeFitAdyensOwnLibrary) {
   ASSERT_EQ(Fetch({.url = back, .deadline = absl::Now() + absl::Minutes(1)})->status, 303);
   hear(2);
 
+  const std::string page =
+      "amount: 1000 currency: 'EUR' account: 'nl' hosted_page: true payer: 'ada' "
+      "save_payment_method: true description: 'Tea' return_url: 'https://shop.example'";
+  const pb::Payment saving = api.Pay("", page);
+  adyen_.Edit([&](AdyenBook& book) { book.PayLink(saving.page_reference()); });
+  hear(2);
+  ASSERT_EQ(Summary(*api.Wait(api.Cancel("3", api.Pay("", page).id())->payment().id())),
+            "CANCELED 0");
+
   std::set<std::string> actions;
   for (const AdyenFake::Request& request : adyen_.requests()) {
     actions.insert(request.action);
-    lines.push_back({{"request", request.action}, {"body", request.body}});
+    if (request.action != "list_tokens")
+      lines.push_back({{"request", request.action}, {"body", request.body}});
   }
-  EXPECT_THAT(actions, ElementsAre("cancels", "captures", "details", "payment_methods", "payments",
-                                   "refunds", "technical_cancels"));
+  EXPECT_THAT(actions, ElementsAre("cancels", "captures", "create_link", "details", "expire_link",
+                                   "list_tokens", "payment_methods", "payments", "refunds",
+                                   "technical_cancels"));
   // The check can fail.
   lines.push_back({{"request", "cancels"}, {"body", {{"merchantAccount", "M"}, {"amount", 1}}}});
   std::string input;

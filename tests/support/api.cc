@@ -201,6 +201,20 @@ Got<pb::RedactPaymentResponse> Api::Redact(const std::string& key, const std::st
   return Call(&Payments::RedactPayment, "id: '" + id + "'", key);
 }
 
+Got<pb::SavedMethod> Api::Method(const std::string& id) const {
+  return Call(&pb::SavedMethodService::Stub::GetSavedMethod, "id: '" + id + "'");
+}
+
+Got<pb::ListSavedMethodsResponse> Api::Methods(
+    const Given<pb::ListSavedMethodsRequest>& request) const {
+  return Call(&pb::SavedMethodService::Stub::ListSavedMethods, request);
+}
+
+Got<pb::DeleteSavedMethodResponse> Api::DeleteMethod(const std::string& key,
+                                                     const std::string& id) const {
+  return Call(&pb::SavedMethodService::Stub::DeleteSavedMethod, "id: '" + id + "'", key);
+}
+
 Got<pb::Summary> Api::Totals(const Given<pb::GetSummaryRequest>& request) const {
   return Call(&pb::ReportService::Stub::GetSummary, request);
 }

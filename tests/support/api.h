@@ -15,6 +15,7 @@
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
 #include "payments/v1/report_service.grpc.pb.h"
+#include "payments/v1/saved_method_service.grpc.pb.h"
 #include "payments/v1/webhook_service.grpc.pb.h"
 #include "support/rest.h"
 
@@ -144,6 +145,11 @@ class Api {
                                                             "method: 'CreatePayment'") const;
   Got<pb::ListEventsResponse> Events(const Given<pb::ListEventsRequest>& request = "") const;
   Got<pb::RedactPaymentResponse> Redact(const std::string& key, const std::string& id) const;
+  Got<pb::SavedMethod> Method(const std::string& id) const;
+  Got<pb::ListSavedMethodsResponse> Methods(
+      const Given<pb::ListSavedMethodsRequest>& request = "") const;
+  Got<pb::DeleteSavedMethodResponse> DeleteMethod(const std::string& key,
+                                                  const std::string& id) const;
   Got<pb::Summary> Totals(const Given<pb::GetSummaryRequest>& request = "") const;
   Got<pb::ListSettlementsResponse> Settlements(
       const Given<pb::ListSettlementsRequest>& request = "") const;

@@ -1,6 +1,7 @@
 #include "adapters/adyen/adyen.h"
 
 #include "adapters/adyen/client.h"
+#include "adapters/adyen/methods.h"
 #include "adapters/adyen/report.h"
 #include "adapters/adyen/send.h"
 #include "adapters/adyen/webhooks.h"
@@ -25,6 +26,7 @@ class Adyen final : public Adapter {
   Abilities abilities() const override {
     return {.capacity = 64,
             .authorizes_first = true,
+            .saves_only_on_page = true,
             .can_identify = true,
             .pays_out_within = absl::Hours(14 * 24)};
   }
@@ -74,7 +76,15 @@ class Adyen final : public Adapter {
 
   absl::StatusOr<std::vector<Notification>> ParseWebhook(
       const ProcessorCredentials& credentials, const RestRequest& request) const override {
-    return ParseAdyenWebhook(credentials, request.body);
+    return ParseAdyenWebhook(credentials, request.body, request.Header("hmacsignature"));
+  }
+
+  Task<absl::StatusOr<std::optional<pb::MethodSummary>>> ReadMethod(
+      const Context& context, const SeenMethod& method) const override {
+    return ReadAdyenMethod(context, method);
+  }
+  Task<absl::Status> RemoveMethod(const Context& context, const SeenMethod& method) const override {
+    return RemoveAdyenMethod(context, method);
   }
 
   // A key may serve several merchant accounts, so the one that it is used for is the identity.

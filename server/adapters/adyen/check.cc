@@ -17,6 +17,7 @@ class AdyenRehearsal : Rehearsal {
     pb::Payment unanswered = NewPayment("");
     ABSL_RETURN_IF_ERROR(
         Rehearse("abandon", OperationKind::kCancel, unanswered, Outcome::State::kReceived));
+    ABSL_RETURN_IF_ERROR(RehearsePages(Outcome::State::kReceived));
     if (payment_method.empty()) {
       Print("hold", "skipped",
             "give the --payment-method and the --customer of a stored test card");
@@ -30,6 +31,8 @@ class AdyenRehearsal : Rehearsal {
   // Adyen only says that it has received each change. How they end shows in its Customer Area.
   absl::Status HoldAndRefund(const std::string& payment_method, const std::string& customer) {
     using enum Outcome::State;
+    const auto read = BlockOn(adapter().ReadMethod(NewContext(), {payment_method, customer}));
+    ABSL_RETURN_IF_ERROR(Say("method", read.status()));
     pb::Payment held = NewPayment(payment_method);
     pb::Payment released = NewPayment(payment_method);
     for (pb::Payment* payment : {&released, &held}) {

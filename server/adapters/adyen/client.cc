@@ -21,7 +21,8 @@ AdyenAnswer AnswerOf(const HttpResponse& response) {
   AdyenAnswer answer;
   answer.body = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);
   const std::string code = Word(answer.body, "errorCode");
-  answer.ok = status / 100 == 2 && answer.body.is_object();
+  answer.ok = status == 204 || (status / 100 == 2 && answer.body.is_object());
+  answer.is_stuck = status == 500;
   // A bare status may be a proxy's. With 703 and 704, an earlier try may have acted.
   answer.is_refusal =
       (status == 400 || status == 422) && !code.empty() && code != "703" && code != "704";
@@ -35,7 +36,7 @@ AdyenAnswer AnswerOf(const HttpResponse& response) {
 Task<AdyenAnswer> AskAdyen(const Context& context, const AdyenRequest& request) {
   HttpRequest http;
   http.url = absl::StrCat(absl::StripSuffix(context.credentials.url, "/"), "/", request.path);
-  http.method = "POST";
+  http.method = request.method;
   http.headers = {"X-API-Key: " + context.credentials.api_key, "Content-Type: application/json"};
   if (!request.key.empty()) http.headers.push_back("Idempotency-Key: " + request.key);
   http.body = request.body.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);

@@ -17,6 +17,7 @@ struct AdyenRequest {
   std::string key;
   // It is not sent after this.
   absl::Time send_by = absl::InfiniteFuture();
+  const char* method = "POST";
 };
 
 // Unless it is OK or a refusal, Adyen may or may not have acted.
@@ -24,6 +25,8 @@ struct AdyenAnswer {
   bool ok = false;
   bool is_refusal = false;
   bool refuses_key = false;
+  // Adyen may repeat this answer for as long as it knows the key.
+  bool is_stuck = false;
   // For operators.
   std::string error;
   Json body;

@@ -6,7 +6,9 @@
 
 #include "adapters/adyen/client.h"
 #include "adapters/adyen/declines.h"
+#include "adapters/adyen/methods.h"
 #include "adapters/payer_urls.h"
+#include "base/text.h"
 
 namespace oncepay {
 namespace {
@@ -33,7 +35,9 @@ std::optional<Outcome> ResultOf(const Json& answer) {
   if (result == "Pending" || result == "Received")
     return Outcome{State::kWaiting, 0, "", reference};
   if (result == "Authorised" && !reference.empty())
-    return Outcome{State::kAuthorized, 0, "", reference};
+    return Outcome{.state = State::kAuthorized,
+                   .processor_reference = reference,
+                   .method = {.summary = SomeCard()}};
   return std::nullopt;
 }
 
@@ -48,6 +52,17 @@ class AdyenTry {
     if (!is_cancel && operation_.tries > 1 && absl::Now() - operation_.create_time > kKeyLife)
       co_return Unknown{"Adyen may have forgotten its key, so it is not sent again"};
     if (!is_cancel && !Amount()) co_return Refusal(RefusedState(), "amount_not_supported", "");
+    if (operation_.kind == OperationKind::kCharge && payment_.hosted_page())
+      co_return co_await MakeLink();
+    if (is_cancel && attempt_.reference.empty() && !payment_.page_reference().empty()) {
+      // One that has been paid may refuse to expire. The cancel that follows sees to that.
+      const AdyenRequest expire{.path = "paymentLinks/" + payment_.page_reference(),
+                                .body = {{"status", "expired"}},
+                                .method = "PATCH"};
+      const AdyenAnswer expired = co_await AskAdyen(context_, expire);
+      if (!expired.ok && !expired.is_refusal) co_return Unknown{expired.error};
+    }
+    if (is_cancel && payment_.verify_only()) co_return Outcome{State::kCanceled};
     if (operation_.kind == OperationKind::kCharge && payment_.customer().empty())
       co_return Refusal(State::kFailed, "customer_required",
                         "At Adyen, a payment method needs its customer.");
@@ -83,6 +98,50 @@ class AdyenTry {
   bool HasPayer() const { return !payment_.return_url().empty(); }
   std::string PageAt(std::string_view path) const {
     return absl::StrCat(context_.public_url, path, attempt_.id, "/", PayerSealOf(payment_));
+  }
+
+  std::string Shopper() const {
+    return payment_.customer().empty() ? context_.customer_name : payment_.customer();
+  }
+
+  // With no `expiresAt`, which would have to be the same on every try: we expire it ourselves.
+  AdyenRequest Link() const {
+    Json body = {{"merchantAccount", context_.credentials.merchant_account},
+                 {"reference", attempt_.id},
+                 {"amount", Amount().value()},
+                 {"allowedPaymentMethods", Json::array({"scheme"})},
+                 {"returnUrl", ShopUrlOf(payment_)}};
+    if (!payment_.verify_only()) body["manualCapture"] = true;
+    if (!payment_.description().empty()) body["description"] = StartOf(payment_.description(), 280);
+    if (!Shopper().empty()) body["shopperReference"] = Shopper();
+    if (payment_.save_payment_method()) {
+      body["storePaymentMethodMode"] = "enabled";
+      body["recurringProcessingModel"] = "UnscheduledCardOnFile";
+    }
+    return {"paymentLinks", std::move(body), operation_.id, operation_.begin_by};
+  }
+
+  // A link that is never shown does no harm, so a key that is stuck can be left behind.
+  Task<Report> MakeLink() const {
+    AdyenRequest request = Link();
+    AdyenAnswer answer = co_await AskAdyen(context_, request);
+    if (answer.is_stuck && operation_.tries > 1) {
+      absl::StrAppend(&request.key, "-", operation_.tries);
+      answer = co_await AskAdyen(context_, request);
+    }
+    if (answer.is_refusal) co_return Refusal(State::kFailed, answer);
+    Outcome link{.state = State::kNeedsPayer,
+                 .redirect_url = WebUrl(Member(answer.body, "url")),
+                 .expire_time = absl::Now() + context_.action_timeout,
+                 .page = Word(answer.body, "id")};
+    if (!answer.ok || link.redirect_url.empty() || link.page.empty())
+      co_return Unknown{answer.error};
+    if (absl::Time end; absl::ParseTime(absl::RFC3339_full,
+                                        Sentence(Member(answer.body, "expiresAt")), &end, nullptr))
+      link.expire_time = std::min(*link.expire_time, end);
+    Report report = link;
+    if (payment_.save_payment_method()) report.customer = Shopper();
+    co_return report;
   }
 
   AdyenRequest Charge() const {

@@ -1,8 +1,9 @@
 #include "adapters/adyen/webhooks.h"
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
-#include "adapters/adyen/client.h"
+#include "adapters/adyen/methods.h"
 #include "adapters/adyen/report.h"
 #include "base/crypto.h"
 #include "base/errors.h"
@@ -26,13 +27,39 @@ std::string SignedTextOf(const Json& item) {
       ":");
 }
 
-bool IsSigned(const Json& item, const std::vector<std::string>& hex_keys) {
-  const std::string signature = TextOf(Member(Member(item, "additionalData"), "hmacSignature"));
-  return std::ranges::any_of(hex_keys, [&](const std::string& hex) {
+absl::Status CheckSignature(std::string_view text, std::string_view signature,
+                            const std::vector<std::string>& hex_keys) {
+  for (const std::string& hex : hex_keys) {
     std::string key;
-    return absl::HexStringToBytes(hex, &key) &&
-           SecretsAreEqual(signature, absl::Base64Escape(HmacSha256(key, SignedTextOf(item))));
-  });
+    if (absl::HexStringToBytes(hex, &key) &&
+        SecretsAreEqual(signature, absl::Base64Escape(HmacSha256(key, text))))
+      return absl::OkStatus();
+  }
+  return CallerError(absl::StatusCode::kInvalidArgument, "SIGNATURE_INVALID",
+                     "The signature matches no --adyen-hmac-key.");
+}
+
+// Its `eventId` is the pspReference of the payment that has stored the card.
+std::vector<Notification> ReadTokenWebhook(const Json& json, const std::string& merchant) {
+  const Json& data = Member(json, "data");
+  const std::string type = Word(json, "type", ".");
+  const SeenMethod method{Word(data, "storedPaymentMethodId"), Word(data, "shopperReference"),
+                          SomeCard()};
+  const std::string payment = Word(json, "eventId", "_.");
+  // Any other shopper is not one that we have made.
+  if (Word(data, "merchantAccount", kMerchantSigns) != merchant || method.token.empty() ||
+      !method.customer.starts_with(kCustomerNamePrefix))
+    return {};
+  const std::string id = DerivedId("", absl::StrCat(type, " ", payment, " ", method.token));
+  std::vector<Notification> all;
+  if (type != "recurring.token.created") all.push_back({id, method.token, Hint::kMethodChanged});
+  // A payment updates a token if the payer gives the same card with a new expiry date.
+  if (type != "recurring.token.disabled" && !payment.empty())
+    all.push_back(
+        {id, payment,
+         SeenAttempt{
+             {.state = Outcome::State::kSaved, .processor_reference = payment, .method = method}}});
+  return all;
 }
 
 // The notifications that one item stands for.
@@ -56,7 +83,7 @@ class ItemReader {
     if (event_ == "AUTHORISATION") {
       // Why it was refused is not signed.
       if (NamesAttempt())
-        AddAttempt(succeeded_ ? kAuthorized : kFailed, succeeded_ ? "" : "refused");
+        AddAttempt(succeeded_ ? kAuthorized : kFailed, succeeded_ ? "" : kBareDecline);
     } else if (event_ == "REFUND") {
       AddRefund(succeeded_ ? kSucceeded : kFailed, succeeded_ ? "" : "refund_refused");
     } else if (event_ == "CAPTURE") {
@@ -123,10 +150,12 @@ class ItemReader {
   bool NamesAttempt() const { return ours_.starts_with("pay_"); }
   const std::string& Payment() const { return original_.empty() ? own_ : original_; }
 
-  void AddAttempt(Outcome::State state, const char* code) {
+  void AddAttempt(Outcome::State state, std::string_view code) {
     const std::string& operation = ours_.starts_with("op_") ? ours_ : own_;
+    Outcome outcome{state, amount_, std::string(code), Payment()};
+    if (event_ == "AUTHORISATION") outcome.method.summary = SomeCard();
     Add(NamesAttempt() ? ours_ : Payment(),
-        SeenAttempt{{state, amount_, code, Payment()}, original_.empty() ? "" : operation});
+        SeenAttempt{outcome, original_.empty() ? "" : operation});
   }
 
   void AddRefund(Outcome::State state, std::string code) {
@@ -156,20 +185,24 @@ class ItemReader {
 }  // namespace
 
 absl::StatusOr<std::vector<Notification>> ParseAdyenWebhook(const ProcessorCredentials& credentials,
-                                                            std::string_view body) {
+                                                            std::string_view body,
+                                                            std::string_view body_signature) {
   const Json json = Json::parse(body, nullptr, /*allow_exceptions=*/false);
+  if (Word(json, "type", ".").starts_with("recurring.token.")) {
+    ABSL_RETURN_IF_ERROR(CheckSignature(body, body_signature, credentials.webhook_secrets));
+    return ReadTokenWebhook(json, credentials.merchant_account);
+  }
   const Json& items = Member(json, "notificationItems");
   if (!items.is_array() || items.empty()) {
     return CallerError(absl::StatusCode::kInvalidArgument, "MALFORMED_REQUEST",
-                       "The body is not one of Adyen's standard webhooks, in JSON.");
+                       "The body is not one of Adyen's standard or token webhooks, in JSON.");
   }
   std::vector<Notification> all;
   for (const Json& wrapped : items) {
     const Json& item = Member(wrapped, "NotificationRequestItem");
-    if (!IsSigned(item, credentials.webhook_secrets)) {
-      return CallerError(absl::StatusCode::kInvalidArgument, "SIGNATURE_INVALID",
-                         "The signature matches no --adyen-hmac-key.");
-    }
+    ABSL_RETURN_IF_ERROR(CheckSignature(
+        SignedTextOf(item), TextOf(Member(Member(item, "additionalData"), "hmacSignature")),
+        credentials.webhook_secrets));
     // The fields are signed with colons between them, so one that holds a colon could pass for two.
     const bool is_plain = std::ranges::count(SignedTextOf(item), ':') ==
                           7 + std::ranges::count(TextOf(Member(item, "merchantReference")), ':');

@@ -20,7 +20,8 @@ constexpr absl::Duration kWhile = absl::Milliseconds(1500);
 
 constexpr auto kApproved = std::to_array<std::string_view>(
     {"ok", "late", "slow", "lost", "flaky", "capture_refused", "hold_lapsed", "refund_fails",
-     "dispute_won", "dispute_lost", "hold_expires", "refund_fails_late", "refunded_outside"});
+     "dispute_won", "dispute_lost", "hold_expires", "refund_fails_late", "refunded_outside",
+     "renewal_fails"});
 
 std::string_view MethodOf(const pb::Payment& payment) {
   std::string_view method = payment.payment_method();
@@ -43,7 +44,33 @@ Outcome Succeeded(std::string_view id, int64_t amount) {
   return {State::kSucceeded, amount, "", SandboxReferenceOf(id)};
 }
 
-Outcome AnswerCharge(const Context& context, const std::string& id, const pb::Payment& payment) {
+pb::MethodSummary TestCard() {
+  pb::MethodSummary card;
+  card.set_type("card");
+  card.set_brand("visa");
+  card.set_last4("4242");
+  card.set_expiry_month(12);
+  card.set_expiry_year(2034);
+  return card;
+}
+
+Outcome AskPayer(const Context& context, const std::string& id, const pb::Payment& payment) {
+  if (context.public_url.empty()) {
+    return Refusal(State::kFailed, id,
+                   payment.hosted_page() ? "processor_error" : "authentication_required",
+                   "The sandbox's page needs --http-listen or --public-url.");
+  }
+  return {.state = State::kNeedsPayer,
+          .processor_reference = SandboxReferenceOf(id),
+          .redirect_url =
+              absl::StrCat(context.public_url,
+                           payment.hosted_page() ? kSandboxPagePath : kSandboxAuthenticationPath,
+                           id, "/", RandomHex(16), PayerSealOf(payment)),
+          .expire_time = absl::Now() + context.action_timeout,
+          .page = payment.hosted_page() ? SandboxReferenceOf("page_of_" + id) : ""};
+}
+
+Outcome AnswerCard(const std::string& id, const pb::Payment& payment) {
   const auto failed = [&](const char* code, const char* message,
                           pb::FailureAdvice advice = pb::FAILURE_ADVICE_ASK_PAYER) {
     Outcome outcome = Refusal(State::kFailed, id, code, message);
@@ -51,6 +78,8 @@ Outcome AnswerCharge(const Context& context, const std::string& id, const pb::Pa
     return outcome;
   };
   const std::string_view method = MethodOf(payment);
+  if (method == "renewal_fails" && payment.off_session())
+    return failed("expired_card", "The card has expired.");
   if (std::ranges::count(kApproved, method) > 0) return SandboxApproval(id, payment);
   if (method == "declined")
     return failed("card_declined", "The card was declined.", pb::FAILURE_ADVICE_RETRY_LATER);
@@ -62,16 +91,7 @@ Outcome AnswerCharge(const Context& context, const std::string& id, const pb::Pa
                   pb::FAILURE_ADVICE_NEVER_RETRY);
   if (method != "3ds")
     return failed("unknown_payment_method", "The sandbox has no such payment method.");
-  if (payment.return_url().empty())
-    return failed("authentication_required", "The card needs authentication, and so a return_url.");
-  if (context.public_url.empty())
-    return failed("authentication_required",
-                  "The sandbox's page needs --http-listen or --public-url.");
-  return {.state = State::kNeedsPayer,
-          .processor_reference = SandboxReferenceOf(id),
-          .redirect_url = absl::StrCat(context.public_url, kSandboxAuthenticationPath, id, "/",
-                                       RandomHex(16), PayerSealOf(payment)),
-          .expire_time = absl::Now() + context.action_timeout};
+  return failed("authentication_required", "The card needs authentication, and so a return_url.");
 }
 
 Outcome AnswerCapture(const std::string& id, const pb::Payment& payment, int64_t amount) {
@@ -117,7 +137,9 @@ Report AnswerTry(const Context& context, const Operation& operation, const std::
   if (method == "flaky" && operation.tries <= 2) return Unknown{"the sandbox is unavailable"};
   switch (operation.kind) {
     case OperationKind::kCharge:
-      return AnswerCharge(context, id, payment);
+      if (payment.hosted_page() || (method == "3ds" && !payment.return_url().empty()))
+        return AskPayer(context, id, payment);
+      return AnswerCard(id, payment);
     case OperationKind::kCapture:
       return AnswerCapture(id, payment, operation.amount);
     case OperationKind::kCancel:
@@ -174,7 +196,7 @@ class Aftermath {
   // Moves the outcome itself into notifications, with all that a poll would have found.
   void Defer() const {
     if (outcome_.state == State::kNeedsPayer)
-      return Add(*outcome_.expire_time - absl::Now(), WordOn(PayerTimedOut()));
+      return Add(*outcome_.expire_time - absl::Now(), WordOn(PayerTimedOut(payment_)));
     if (outcome_.expire_time) Add(*outcome_.expire_time - absl::Now(), SeenAttempt{Lapsed(id_)});
     // The second comes after the next operation may have begun.
     for (const absl::Duration delay : {kWhile / 3, kWhile / 2}) Add(delay, WordOn(outcome_));
@@ -225,8 +247,7 @@ class Sandbox final : public Adapter {
                                          const PaymentRecords& records) const override {
     const pb::Payment& payment = records.payment;
     Observation seen;
-    if (payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now())
-      seen.payment = PayerTimedOut();
+    if (IsOverdue(payment)) seen.payment = PayerTimedOut(payment);
     if (payment.status() == pb::PAYMENT_STATUS_AUTHORIZED && IsPastHold(payment))
       seen.payment =
           Lapsed(absl::StripPrefix(payment.processor_reference(), SandboxReferenceOf("")));
@@ -252,12 +273,25 @@ const Adapter& SandboxAdapter(bool reports_later) {
 std::string SandboxReferenceOf(std::string_view id) { return absl::StrCat("sandbox_", id); }
 
 Outcome SandboxApproval(const std::string& attempt_id, const pb::Payment& payment) {
-  if (payment.capture_method() != pb::CAPTURE_METHOD_MANUAL)
-    return Succeeded(attempt_id, payment.amount());
-  return {.state = State::kAuthorized,
-          .processor_reference = SandboxReferenceOf(attempt_id),
-          .expire_time =
-              absl::Now() + (MethodOf(payment) == "hold_expires" ? kWhile : absl::Hours(7 * 24))};
+  Outcome approval = Succeeded(attempt_id, payment.amount());
+  if (payment.capture_method() == pb::CAPTURE_METHOD_MANUAL) {
+    approval.state = State::kAuthorized;
+    approval.expire_time =
+        absl::Now() + (MethodOf(payment) == "hold_expires" ? kWhile : absl::Hours(7 * 24));
+  }
+  // A test card's token is everybody's, so the customer tells one saving of it from another.
+  approval.method = {
+      payment.payment_method(),
+      payment.save_payment_method() ? SandboxReferenceOf("customer_of_" + attempt_id) : "",
+      TestCard()};
+  return approval;
+}
+
+Report SandboxPayOnPage(const std::string& attempt_id, const pb::Payment& payment) {
+  Report report = AnswerCard(attempt_id, payment);
+  const Operation charge{.id = attempt_id};
+  Aftermath(charge, attempt_id, payment, report).AddLateChanges(/*reversed=*/false);
+  return report;
 }
 
 }  // namespace oncepay

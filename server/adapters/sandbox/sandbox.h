@@ -14,4 +14,7 @@ std::string SandboxReferenceOf(std::string_view id);
 // What the sandbox says of an attempt whose charge it approves. The payment is AsOnlyAttempt.
 Outcome SandboxApproval(const std::string& attempt_id, const pb::Payment& payment);
 
+// An Outcome, for the `payment_method` that the payer has chosen on the hosted page.
+Report SandboxPayOnPage(const std::string& attempt_id, const pb::Payment& payment);
+
 }  // namespace oncepay

@@ -13,7 +13,8 @@ StripeResult StripeResult::Of(const absl::StatusOr<HttpResponse>& response) {
   const int status = response->status;
   StripeResult result{.http_status = status,
                       .error = absl::StrCat("Stripe answered ", status, " ", theirs.failure.code),
-                      .code = theirs.code};
+                      .code = theirs.code,
+                      .param = theirs.param};
   absl::StripTrailingAsciiWhitespace(&result.error);
   if (result.IsPaused()) return result;
   if (status == 200) {

@@ -38,6 +38,7 @@ struct StripeResult {
   std::string error;
   // The error's, whatever its kind.
   std::string code;
+  std::string param;
   // For callers, if it was refused.
   StripeFailure refusal;
   // Null unless it is OK.

@@ -5,7 +5,6 @@
 #include "adapters/rehearsal.h"
 #include "adapters/stripe/client.h"
 #include "adapters/stripe/stripe.h"
-#include "base/crypto.h"
 #include "base/timestamps.h"
 
 namespace oncepay {
@@ -26,7 +25,7 @@ class StripeRehearsal : Rehearsal {
     ABSL_RETURN_IF_ERROR(Rehearse("charge", OperationKind::kCharge, charged, State::kSucceeded));
     ABSL_RETURN_IF_ERROR(
         Rehearse("decline", OperationKind::kCharge, declined, State::kFailed, "generic_decline"));
-    ABSL_RETURN_IF_ERROR(Renew());
+    ABSL_RETURN_IF_ERROR(SaveAndRenew());
     ABSL_RETURN_IF_ERROR(Authenticate());
     ABSL_RETURN_IF_ERROR(HoldAndRefund());
     ABSL_RETURN_IF_ERROR(Say(
@@ -35,35 +34,28 @@ class StripeRehearsal : Rehearsal {
   }
 
  private:
-  StripeAnswer<StripeRecord> Ask(const StripeRequest& request) {
-    return BlockOn(AskStripe<StripeRecord>(NewContext(), request));
-  }
-
-  // Oncepay itself saves no card, so a key need not be allowed to.
-  absl::Status Renew() {
-    pb::Payment renewal = NewPayment("pm_card_visa");
+  absl::Status SaveAndRenew() {
+    pb::Payment saving = NewPayment("pm_card_visa");
+    saving.set_save_payment_method(true);
+    ABSL_RETURN_IF_ERROR(Rehearse("save", OperationKind::kCharge, saving, State::kSucceeded));
+    saving = NewPayment("pm_card_visa");
+    saving.set_save_payment_method(true);
+    saving.set_verify_only(true);
+    saving.set_amount(0);
+    ABSL_RETURN_IF_ERROR(
+        Rehearse("verify", OperationKind::kCharge, saving, State::kSucceeded, "", 0));
+    const SeenMethod saved = method();
+    const auto read = BlockOn(adapter().ReadMethod(NewContext(), saved));
+    ABSL_RETURN_IF_ERROR(
+        Say("method", Expect(read, read.ok() && read->has_value(), "the customer does not have it"),
+            saved.token));
+    pb::Payment renewal = NewPayment(saved.token);
+    renewal.set_customer(saved.customer);
     renewal.set_off_session(true);
-    const auto customer = Ask(StripeRequest("POST", "customers")
-                                  .With("description", kDescription)
-                                  .Keyed(NewId("check_")));
-    const auto saved = !customer.ok()
-                           ? customer
-                           : Ask(StripeRequest("POST", "setup_intents")
-                                     .With("customer", customer.object.id)
-                                     .With("payment_method", renewal.payment_method())
-                                     .With("confirm", "true")
-                                     .With("automatic_payment_methods[enabled]", "true")
-                                     .With("automatic_payment_methods[allow_redirects]", "never")
-                                     .Keyed(NewId("check_")));
-    if (saved.ok()) {
-      renewal.set_customer(customer.object.id);
-      renewal.set_payment_method(saved.object.payment_method);
-    }
-    Print("save", saved.ok() ? "ok" : "skipped",
-          saved.ok() ? renewal.payment_method()
-                     : saved.error + ", so the card that is renewed has no customer");
-    absl::Status status = Rehearse("renew", OperationKind::kCharge, renewal, State::kSucceeded);
-    if (customer.ok()) Ask({"DELETE", "customers/" + customer.object.id});
+    ABSL_RETURN_IF_ERROR(Rehearse("renew", OperationKind::kCharge, renewal, State::kSucceeded));
+    ABSL_RETURN_IF_ERROR(Say("remove", BlockOn(adapter().RemoveMethod(NewContext(), saved))));
+    absl::Status status = RehearsePages(State::kCanceled);
+    BlockOn(SendToStripe(NewContext(), {"DELETE", "customers/" + saved.customer}));
     return status;
   }
 

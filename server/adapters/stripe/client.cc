@@ -14,7 +14,7 @@ namespace {
 // As Stripe counts its limits: the method, and the path without its id.
 std::string EndpointOf(const StripeRequest& request) {
   std::vector<std::string_view> parts = absl::StrSplit(request.path, '/');
-  if (parts.size() > 1) parts[1] = "";
+  if (const size_t id = parts[0] == "checkout" ? 2 : 1; parts.size() > id) parts[id] = "";
   return absl::StrCat(request.method, " ", absl::StrJoin(parts, "/"));
 }
 
@@ -55,6 +55,11 @@ StripeResult Heed(const Context& context, const absl::StatusOr<HttpResponse>& re
 Task<StripeResult> SendToStripe(const Context& context, const StripeRequest& request) {
   co_return Heed(context, co_await SendInTurn(context, ToHttp(context, request),
                                               EndpointOf(request), request.send_by));
+}
+
+Report ReportOfFailure(const StripeResult& result) {
+  if (result.kind != StripeResult::Kind::kRefused) return Unknown{result.error};
+  return Outcome{Outcome::State::kFailed, 0, result.refusal.code, "", result.refusal.message};
 }
 
 }  // namespace oncepay

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "absl/strings/str_cat.h"
 #include "adapters/adapter.h"
 #include "adapters/stripe/answer.h"
 #include "http/url.h"
@@ -32,6 +33,22 @@ template <typename Object>
 Task<StripeAnswer<Object>> AskStripe(const Context& context, StripeRequest request) {
   co_return StripeAnswer<Object>(co_await SendToStripe(context, request));
 }
+
+// For one step of an operation. It goes on under a new key if the old one is stuck on an error, so
+// it is only for what moves no money twice: an intent, which Stripe charges once at most; or an
+// object that is never used unless its id is stored.
+template <typename Object>
+Task<StripeAnswer<Object>> PostStep(const Context& context, const Operation& operation,
+                                    StripeRequest request, std::string key) {
+  request.send_by = operation.begin_by;
+  StripeAnswer<Object> answer = co_await AskStripe<Object>(context, request.Keyed(key));
+  if (answer.kind != StripeResult::Kind::kStuck || operation.tries <= 1) co_return answer;
+  request.Keyed(absl::StrCat(key, "-", operation.tries));
+  co_return co_await AskStripe<Object>(context, request);
+}
+
+// For a request that has made nothing: a failure if it was refused.
+Report ReportOfFailure(const StripeResult& result);
 
 // A hundred items of a list, after the one with that id.
 template <typename Item>

@@ -14,7 +14,9 @@ namespace {
 
 using Type = std::pair<std::string_view, Hint>;
 
-// Stripe's list takes 20 at most.
+// Stripe's list takes only the first 20. It can do without the rest: other events or a page's
+// time-out tell the same.
+constexpr size_t kListedTypes = 20;
 constexpr auto kTypes =
     std::to_array<Type>({{"payment_intent.succeeded", Hint::kCaptured},
                          {"payment_intent.amount_capturable_updated", Hint::kHeld},
@@ -24,7 +26,7 @@ constexpr auto kTypes =
                          {"charge.succeeded", Hint::kCaptured},
                          {"charge.expired", Hint::kEnded},
                          {"charge.refunded", Hint::kChanged},
-                         {"charge.refund.updated", Hint::kChanged},
+
                          {"refund.created", Hint::kChanged},
                          {"refund.updated", Hint::kChanged},
                          {"refund.failed", Hint::kChanged},
@@ -32,7 +34,15 @@ constexpr auto kTypes =
                          {"charge.dispute.updated", Hint::kChanged},
                          {"charge.dispute.closed", Hint::kChanged},
                          {"charge.dispute.funds_withdrawn", Hint::kChanged},
-                         {"charge.dispute.funds_reinstated", Hint::kChanged}});
+                         {"charge.dispute.funds_reinstated", Hint::kChanged},
+                         {"checkout.session.completed", Hint::kHeld},
+                         {"payment_method.updated", Hint::kMethodChanged},
+                         {"payment_method.automatically_updated", Hint::kMethodChanged},
+                         {"payment_method.detached", Hint::kMethodChanged},
+                         {"charge.refund.updated", Hint::kChanged},
+                         {"checkout.session.expired", Hint::kEnded},
+                         {"setup_intent.succeeded", Hint::kHeld},
+                         {"setup_intent.setup_failed", Hint::kEnded}});
 
 constexpr int64_t kToleranceSeconds = 300;
 
@@ -43,7 +53,7 @@ const Type* TypeOf(const StripeEvent& event) {
 
 Notification NotificationOf(const StripeEvent& event) {
   const Hint hint = TypeOf(event) != nullptr ? TypeOf(event)->second : Hint::kChanged;
-  return {event.id, event.intent_id,
+  return {event.id, event.reference,
           hint == Hint::kCaptured && !event.is_captured ? Hint::kHeld : hint};
 }
 
@@ -58,7 +68,7 @@ Task<absl::StatusOr<ListPart<Notification>>> ListStripeEvents(const Context& con
                                                               const std::string& after) {
   StripeRequest request("GET", "events");
   request.With("created[gte]", absl::StrCat(std::max<int64_t>(0, absl::ToUnixSeconds(since))));
-  for (size_t i = 0; i < kTypes.size(); ++i)
+  for (size_t i = 0; i < kListedTypes; ++i)
     request.With(absl::StrCat("types[", i, "]"), std::string(kTypes.at(i).first));
   const auto list = co_await ListPartAtStripe<StripeEvent>(context, request, after);
   if (list.kind == StripeResult::Kind::kRefused && !after.empty())
@@ -67,7 +77,7 @@ Task<absl::StatusOr<ListPart<Notification>>> ListStripeEvents(const Context& con
 
   ListPart<Notification> changes;
   for (const StripeEvent& event : list.object.items) {
-    if (!event.intent_id.empty()) changes.items.push_back(NotificationOf(event));
+    if (!event.reference.empty()) changes.items.push_back(NotificationOf(event));
     changes.newest = std::max(changes.newest, absl::FromUnixSeconds(event.created));
     if (list.object.has_more) changes.next = event.id;
   }
@@ -85,7 +95,7 @@ absl::StatusOr<std::vector<Notification>> ParseStripeWebhook(
                        "The body is not one of Stripe's events.");
   // The list has a thin event's whole object.
   const bool counts =
-      TypeOf(event) != nullptr && (!event.intent_id.empty() || event.type.starts_with("v1."));
+      TypeOf(event) != nullptr && (!event.reference.empty() || event.type.starts_with("v1."));
   return std::vector<Notification>(counts ? 1 : 0, NotificationOf(event));
 }
 

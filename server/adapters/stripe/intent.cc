@@ -14,13 +14,10 @@ using State = Outcome::State;
 // The cancellation_reason of an intent that we have given up on.
 constexpr std::string_view kAbandoned = "abandoned";
 
-bool IsOverdue(const pb::Payment& payment) {
-  return payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now();
-}
-
 // For an intent that says nothing, since any update clears its error.
 StripeFailure LikelyFailure(const pb::Payment& payment) {
-  if (IsOverdue(payment)) return {PayerTimedOut().failure_code, PayerTimedOut().failure_message};
+  if (IsOverdue(payment))
+    return {PayerTimedOut(payment).failure_code, PayerTimedOut(payment).failure_message};
   return {payment.has_next_action() ? "authentication_failed" : "processor_error"};
 }
 
@@ -45,15 +42,12 @@ Outcome Ended(const IntentAtStripe& intent, const StripeIntent& seen,
   return With(State::kCanceled, intent, refusal);
 }
 
-// Sends nothing. Unknown for an intent that has yet to be canceled.
-Report ReportOf(const IntentAtStripe& intent, const IntentAnswer& answer,
-                const StripeFailure& refusal) {
-  if (!answer.ok()) return Unknown{answer.error};
-  const StripeIntent& seen = answer.object;
+Report Meaning(const IntentAtStripe& intent, const StripeIntent& seen,
+               const StripeFailure& refusal) {
   if (seen.status == "succeeded" || (seen.status == "canceled" && seen.amount_received > 0)) {
     const int64_t received =
         FromStripeAmount(seen.amount_received, intent.payment.currency()).value_or(0);
-    if (received <= 0 || received > intent.payment.amount())
+    if ((received <= 0 && !intent.payment.verify_only()) || received > intent.payment.amount())
       return Unknown{"the PaymentIntent's amount_received does not fit the payment"};
     return Outcome{State::kSucceeded, received, "", intent.id};
   }
@@ -74,11 +68,25 @@ Report ReportOf(const IntentAtStripe& intent, const IntentAnswer& answer,
 
 Task<IntentAnswer> IntentAtStripe::Get() const {
   return AskStripe<StripeIntent>(
-      context, StripeRequest("GET", "payment_intents/" + id).With("expand[0]", "latest_charge"));
+      context, StripeRequest("GET", Path() + "/" + id).With("expand[0]", Expansion()));
+}
+
+Report IntentAtStripe::ReportOf(const IntentAnswer& answer, const StripeFailure& refusal) const {
+  return answer.ok() ? ReportOf(answer.object, refusal) : Unknown{answer.error};
+}
+
+Report IntentAtStripe::ReportOf(const StripeIntent& seen, const StripeFailure& refusal) const {
+  Report report = Meaning(*this, seen, refusal);
+  if (auto* outcome = std::get_if<Outcome>(&report)) {
+    outcome->method = seen.method;
+    // Stripe attaches a method only once it is approved.
+    if (outcome->state > State::kAuthorized) outcome->method.customer.clear();
+  }
+  return report;
 }
 
 Task<IntentAnswer> IntentAtStripe::Cancel(bool abandons) const {
-  StripeRequest request("POST", absl::StrCat("payment_intents/", id, "/cancel"));
+  StripeRequest request("POST", absl::StrCat(Path(), "/", id, "/cancel"));
   if (abandons) request.With("cancellation_reason", std::string(kAbandoned));
   return AskStripe<StripeIntent>(context, request.Keyed(NewId("cancel_")));
 }
@@ -93,7 +101,7 @@ Task<Report> IntentAtStripe::Conclude(IntentAnswer answer, StripeFailure refusal
   if (seen.status == "requires_payment_method" || seen.status == "requires_confirmation") {
     failure = seen.failure.code.empty() ? refusal : seen.failure;
   } else if (seen.status != "requires_action") {
-    co_return ReportOf(*this, answer, refusal);
+    co_return ReportOf(answer, refusal);
   } else if (!IsOverdue(payment) && kind != OperationKind::kCancel) {
     if (!payment.return_url().empty() && !seen.redirect_url.empty()) {
       co_return Outcome{.state = State::kNeedsPayer,
@@ -110,7 +118,7 @@ Task<Report> IntentAtStripe::Abandon(StripeFailure failure) const {
   IntentAnswer answer = co_await Cancel(/*abandons=*/true);
   if (answer.ok()) answer.object.cancellation_reason = kAbandoned;
   if (answer.kind == StripeResult::Kind::kRefused) answer = co_await Get();
-  co_return ReportOf(*this, answer, failure);
+  co_return ReportOf(answer, failure);
 }
 
 Outcome OutcomeOfRefund(const StripeRefund& refund) {

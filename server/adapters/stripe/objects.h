@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "domain/attempt.h"
+
 namespace oncepay {
 
 struct StripeFailure {
@@ -20,17 +22,26 @@ struct StripeError {
   static StripeError From(const nlohmann::json& json);
   std::string type;
   std::string code;
+  std::string param;
   // For callers.
   StripeFailure failure;
 };
 
-// An account, a customer or a SetupIntent.
+// An account or a customer.
 struct StripeRecord {
   static StripeRecord From(const nlohmann::json& json);
   std::string id;
-  std::string payment_method;
 };
 
+struct StripeMethod {
+  static StripeMethod From(const nlohmann::json& json);
+  std::string id;
+  // Empty once it is detached.
+  std::string customer;
+  pb::MethodSummary summary;
+};
+
+// A PaymentIntent or a SetupIntent.
 struct StripeIntent {
   static StripeIntent From(const nlohmann::json& json);
   std::string id;
@@ -42,6 +53,18 @@ struct StripeIntent {
   std::string redirect_url;
   std::string charge_id;
   int64_t capture_before = 0;
+  SeenMethod method;
+};
+
+// A Checkout Session.
+struct StripeSession {
+  static StripeSession From(const nlohmann::json& json);
+  std::string id;
+  std::string status;
+  std::string url;
+  int64_t expires_at = 0;
+  // If it has been expanded. A PaymentIntent is made only when the payer first tries to pay.
+  StripeIntent intent;
 };
 
 // A balance transaction. Its amounts have signs.
@@ -87,8 +110,9 @@ struct StripeEvent {
   std::string id;
   int64_t created = 0;
   std::string type;
-  // A thin event names its intent only if that is what it is about.
-  std::string intent_id;
+  // Of its intent or its payment method; or, for a hosted page, our id for the attempt. A thin
+  // event has it only if that is what it is about.
+  std::string reference;
   bool is_captured = false;
 };
 

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "adapters/stripe/intent.h"
 #include "adapters/stripe/lines.h"
+#include "adapters/stripe/page.h"
 
 namespace oncepay {
 namespace {
@@ -68,12 +68,18 @@ Task<absl::StatusOr<Observation>> ReadAtStripe(const Context& context,
   const IntentAtStripe intent{context, payment, payment.processor_reference()};
   Observation seen;
   if (payment.status() != pb::PAYMENT_STATUS_SUCCEEDED) {
-    const Report report = co_await intent.Conclude(co_await intent.Get());
+    Report report;
+    if (payment.hosted_page()) {
+      report = co_await SettleStripePage(intent);
+    } else {
+      report = co_await intent.Conclude(co_await intent.Get());
+    }
     if (const auto* unknown = std::get_if<Unknown>(&report))
       co_return absl::UnavailableError(unknown->cause);
     seen.payment = std::get<Outcome>(report);
     co_return seen;
   }
+  if (payment.verify_only()) co_return seen;
   const bool is_partial = payment.captured_amount() < payment.amount();
   CO_ASSIGN_OR_RETURN(refunds,
                       co_await ListStripeRefunds(context, intent.id, /*with_lines=*/is_partial));

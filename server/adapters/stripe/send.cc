@@ -5,7 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "adapters/stripe/intent.h"
+#include "adapters/payer_urls.h"
+#include "adapters/stripe/page.h"
 
 namespace oncepay {
 namespace {
@@ -18,13 +19,15 @@ class Try {
       const pb::Payment& payment)
       : context_(context),
         operation_(operation),
-
+        attempt_id_(attempt.id),
         payment_(payment),
         intent_{context, payment, attempt.reference, operation.kind} {}
 
   Task<Report> Run() const {
-    if (operation_.kind == OperationKind::kCancel)
+    if (operation_.kind == OperationKind::kCancel) {
+      if (payment_.hosted_page()) co_return co_await SettleStripePage(intent_);
       co_return co_await ConcludeChange(co_await intent_.Cancel(/*abandons=*/false));
+    }
     const std::optional<int64_t> scaled = ToStripeAmount(operation_.amount, payment_.currency());
     const bool is_capture = operation_.kind == OperationKind::kCapture;
     if (!scaled) {
@@ -34,67 +37,88 @@ class Try {
     const std::string amount = absl::StrCat(*scaled);
     if (operation_.kind == OperationKind::kRefund) co_return co_await Refund(amount);
     if (is_capture) co_return co_await Capture(amount);
-    if (intent_.id.empty()) co_return co_await CreateIntent(amount);
+    if (intent_.id.empty()) co_return co_await Prepare(amount);
     co_return co_await Confirm();
   }
 
  private:
   std::string KeyFor(std::string_view step) const { return absl::StrCat(operation_.id, "-", step); }
   StripeRequest ToIntent(std::string_view action) const {
-    return {"POST", absl::StrCat("payment_intents/", intent_.id, "/", action)};
+    return {"POST", absl::StrCat(intent_.Path(), "/", intent_.id, "/", action)};
   }
   bool IsRetry() const { return operation_.tries > 1; }
-  bool IsManual() const { return payment_.capture_method() == pb::CAPTURE_METHOD_MANUAL; }
+  bool HasConfirmationToken() const { return payment_.payment_method().starts_with("ctoken_"); }
 
-  // Goes on under a new key if the old one is stuck on an error. That is safe for an intent, which
-  // Stripe charges once at most, and which is never confirmed unless its id is stored.
-  Task<IntentAnswer> PostForIntent(StripeRequest request, std::string_view step) const {
-    request.send_by = operation_.begin_by;
-    IntentAnswer answer = co_await AskStripe<StripeIntent>(context_, request.Keyed(KeyFor(step)));
-    if (answer.kind != AnswerKind::kStuck || !IsRetry()) co_return answer;
-    request.Keyed(KeyFor(absl::StrCat(step, "-", operation_.tries)));
-    co_return co_await AskStripe<StripeIntent>(context_, request);
+  // Makes a page or an unconfirmed intent. Neither moves money unless its id is stored.
+  Task<Report> Prepare(const std::string& amount) const {
+    const StripeRequest request =
+        payment_.hosted_page() ? NewStripePage(payment_, attempt_id_, amount) : NewIntent(amount);
+    const std::string& known = payment_.customer();
+    if (!known.empty() || !payment_.save_payment_method()) {
+      const StripeResult made = co_await Make(request, known);
+      // Somebody may have deleted the payer's customer at Stripe.
+      if (!payment_.save_payment_method() || made.code != "resource_missing" ||
+          made.param != "customer")
+        co_return ReportOfMade(made);
+    }
+    // The key is the payer's, so that two purchases at once make one customer.
+    const auto customer = co_await PostStep<StripeRecord>(
+        context_, operation_,
+        StripeRequest("POST", "customers").With("metadata[oncepay_id]", context_.customer_name),
+        absl::StrCat(context_.customer_name, "-", known));
+    if (!customer.ok()) co_return ReportOfFailure(customer);
+    Report report = ReportOfMade(co_await Make(request, customer.object.id));
+    report.customer = customer.object.id;
+    co_return report;
   }
 
-  static Outcome Failed(const StripeFailure& failure) {
-    return {Outcome::State::kFailed, 0, failure.code.empty() ? "processor_error" : failure.code, "",
-            failure.message};
+  Task<StripeResult> Make(StripeRequest request, const std::string& customer) const {
+    if (!customer.empty()) request.With("customer", customer);
+    const std::string key =
+        KeyFor(payment_.save_payment_method() ? "create-" + customer : "create");
+    co_return co_await PostStep<StripeRecord>(context_, operation_, std::move(request), key);
   }
 
-  // Unconfirmed, so it moves no money: only an intent whose id is stored is ever confirmed.
-  Task<Report> CreateIntent(const std::string& amount) const {
+  Report ReportOfMade(const StripeResult& made) const {
+    if (!made.ok()) return ReportOfFailure(made);
+    if (payment_.hosted_page()) return ReportOfNewPage(context_, StripeSession::From(made.body));
+    return Progress{StripeRecord::From(made.body).id};
+  }
+
+  StripeRequest NewIntent(const std::string& amount) const {
     // With neither, Stripe wants a promise that the method will not send the payer anywhere.
     const bool allows_redirects = !payment_.return_url().empty() || payment_.off_session();
-    StripeRequest request("POST", "payment_intents");
-    request.With("amount", amount)
-        .With("currency", absl::AsciiStrToLower(payment_.currency()))
-        .With("payment_method", payment_.payment_method())
-        .With("capture_method", IsManual() ? "manual" : "automatic")
-        .With("metadata[oncepay_id]", payment_.id());
-    if (payment_.authorizes_first()) {
-      // No other method is sure to be held, and then released.
+    StripeRequest request("POST", intent_.Path());
+    if (!payment_.verify_only()) {
+      request.With("amount", amount)
+          .With("currency", absl::AsciiStrToLower(payment_.currency()))
+          .With("capture_method",
+                payment_.capture_method() == pb::CAPTURE_METHOD_MANUAL ? "manual" : "automatic");
+      if (payment_.save_payment_method()) request.With("setup_future_usage", "off_session");
+    }
+    if (!HasConfirmationToken()) request.With("payment_method", payment_.payment_method());
+    request.With("metadata[oncepay_id]", payment_.id());
+    if (payment_.authorizes_first() || payment_.save_payment_method()) {
+      // No other method is sure to be held and then released, or to renew under the same token.
       request.With("allowed_payment_method_types[0]", "card");
     } else {
       request.With("automatic_payment_methods[enabled]", "true")
           .With("automatic_payment_methods[allow_redirects]",
                 allows_redirects ? "always" : "never");
     }
-    if (!payment_.customer().empty()) request.With("customer", payment_.customer());
     if (!payment_.description().empty()) request.With("description", payment_.description());
-    const IntentAnswer created = co_await PostForIntent(request, "create");
-    if (created.ok()) co_return Progress{created.object.id};
-    if (created.kind == AnswerKind::kRefused) co_return Failed(created.refusal);
-    co_return Unknown{created.error};
+    return request;
   }
 
   Task<IntentAnswer> SendConfirm() const {
     StripeRequest request = ToIntent("confirm");
-    if (!payment_.return_url().empty())
-      request.With("return_url",
-                   AddToQuery(payment_.return_url(), {{"payment_id", payment_.id()}}));
+    // Such a token asks for Stripe's script to authenticate the payer, and we need a redirect.
+    if (HasConfirmationToken())
+      request.With("confirmation_token", payment_.payment_method()).With("use_stripe_sdk", "false");
+    if (!payment_.return_url().empty()) request.With("return_url", ShopUrlOf(payment_));
     if (payment_.off_session()) request.With("off_session", "true");
-    if (IsManual()) request.With("expand[0]", "latest_charge");
-    return PostForIntent(request, "confirm");
+    request.With("expand[0]", intent_.Expansion());
+    return PostStep<StripeIntent>(context_, operation_, request, KeyFor("confirm"));
   }
 
   Task<Report> Confirm() const {
@@ -159,14 +183,12 @@ class Try {
                       .With("metadata[oncepay_id]", operation_.refund_id())
                       .Keyed(KeyFor("refund")));
     if (created.IsPaused()) co_return Unknown{.cause = kPaused, .is_paused = true};
-    if (created.kind == AnswerKind::kRefused) co_return Failed(created.refusal);
-    if (created.ok()) co_return OutcomeOfRefund(created.object);
-    co_return Unknown{created.error};
+    co_return created.ok() ? OutcomeOfRefund(created.object) : ReportOfFailure(created);
   }
 
   const Context& context_;
   const Operation& operation_;
-
+  const std::string& attempt_id_;
   const pb::Payment& payment_;
   const IntentAtStripe intent_;
 };

@@ -5,6 +5,7 @@
 #include "adapters/stripe/lines.h"
 #include "adapters/stripe/read.h"
 #include "adapters/stripe/send.h"
+#include "base/crypto.h"
 #include "base/errors.h"
 #include "base/text.h"
 
@@ -58,6 +59,20 @@ class Stripe final : public Adapter {
     return ParseStripeWebhook(credentials, request);
   }
 
+  Task<absl::StatusOr<std::optional<pb::MethodSummary>>> ReadMethod(
+      const Context& context, const SeenMethod& method) const override {
+    const auto read = co_await AskStripe<StripeMethod>(
+        context, StripeRequest("GET", "payment_methods/" + method.token));
+    if (!read.ok() && !absl::IsNotFound(read.ToStatus())) co_return read.ToStatus();
+    if (read.object.customer != method.customer) co_return std::nullopt;
+    co_return read.object.summary;
+  }
+
+  Task<absl::Status> RemoveMethod(const Context& context, const SeenMethod& method) const override {
+    StripeRequest request("POST", absl::StrCat("payment_methods/", method.token, "/detach"));
+    co_return (co_await SendToStripe(context, request.Keyed(NewId("detach_")))).ToStatus();
+  }
+
   Task<absl::StatusOr<std::string>> ReadIdentity(const Context& context) const override {
     const auto account = co_await AskStripe<StripeRecord>(context, StripeRequest("GET", "account"));
     if (account.ok() || account.http_status == 403) co_return account.object.id;
@@ -68,7 +83,9 @@ class Stripe final : public Adapter {
   Task<absl::StatusOr<bool>> Knows(const Context& context,
                                    const std::string& reference) const override {
     const auto intent = co_await AskStripe<StripeIntent>(
-        context, StripeRequest("GET", "payment_intents/" + reference));
+        context, StripeRequest("GET", (reference.starts_with("seti_") ? "setup_intents/"
+                                                                      : "payment_intents/") +
+                                          reference));
     if (intent.ok() || absl::IsNotFound(intent.ToStatus())) co_return intent.ok();
     co_return intent.ToStatus();
   }

@@ -159,6 +159,8 @@ class Document {
       case Field::TYPE_MESSAGE:
         if (field.message_type()->full_name() == "google.protobuf.Timestamp")
           return {{"type", "string"}, {"format", "date-time"}};
+        if (field.message_type()->full_name() == "google.protobuf.Duration")
+          return {{"type", "string"}, {"pattern", "^[0-9]+(\\.[0-9]+)?s$"}};
         if (field.message_type()->full_name() == "google.protobuf.Any")
           return {{"type", "object"}, {"additionalProperties", true}};
         return Define(*field.message_type());

@@ -33,6 +33,10 @@ bool IsTime(const Field& field) {
   return field.message_type() == google::protobuf::Timestamp::descriptor();
 }
 
+bool IsDuration(const Field& field) {
+  return field.message_type() == google::protobuf::Duration::descriptor();
+}
+
 bool IsInteger(const Field& field) {
   return field.cpp_type() == Field::CPPTYPE_INT64 || field.cpp_type() == Field::CPPTYPE_INT32;
 }
@@ -53,6 +57,7 @@ absl::Status UnknownField(const std::string& path) {
 // Why a value does not fit a field, as the end of a sentence.
 std::string Expectation(const Field& field) {
   if (IsTime(field)) return "must be an RFC 3339 time such as 2026-01-31T09:30:00Z";
+  if (IsDuration(field)) return "must be a number of seconds with its unit, such as \"3600s\"";
   if (IsInteger(field)) {
     return absl::StrCat(
         "must be a whole number of at most ",
@@ -80,6 +85,8 @@ bool FitsText(const Field& field, const std::string& text) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     return error == std::errc() && end == text.data() + text.size() && FitsInteger(field, number);
   }
+  if (google::protobuf::Duration duration; IsDuration(field))
+    return google::protobuf::json::JsonStringToMessage(Json(text).dump(), &duration).ok();
   if (absl::Time time; IsTime(field))
     return absl::ParseTime(absl::RFC3339_full, text, &time, nullptr);
   if (field.enum_type() != nullptr)
@@ -123,7 +130,7 @@ class Checker final : public Json::json_sax_t {
     if (level.type != nullptr && level.field->is_map())
       return Open({.field = level.field->message_type()->map_value()});
     return Value([](const Field& field) {
-             return field.message_type() != nullptr && !IsTime(field);
+             return field.message_type() != nullptr && !IsTime(field) && !IsDuration(field);
            }) &&
            Open({.type = level.field->message_type()});
   }

@@ -1,6 +1,7 @@
 // Checks requests and webhooks against Adyen's own SDK, and prints "ok" or the cause for each line:
 //   {"request": ACTION, "body": {...}}
 //   {"webhook": {...}, "hmac_key": HEX}
+//   {"token_webhook": TEXT, "signature": BASE64, "hmac_key": HEX}
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
@@ -19,6 +20,8 @@ const requestModels = {
   technical_cancels: "StandalonePaymentCancelRequest",
   refunds: "PaymentRefundRequest",
   reversals: "PaymentReversalRequest",
+  create_link: "PaymentLinkRequest",
+  expire_link: "UpdatePaymentLinkRequest",
 };
 
 function expect(holds, cause) {
@@ -74,7 +77,11 @@ function check(api, declared, value, path) {
   }
 }
 
-function checkLine({ request, body, webhook, hmac_key: key }) {
+function checkLine({ request, body, webhook, token_webhook: text, signature, hmac_key: key }) {
+  if (text) {
+    check("tokenizationWebhooks", "TokenizationCreatedDetailsNotificationRequest", JSON.parse(text), "token");
+    return expect(new HmacValidator().validateHMACSignature(key, signature, text), "the token has a wrong signature");
+  }
   if (!webhook) {
     expect(request in requestModels, `no such action: ${request}`);
     return check("checkout", requestModels[request], body, request);

@@ -1,17 +1,28 @@
-#include "payments/customer_homes.h"
+#include "payments/way_finder.h"
 
 #include "base/crypto.h"
-#include "domain/lifecycle.h"
 #include "payments/payments_sql.h"
+#include "payments/saved_methods.h"
 
 namespace oncepay {
 
-void HomeFinder::Add(const std::string& user, const pb::Payment& payment) {
+void WayFinder::Add(const std::string& user, const pb::Payment& payment) {
+  for (std::string& id : SavedMethodsOf(payment)) methods_.emplace_back(user, std::move(id));
   for (std::string& customer : CustomersToPlace(payment, user, routing_))
     questions_.push_back({{user, std::move(customer)}, routing_.Usual(user, payment.currency())});
 }
 
-absl::StatusOr<CustomerHomes> HomeFinder::Find(Session& session) const {
+absl::StatusOr<KnownWays> WayFinder::Find(Session& session) const {
+  KnownWays known;
+  ABSL_ASSIGN_OR_RETURN(known.homes, FindHomes(session));
+  ABSL_ASSIGN_OR_RETURN(const KeptMethods methods, ReadKeptMethods(session, methods_));
+  for (const auto& [id, method] : methods) {
+    if (!method.is_deleted()) known.methods[id] = method.shown;
+  }
+  return known;
+}
+
+absl::StatusOr<CustomerHomes> WayFinder::FindHomes(Session& session) const {
   CustomerHomes homes;
   if (questions_.empty()) return homes;
   std::vector<std::string> hashes;
