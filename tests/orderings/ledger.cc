@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "domain/lifecycle.h"
+#include "domain/route.h"
 
 namespace oncepay::test {
 namespace {
@@ -49,17 +50,21 @@ void CheckStep(const pb::Payment& before, const pb::Payment& after, bool is_late
   const bool chooses =
       std::ranges::count(after.attempts(), pb::ATTEMPT_STATUS_CHOSEN, &pb::Attempt::status) >
       std::ranges::count(before.attempts(), pb::ATTEMPT_STATUS_CHOSEN, &pb::Attempt::status);
-  Require(!chooses || (IsUndecided(before) && !is_late),
+  Require(before.page_reference().empty() || after.page_reference() == before.page_reference(),
+          "only one page is ever shown");
+  Require(!after.hosted_page() || !IsUndecided(before) || after.failure_code() != kBareDecline,
+          "a decline on a page ends nothing");
+  Require(!chooses || !after.authorizes_first() || (IsUndecided(before) && !is_late),
           "nothing is chosen after a choice, a cancel or the time-out");
   if (after.attempts_size() == before.attempts_size()) return;
-  Require(IsUndecided(before) && !is_late && !ForbidsMore(after),
+  Require((IsUndecided(before) || MayMovePage(before)) && !is_late && !ForbidsMore(after),
           "no attempt starts after a forbidding decline, a redirect, a cancel or the time-out");
 }
 
 // The search relies on this, to follow the attempts of a decided payment one at a time.
 void CheckIsApart(const Ledger& before, const Ledger& after, int attempt) {
   const pb::Payment& payment = before.records.payment;
-  if (IsUndecided(payment)) return;
+  if (IsUndecided(payment) || payment.hosted_page()) return;
   constexpr const char* kRule = "once a payment is decided, a word changes only its own attempt";
   Require(payment.attempts(attempt).status() == pb::ATTEMPT_STATUS_CHOSEN ||
               before.status() == after.status(),
@@ -75,16 +80,18 @@ void CheckIsApart(const Ledger& before, const Ledger& after, int attempt) {
 
 }  // namespace
 
-Ledgers::Ledgers(const std::vector<bool>& are_readable, bool is_manual) {
+Ledgers::Ledgers(std::vector<bool> are_readable, bool is_manual, bool is_page) {
+  if (is_page && are_readable.size() > 1 && are_readable.front()) are_readable.pop_back();
   std::vector<AccountTerms> accounts;
   pb::CreatePaymentRequest request;
   request.set_amount(1000);
-  request.set_payment_method("card");
+  request.set_hosted_page(is_page);
+  if (!is_page) request.set_payment_method("card");
   request.set_return_url("https://shop.example");
   if (is_manual) request.set_capture_method(pb::CAPTURE_METHOD_MANUAL);
   for (const bool is_readable : are_readable) {
     const std::string name = absl::StrCat("account", accounts.size());
-    if (!accounts.empty()) {
+    if (!accounts.empty() && !is_page) {
       pb::Fallback& way = *request.add_fallbacks();
       way.set_account(name);
       way.set_payment_method("card");
@@ -92,7 +99,7 @@ Ledgers::Ledgers(const std::vector<bool>& are_readable, bool is_manual) {
     accounts.push_back({.name = name,
                         .processor = "model",
                         .prepares_charges = is_readable,
-                        .authorizes_first = true});
+                        .authorizes_first = !is_page || !is_readable});
   }
   patient_.emplace(accounts, absl::Seconds(10));
   impatient_.emplace(accounts, absl::ZeroDuration());
@@ -137,7 +144,7 @@ Ledgers::Result Ledgers::Work(Ledger ledger, int step, bool is_late) {
         ledger.records.operations.at(AttemptId(records.payment, step - kLease)).value();
     Require(leased.kind != OperationKind::kCharge || !ForbidsMore(records.payment),
             "no attempt starts to be sent after a forbidding decline or a redirect");
-    if (std::exchange(leased.is_preparing, false))
+    if (!records.payment.hosted_page() && std::exchange(leased.is_preparing, false))
       leased.reference = absl::StrCat("psp", step - kLease);
     leased.tries = 1;
     return {NumberOf(ledger)};

@@ -39,7 +39,7 @@ class Ledgers {
   };
 
   // The first ledger is number 0. A readable account prepares its charges, as Stripe does.
-  Ledgers(const std::vector<bool>& are_readable, bool is_manual);
+  Ledgers(std::vector<bool> are_readable, bool is_manual, bool is_page);
 
   const Ledger& operator[](int number) const { return all_[number]; }
   int AddWord(const Observation& word);

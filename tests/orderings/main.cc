@@ -12,6 +12,12 @@ int main(int argc, char** argv) try {
   const std::string_view flag = argc > 1 ? arguments[1] : "";
   const bool captures_before_commit = flag == "--capture-before-commit";
   size_t states = 0;
+  for (const char* processors : {"R", "W", "WR", "WW", "RRR", "RWR"}) {
+    for (const bool is_manual : {false, true})
+      states += oncepay::test::Explore(
+          {.processors = processors, .is_manual = is_manual, .is_page = true});
+  }
+  std::cout << "Hosted pages: " << states << " states\n" << std::flush;
   for (const std::string processors :
        {"W", "RR", "RW", "WR", "WW", "RRR", "RRW", "RWR", "RWW", "WRR", "WRW", "WWR", "WWW"}) {
     size_t own = 0;

@@ -27,6 +27,12 @@ std::vector<Effect> Charge(const ModelProcessor& processor, const Operation& ope
                                    ? Saying(processor, State::kFailed, "refused")
                                    : outcome)};
   };
+  if (processor.makes_page) {
+    return {
+        {Money::kAwaitsPayer, AnswerTo(operation, {.state = State::kNeedsPayer,
+                                                   .redirect_url = "https://page.example",
+                                                   .page = "page_of_" + processor.attempt_id})}};
+  }
   const Outcome redirect{.state = State::kNeedsPayer,
                          .processor_reference = processor.is_readable ? processor.reference : "",
                          .redirect_url = "https://bank.example"};
@@ -89,8 +95,19 @@ std::vector<Effect> ModelProcessor::Unasked(Money money) const {
   if (money == Money::kHeld)
     return {{Money::kReleased, {}, Webhook(*this, Saying(*this, State::kCanceled, "lapsed"))}};
   if (money != Money::kAwaitsPayer) return {};
-  return {{Money::kHeld, {}, Webhook(*this, Saying(*this, State::kAuthorized))},
-          {Money::kDeclined, {}, Webhook(*this, Saying(*this, State::kFailed, "refused"))}};
+  const Effect approval =
+      page_captures ? Effect{Money::kCaptured,
+                             {},
+                             Webhook(*this, Saying(*this, State::kSucceeded)),
+                             /*is_our_capture=*/true}
+                    : Effect{Money::kHeld, {}, Webhook(*this, Saying(*this, State::kAuthorized))};
+  if (makes_page && is_readable)
+    return {approval,
+            {Money::kDeclined, {}, Webhook(*this, Saying(*this, State::kFailed, "timed_out"))}};
+  return {approval,
+          {makes_page ? money : Money::kDeclined,
+           {},
+           Webhook(*this, Saying(*this, State::kFailed, "refused"))}};
 }
 
 }  // namespace oncepay::test

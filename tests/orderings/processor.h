@@ -31,13 +31,17 @@ struct Effect {
 struct ModelProcessor {
   // Every way in which it can carry a request out.
   std::vector<Effect> Execute(Money money, const Operation& operation, bool knows_reference) const;
-  // Every thing that can happen with no request: the payer acts, or a hold lapses.
+  // Every thing that can happen with no request: the payer acts, or a hold lapses. A page that is
+  // readable can also be closed, by the poll at its time-out.
   std::vector<Effect> Unasked(Money money) const;
 
   bool is_readable;
   bool hides_our_ids;
   std::string attempt_id;
   std::string reference;
+  bool makes_page = false;
+  // Its page takes the money, rather than hold it.
+  bool page_captures = false;
 };
 
 }  // namespace oncepay::test

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "domain/route.h"
 #include "orderings/ledger.h"
 #include "orderings/processor.h"
 
@@ -59,12 +60,13 @@ struct World {
 class Search {
  public:
   explicit Search(const Scenario& scenario)
-      : scenario_(scenario), ledgers_(Readable(scenario), scenario.is_manual) {
+      : scenario_(scenario), ledgers_(Readable(scenario), scenario.is_manual, scenario.is_page) {
     for (const bool is_readable : Readable(scenario)) {
       const int index = static_cast<int>(processors_.size());
       processors_.push_back({is_readable, scenario.hides_our_ids,
                              AttemptId(ledgers_[0].records.payment, index),
-                             absl::StrCat("psp", index)});
+                             absl::StrCat("psp", index), scenario.is_page,
+                             scenario.is_page && is_readable && index == 0 && !scenario.is_manual});
     }
   }
 
@@ -90,7 +92,9 @@ class Search {
     return readable;
   }
 
-  void Reach(const World& world) {
+  void Reach(World world) {
+    // Only one page is shown, so there are few enough orders to cross them all.
+    if (scenario_.is_page) world.focus = -1;
     if (seen_.insert(world).second) open_.push_back(world);
   }
 
@@ -102,10 +106,10 @@ class Search {
     Require(std::popcount(world.our_captures) <= 1, "at most one attempt is captured");
     Require(!has_failed || world.our_captures == 0,
             "a payment that has failed or is canceled has no capture");
-    if (IsUndecided(payment) && world.focus < 0) {
+    if ((IsUndecided(payment) || MayMovePage(payment)) && world.focus < 0) {
       Step(world, Ledgers::kSilence);
       Step(world, Ledgers::kTimeOut);
-    } else if (world.focus < 0) {
+    } else if (world.focus < 0 && !scenario_.is_page) {
       return Split(world, payment.attempts_size());
     }
     const bool follows_payment =
@@ -115,8 +119,13 @@ class Search {
     bool is_at_rest = !IsUndecided(payment);
     for (int attempt = 0; attempt < payment.attempts_size(); ++attempt) {
       if (!Moves(world, attempt)) continue;
-      for (const Choice& choice : ChoicesOf(attempt, world.money.at(attempt), std::nullopt))
+      const Money money = world.money.at(attempt);
+      const bool is_hidden =
+          scenario_.is_page && payment.page_reference() != "page_of_" + AttemptId(payment, attempt);
+      for (const Choice& choice :
+           ChoicesOf(attempt, is_hidden ? Money::kNone : money, std::nullopt))
         Reach(After(world, attempt, choice));
+      if (money == Money::kAwaitsPayer && payment.has_next_action()) is_at_rest = false;
       if ((world.focus < 0 || !IsUndecided(payment)) && Send(world, attempt)) is_at_rest = false;
     }
     for (const uint16_t message : world.messages) {

@@ -14,6 +14,9 @@ struct Scenario {
   bool captures_before_commit = false;
   // What follows the end of an attempt is put off until the payment is decided.
   bool defers_ended = false;
+  // It is paid on a hosted page, and there is a letter for each attempt. A first account that is
+  // readable has the last of them too.
+  bool is_page = false;
 };
 
 // Visits every state that one payment can reach, and returns how many there are. Throws a
