@@ -57,7 +57,8 @@ class Auditor {
         Await("the books to agree", [&] {
           stripe.Edit(AnswerForTheBanks);
           if (!FollowFeeds() || !ReadPayments()) return false;
-          differences = Differences(ours_, stripe.book()) + Differences(ours_, failover);
+          differences = Differences(ours_, stripe.book()) + Differences(ours_, failover) +
+                        UnsavedMethods(ours_);
           return differences.size() < fewest;
         });
       }
@@ -75,6 +76,10 @@ class Auditor {
       Require(last_status_[id] == payment.status(), kFeeds, id);
       ++audit_
             .ends[absl::StrCat("payment ", NameOf(payment.status()), " ", payment.failure_code())];
+      if (payment.hosted_page())
+        ++audit_.ends[absl::StrCat("page at ", payment.processor(), " ", NameOf(payment.status()))];
+      if (IsSavedMethodId(payment.payment_method()))
+        ++audit_.ends[absl::StrCat("renewal ", NameOf(payment.status()))];
       if (payment.authorizes_first()) ++audit_.ends["attempts: " + AttemptsOf(payment)];
     }
     for (const auto& [id, refund] : refunds_) {
@@ -101,17 +106,21 @@ class Auditor {
   }
 
   void Follow(const pb::Event& event, int64_t& cursor) {
-    const std::string id = event.payment().id() + event.refund().id() + event.dispute().id();
+    const std::string id = event.payment().id() + event.refund().id() + event.dispute().id() +
+                           event.saved_method().id();
     Require(event.payment().next_action().redirect_url().empty(), "no event holds a redirect URL",
             id);
     if (event.has_dispute()) ours_.disputes[id] = event.dispute();
     Require(event.sequence() == std::exchange(cursor, event.sequence()) + 1, kFeeds, id);
-    Require(event.type().ends_with(".created") == !last_status_.contains(id), kFeeds, id);
+    // Adyen gives a card the same token again, if that has yet to be removed.
+    Require(event.has_saved_method() ||
+                event.type().ends_with(".created") == !last_status_.contains(id),
+            kFeeds, id);
     Require(!event.id().empty() && event_ids_.insert(event.id()).second, "event ids are unique",
             id);
     sequences_[Describe(event)] = event.sequence();
-    const std::string payment =
-        event.payment().id() + event.refund().payment_id() + event.dispute().payment_id();
+    const std::string payment = event.payment().id() + event.refund().payment_id() +
+                                event.dispute().payment_id() + event.saved_method().id();
     earlier_event_[event.id()] = std::exchange(last_event_[payment], event.id());
     ++audit_.events;
     last_status_[id] = event.payment().status();

@@ -140,6 +140,16 @@ Strings Differences(const OurBook& ours, FailoverAccounts& theirs) {
   return Differences(mine, other);
 }
 
+Strings UnsavedMethods(const OurBook& ours) {
+  Strings unsaved;
+  for (const auto& [id, payment] : ours.payments) {
+    if (payment.save_payment_method() && payment.captured_amount() > 0 &&
+        payment.saved_method().empty())
+      unsaved.push_back(id + " has succeeded, and saved no method");
+  }
+  return unsaved;
+}
+
 Strings CapturedTwice(FailoverAccounts& accounts) {
   Strings ids;
   for (const auto& [id, moved] : MovedAt(accounts)) {

@@ -31,4 +31,6 @@ Strings Differences(const OurBook& ours, FailoverAccounts& theirs);
 // since.
 Strings CapturedTwice(FailoverAccounts& accounts);
 
+Strings UnsavedMethods(const OurBook& ours);
+
 }  // namespace oncepay::test

@@ -64,7 +64,7 @@ inline Said Send(const Api& anybody, const Request& request) {
 // A payment has one dispute at most.
 inline std::string Describe(const pb::Event& event) {
   return event.type() + " " + event.payment().id() + event.refund().id() +
-         event.dispute().payment_id();
+         event.dispute().payment_id() + (event.has_saved_method() ? event.id() : "");
 }
 
 // The end of a feed, as a read found it that began after an OK for `key`.

@@ -71,7 +71,7 @@ int Run(uint64_t seed, int64_t calls, int faults) {
               << "; first: " << subjects.front() << '\n';
   if (!audit.violations.empty()) return 1;
   if (audit.refunds == 0 || !audit.ends.contains("refund made at the processor") ||
-      history.sightings.empty() ||
+      history.sightings.empty() || !audit.ends.contains("renewal SUCCEEDED") ||
       !audit.ends.contains("attempts: second FAILED generic_decline, nl CHOSEN"))
     throw std::runtime_error("the run was too short to prove anything");
   std::cout << "Reconciled " << std::get<int>(reconciled)

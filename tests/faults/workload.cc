@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "http/client.h"
 #include "support/accounts.h"
 
 namespace oncepay::test {
@@ -33,6 +34,15 @@ class Workload::Caller {
                                        "' account: 'nl' customer: '", user, "'",
                                        Fallback("second", "pm_card_visa"));
     }
+    const bool has_page = chance(15);
+    const bool at_adyen = chance(50);
+    if (has_page) {
+      card = absl::StrCat(
+          "' action_timeout {seconds: 10} hosted_page: true return_url: 'https://shop.example' "
+          "account: '",
+          at_adyen ? "nl" : "stripe", "' payer: 'payer-", story / 100,
+          "' save_payment_method: ", chance(70) ? "true" : "false");
+    }
     const Request create{
         Method::kCreate,
         user,
@@ -45,7 +55,8 @@ class Workload::Caller {
     const Said created = Persist(create);
     if (!created.ok() || pending) return;
 
-    // It races the charge.
+    if (has_page && chance(85)) PayOnPage(user, created.resource_id, at_adyen);
+    // It races the charge, or the payer.
     if (chance(10)) {
       Persist({Method::kCancel, user, key("stop"), created.resource_id});
       return;
@@ -54,10 +65,11 @@ class Workload::Caller {
       const Api api = Replica().As(user).Within(absl::Seconds(1));
       const auto payment = api.Wait(created.resource_id);
       Count(payment.outcome());
-      if (payment.response.has_next_action() && luck_() % 2 == 0)
+      if (payment.response.has_next_action() && (has_page || luck_() % 2 == 0))
         Count(api.WaitPastAction(created.resource_id).outcome());
     };
     wait();
+    if (has_page) Renew(user, created.resource_id, key("renew"), /*deletes=*/chance(20) && is_twin);
     if (manual) {
       const bool cancel = chance(20);
       Persist({cancel ? Method::kCancel : Method::kCapture, user, key("change"),
@@ -71,6 +83,37 @@ class Workload::Caller {
   }
 
  private:
+  // The twin may do the same, as in a second tab.
+  void PayOnPage(const std::string& user, const std::string& id, bool at_adyen) {
+    Got<pb::Payment> payment;
+    for (int i = 0; i < 4 && !payment.response.has_next_action() && !stop_.stop_requested(); ++i) {
+      payment = Replica().As(user).Wait(id);
+      Count(payment.outcome());
+    }
+    if (!payment.response.has_next_action()) return;
+    const auto post = [&](const std::string& form) {
+      Fetch({.url = payment->next_action().redirect_url(),
+             .method = "POST",
+             .body = form,
+             .deadline = absl::Now() + absl::Seconds(5)})
+          .IgnoreError();
+    };
+    if (luck_() % 4 == 0)
+      post(at_adyen ? "result=approve&card=adyen_refused_2"
+                    : "result=approve&card=pm_card_visa_chargeDeclined");
+    post("result=approve");
+  }
+
+  void Renew(const std::string& user, const std::string& id, const std::string& key, bool deletes) {
+    const auto payment = Replica().As(user).WaitPastAction(id);
+    Count(payment.outcome());
+    const std::string& method = payment.response.saved_method();
+    if (method.empty()) return;
+    Persist({Request::Method::kCreate, user, key, "", 1000,
+             absl::StrCat("off_session: true payment_method: '", method, "'")});
+    if (deletes) Count(Replica().As(user).DeleteMethod(key, method).outcome());
+  }
+
   Api Replica() {
     const Api& replica = workload_.replicas_[luck_() % workload_.replicas_.size()];
     return replica.Within(luck_() % 20 == 0 ? absl::Microseconds(luck_() % 20'000)

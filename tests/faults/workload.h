@@ -8,8 +8,8 @@
 
 namespace oncepay::test {
 
-// Callers that pay, capture, cancel, refund and void. Two of them play each seeded story at once,
-// against replicas picked at random, and retry whatever goes unanswered.
+// Callers that pay, renew, capture, cancel, refund and void. Two of them play each seeded story at
+// once, against replicas picked at random, and retry whatever goes unanswered.
 class Workload {
  public:
   Workload(std::vector<Api> replicas, uint64_t seed, History& history);
