@@ -4,12 +4,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/crypto.h"
+#include "support/accounts.h"
 #include "support/receiver.h"
 #include "support/stripe_fake.h"
 #include "support/tcp_proxy.h"
 
 namespace oncepay::test {
 namespace {
+
+constexpr const char* kPage =
+    "amount: 1000 currency: 'EUR' hosted_page: true return_url: 'https://shop.example' ";
 
 // Calls `measure(program, prefix)`, with a prefix for the names of its figures.
 void ForEachProgram(const std::string& release,
@@ -59,6 +63,17 @@ void MeasureCommitsOfCharges(const std::string& release, Figures& figures) {
                 MedianOfSpaced([&] { Pay(apis[0], "pm_card_visa"); }) / commit);
     figures.Add(prefix + "A charge at the sandbox, in commits",
                 MedianOfSpaced([&] { Pay(apis[1], "pm_sandbox_ok"); }) / commit);
+    if (!prefix.empty()) return;
+    for (const bool saves : {false, true}) {
+      figures.Add(saves ? "A page at Stripe that saves a new payer's card, in commits"
+                        : "A page at Stripe, in commits",
+                  MedianOfSpaced([&] {
+                    const std::string payer =
+                        saves ? "save_payment_method: true payer: '" + RandomHex(8) + "'" : "";
+                    if (!apis[0].Pay("", kPage + payer).has_next_action())
+                      throw std::runtime_error("a page was not made");
+                  }) / commit);
+    }
   });
 }
 
@@ -80,6 +95,48 @@ void MeasureIdleness(const std::string& release, Figures& figures) {
                 std::stod(sql.Value("SELECT sum(calls) - 1 FROM pg_stat_statements")) / kSeconds);
     figures.Add(prefix + "An idle replica's threads", static_cast<double>(server.Threads()));
   });
+}
+
+void MeasureOpenPages(Rig& rig, int rounds, Figures& figures) {
+  constexpr int kPages = 100'000;
+  rig.Empty();
+  StripeFake stripe;
+  AddAccount(rig.url(), "pages",
+             stripe.Flags() + Strings{"--priority=9", "--processor-rate=100000"});
+  Server server = rig.StartOncepay(kWithSecretsKey);
+  const auto measure = [&](const std::string& name) {
+    rig.sql().Run("VACUUM ANALYZE");
+    for (int round = 0; round < rounds; ++round) {
+      Load load = rig.NewLoad(server.address());
+      load.checkout = true;
+      figures.Add(name, rig.Measure(load, server.program().process().pid()).per_second);
+    }
+  };
+  // So that both have tables of the same size.
+  rig.Fill(server, kPages);
+  measure("Checkouts/s with no open page");
+  rig.Empty();
+
+  Load pages = rig.NewLoad(server.address());
+  pages.request = Given<pb::CreatePaymentRequest>(
+                      absl::StrCat(kPage, "account: 'pages' action_timeout {seconds: 82800}"))
+                      .message;
+  std::tie(pages.batch, pages.in_flight, pages.payments, pages.duration) =
+      std::tuple(500, 4, kPages, absl::Hours(1));
+  Generate(pages);
+  for (int open = 0; open < kPages;) {
+    Await("more pages", [&, before = open] {
+      absl::SleepFor(absl::Seconds(1));
+      return (open = rig.sql().Count("payments WHERE status = 'REQUIRES_ACTION'")) > before;
+    });
+  }
+  const auto [start, reads] = std::pair(absl::Now(), stripe.traffic().reads);
+  measure("Checkouts/s beside 100,000 open pages");
+  figures.Add("Reads of the processor meanwhile, a minute",
+              (stripe.traffic().reads - reads) / absl::ToDoubleMinutes(absl::Now() - start));
+  figures.Add("Polls that are planned before those pages' time-outs",
+              rig.sql().Count("jobs WHERE kind = 'poll' AND due_at < now() + '22 h'"));
+  rig.sql().Run("DELETE FROM accounts WHERE name = 'pages'");
 }
 
 void MeasureTurns(Rig& rig, Figures& figures) {

@@ -11,6 +11,9 @@ void MeasureCommitsOfCharges(const std::string& release, Figures& figures);
 // What a replica with Stripe does when nobody calls, after some have.
 void MeasureIdleness(const std::string& release, Figures& figures);
 
+// What hosted pages that wait for their payers cost.
+void MeasureOpenPages(Rig& rig, int rounds, Figures& figures);
+
 // How long one user's background work waits behind that of others.
 void MeasureTurns(Rig& rig, Figures& figures);
 

@@ -205,8 +205,9 @@ int main(int argc, char** argv) try {
   app.add_option("--textbook-connections", pool, "0 tries several and takes the best")
       ->check(CLI::Range(0, 64));
   app.add_option("--chart", chart, "Where to write the SVG");
-  std::set<std::string> parts = {"rates",  "http",    "sizes", "standby", "processor", "neighbours",
-                                 "office", "charges", "idle",  "turns",   "failover",  "accounts"};
+  std::set<std::string> parts = {"rates",      "http",     "sizes",   "standby", "processor",
+                                 "neighbours", "office",   "charges", "idle",    "turns",
+                                 "failover",   "accounts", "pages"};
   app.add_option("--only", parts, "The parts to run")
       ->check(CLI::IsMember(std::set(parts)))
       ->delimiter(',')
@@ -254,6 +255,7 @@ int main(int argc, char** argv) try {
   if (parts.contains("idle")) test::MeasureIdleness(release, figures);
   if (parts.contains("failover")) test::MeasureFailover(figures);
   if (parts.contains("accounts")) test::MeasureIdleAccounts(rig, rounds, figures);
+  if (parts.contains("pages")) test::MeasureOpenPages(rig, rounds, figures);
   if (parts.contains("turns")) test::MeasureTurns(rig, figures);
   if (parts.contains("processor")) test::MeasureProcessor(rig, figures);
   if (parts.contains("neighbours")) test::MeasureNeighbours(rig, duration, figures);

@@ -122,7 +122,7 @@ void Rig::Empty() {
         .TryRun(
             "TRUNCATE idempotency_keys, payments, refunds, pending_events, events, feed_heads, "
             "webhook_endpoints, settlements, comparisons, " +
-            std::string(program_ == "oncepayd" ? "jobs" : "operations"))
+            std::string(program_ == "oncepayd" ? "jobs, attempts" : "operations"))
         .ok();
   });
   if (postgres_ != 0) sql_.Run("CHECKPOINT");
