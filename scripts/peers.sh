@@ -4,25 +4,27 @@
 # Unpacks Debian's builds of what conda-forge lacks, and prints the directory that runs them.
 debian_programs() {
   local directory=${cache:?}/debian package program
+  local packages=(chromium fonts-dejavu-core haproxy pgbouncer 'postgresql-[0-9][0-9]$' 'postgresql-client-[0-9][0-9]$')
   lock_cache
-  if [[ ! -f $directory/.complete ]]; then
-    say "Fetching haproxy, PgBouncer, promtool and PostgreSQL from the system's repositories into $directory"
+  if [[ $(cat "$directory/.complete" 2>/dev/null) != "${packages[*]}" ]]; then
+    say "Fetching Chromium, haproxy, PgBouncer, promtool and PostgreSQL from the system's repositories into $directory"
     rm -rf "$directory"
     mkdir -p "$directory"/{bin,lists/partial,cache/archives/partial}
     local apt=(apt-get -qq -o "Dir::State::Lists=$directory/lists" -o "Dir::Cache=$directory/cache"
       -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update >&2
-    "${apt[@]}" install --yes --reinstall --download-only --no-install-recommends \
-      haproxy pgbouncer 'postgresql-[0-9][0-9]$' 'postgresql-client-[0-9][0-9]$' >&2
+    "${apt[@]}" install --yes --reinstall --download-only --no-install-recommends "${packages[@]}" >&2
     (cd "$directory/cache/archives" && "${apt[@]}" download prometheus >&2)
     for package in "$directory"/cache/archives/*.deb; do dpkg -x "$package" "$directory/root"; done
-    for program in "$directory"/root/usr/{bin/promtool,sbin/{haproxy,pgbouncer},lib/postgresql/*/bin/*}; do
-      printf '#!/bin/bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
-        "$directory/root/usr/lib/$(uname -m)-linux-gnu" "$program" >"$directory/bin/${program##*/}"
+    local libraries
+    libraries=$directory/root/usr/lib/$(uname -m)-linux-gnu
+    for program in "$directory"/root/usr/{bin/promtool,sbin/{haproxy,pgbouncer},lib/{chromium/chromium,postgresql/*/bin/*}}; do
+      printf '#!/bin/bash\nLD_LIBRARY_PATH=%q XDG_DATA_HOME=%q exec %q "$@"\n' \
+        "$libraries:$libraries/pulseaudio" "$directory/root/usr/share" "$program" >"$directory/bin/${program##*/}"
     done
     chmod +x "$directory"/bin/*
     rm -rf "$directory"/{lists,cache}
-    touch "$directory/.complete"
+    echo "${packages[*]}" >"$directory/.complete"
   fi
   echo "$directory/bin"
 }
@@ -49,6 +51,7 @@ use_interop() {
   npm_install "$root/tests/interop/stripe_sdk"
   npm_install "$root/tests/interop/adyen_sdk"
   npm_install "$root/tests/interop/openapi_client"
+  npm_install "$root/tests/interop/browser"
   (
     cd "$ONCEPAY_PROTOS" || exit
     python -m grpc_tools.protoc -I . --{python,pyi,grpc_python}_out="$examples/python" payments/v1/*.proto
@@ -66,6 +69,6 @@ use_peers() {
     ONCEPAY_DEBIAN_DIR=$(set -e && debian_programs)
     export ONCEPAY_DEBIAN_DIR
   else
-    say "Without apt-get, the checks that need haproxy, PgBouncer or promtool are skipped"
+    say "Without apt-get, the checks that need Chromium, haproxy, PgBouncer or promtool are skipped"
   fi
 }

@@ -1,24 +1,47 @@
-// The example shop and docs/authentication.md, with curl for a browser.
+// The example shop, and the pages of the docs that need the HTTP port.
 
 #include <regex>
 
 #include "absl/strings/ascii.h"
 #include "interop/peers.h"
+#include "support/adyen_fake.h"
+#include "support/stripe_fake.h"
 
 namespace oncepay::test {
 namespace {
 
 class Shop : public ServerTest {
  protected:
-  Shop() {
-    const Server& server =
-        servers_.emplace_back(schema_.url(), Strings{"--auth=api-key"}, kWebhooksToLoopback);
+  ~Shop() override { adyen_.SendWebhooksTo({}, ""); }
+
+  void Serve(const Strings& flags = {}) {
+    const Server& server = servers_.emplace_back(schema_.url(), Strings{"--auth=api-key"} + flags,
+                                                 kWebhooksToLoopback);
     environment_ = {
         absl::StrCat("ONCEPAY_URL=http://127.0.0.1:", server.http_port()),
         "ONCEPAY_ADDRESS=" + server.address(),
         absl::StrCat("ONCEPAY_API_KEY=",
                      absl::StripAsciiWhitespace(Oncepayd({"keys", "create", "--user=shop"}).out)),
         "PATH=" ONCEPAY_BINARY_DIR "/bin:" + Variable("PATH")};
+  }
+
+  void PlayInBrowser(const std::string& declined, const std::string& unrenewable) {
+    if (Variable("ONCEPAY_DEBIAN_DIR").empty()) GTEST_SKIP() << "needs Debian's packages";
+    const Ran ran =
+        RunProgram({Interop("node"), ONCEPAY_SOURCE_DIR "/tests/interop/browser/shop.js", Open(),
+                    declined, unrenewable},
+                   {"ONCEPAY_DEBIAN_DIR=" + Variable("ONCEPAY_DEBIAN_DIR")});
+    ASSERT_EQ(ran.out, "Paid\nNot paid: we need another card\nCard saved\nPaid\n")
+        << ran.err << shop_->output();
+    Await("the old card to go", [&] {
+      return sql_.Count("saved_methods WHERE payer IS NULL") == 1 &&
+             sql_.Count("jobs WHERE kind = 'method'") == 0;
+    });
+    Await("every delivery", [&] {
+      return sql_.Count("webhook_endpoints WHERE delivered_sequence = (SELECT count(*) FROM " +
+                        kAllEvents + ")") == 1;
+    });
+    EXPECT_THAT(shop_->output(), ::testing::MatchesRegex("Open [^\n]*\n(Ship [^\n]*\n){2}"));
   }
 
   // The page that it ends on, and then that page's URL.
@@ -43,40 +66,45 @@ class Shop : public ServerTest {
     return absl::StrCat("http://127.0.0.1:", port_);
   }
 
+  StripeFake stripe_;
+  AdyenFake adyen_;
   const int port_ = FreePort();
   Strings environment_;
   std::unique_ptr<Background> shop_;
 };
 
-TEST_F(Shop, APayerFailsThenAuthenticatesAndTheOrderShipsOnce) {
-  const std::string url = Open();
-  std::string page = Browse({url});
-  const std::string order = Find(page, R"re(name="order" value="(.*?)")re");
-  for (const char* result : {"result=fail", "result=approve"}) {
-    const Strings pay = {url + "/pay", "-d",
-                         "card=pm_sandbox_3ds&order=" + order +
-                             "&attempt=" + Find(page, R"re(name="attempt" value="(.*?)")re")};
-    const std::string bank = Browse(pay);
-    EXPECT_THAT(bank, HasSubstr("Pay 12.00 EUR?"));
-    EXPECT_EQ(Browse(pay), bank) << "a second click";
-    EXPECT_THAT(shop_->output(), Not(HasSubstr("Ship")));
-    page = Browse({Find(bank, "\nat (.*)"), "-d", result});
-  }
-  EXPECT_THAT(page, HasSubstr(order + " is paid"));
-  shop_->AwaitOutput("Ship \"" + order);
-  EXPECT_EQ(sql_.Value("SELECT string_agg(status::text, ' ' ORDER BY created_at) FROM payments"),
-            "FAILED SUCCEEDED");
+TEST_F(Shop, AMemberJoinsReplacesTheirCardAndRenewsAtTheSandbox) {
+  Serve();
+  PlayInBrowser("pm_sandbox_declined", "pm_sandbox_renewal_fails");
 }
 
-TEST_F(Shop, ASlowChargeLeavesThePayerWhereAReloadCanStillLeadToTheBank) {
+TEST_F(Shop, AMemberJoinsReplacesTheirCardAndRenewsAtStripe) {
+  Serve(stripe_.Flags());
+  PlayInBrowser("pm_card_visa_chargeDeclined", "pm_card_renewalFails");
+}
+
+TEST_F(Shop, AMemberJoinsReplacesTheirCardAndRenewsAtAdyen) {
+  Serve(adyen_.Flags());
+  adyen_.SendWebhooksTo({servers_[0].http_port()}, "/processors/adyen/events");
+  PlayInBrowser("adyen_refused_2", "adyen_renewal_fails");
+}
+
+TEST_F(Shop, ASecondClickLeadsToTheSamePageAndACardThatMayNotBeRetriedIsForgotten) {
+  Serve();
   const std::string url = Open();
-  const Strings pay = {url + "/pay", "-d", "card=pm_sandbox_unknown&order=tea-1&attempt=1"};
-  const std::string page = Browse(pay);
-  EXPECT_THAT(page, HasSubstr("Waiting for your bank"));
-  EXPECT_EQ(Find(page, "\nat (.*)"), url + "/pay");
+  const Strings join = {url + "/join", "-d", "order=tea-1"};
+  const std::string page = Browse(join);
+  EXPECT_EQ(Browse(join), page);
+  Browse({Find(page, "\nat (.*)"), "-d", "result=approve"});
+  sql_.Run("UPDATE saved_methods SET token = 'pm_sandbox_insufficient_funds'");
+  EXPECT_THAT(Browse({url + "/renew", "-d", "order=tea-2"}), HasSubstr("try again tomorrow"));
+  sql_.Run("UPDATE saved_methods SET token = 'pm_sandbox_stolen'");
+  EXPECT_THAT(Browse({url + "/renew", "-d", "order=tea-3"}), HasSubstr("we need another card"));
+  Await("the card to go", [&] { return sql_.Count("saved_methods WHERE payer IS NULL") == 1; });
 }
 
 TEST_F(Shop, ARestartDaysLaterKeepsItsOneEndpointAndStillChecksSignatures) {
+  Serve();
   Open();
   ExpireKeys();
   Open();
@@ -85,7 +113,7 @@ TEST_F(Shop, ARestartDaysLaterKeepsItsOneEndpointAndStillChecksSignatures) {
   ExpireKeys();
   const std::string url = Open();
   Browse({url + "/webhook", "-d", R"({"data": {"payment": {"reference": "tea-unsigned"}}})"});
-  Browse({url + "/pay", "-d", "card=pm_sandbox_ok&order=tea-1&attempt=1"});
+  Browse({Find(Browse({url + "/join", "-d", "order=tea-1"}), "\nat (.*)"), "-d", "result=approve"});
   shop_->AwaitOutput("Ship \"tea-1");
   EXPECT_THAT(shop_->output(), Not(HasSubstr("tea-unsigned")));
   EXPECT_EQ(sql_.Count("webhook_endpoints"), 1);
@@ -94,18 +122,24 @@ TEST_F(Shop, ARestartDaysLaterKeepsItsOneEndpointAndStillChecksSignatures) {
 }
 
 TEST_F(Shop, ItsEndpointShowsTheKeyThatMadeIt) {
+  Serve();
   Open();
   EXPECT_THAT(RunProgram({"oncepay", "webhooks", "list"}, environment_).out,
               ::testing::ContainsRegex("ACTOR.* key_"));
 }
 
-TEST_F(Shop, ThePagesOnAuthenticationAndDisputesRunAsWritten) {
+TEST_F(Shop, ThePagesOnCardsAuthenticationAndDisputesRunAsWritten) {
+  Serve();
   const auto follow = [&](const std::string& name) {
     const Ran ran = RunProgram(
         {"bash", "-euc", ScriptOf(ReadFile(ONCEPAY_SOURCE_DIR "/docs/" + name))}, environment_);
     EXPECT_EQ(ran.exit_code, 0) << ran.err;
     return ran.out;
   };
+  EXPECT_THAT(
+      follow("cards.md"),
+      ::testing::ContainsRegex("/sandbox/pay/.*shop.example/"
+                               "return.payment_id=pay_.*SUCCEEDED.*spm_.*visa 4242.*SUCCEEDED"));
   EXPECT_THAT(
       follow("authentication.md"),
       ::testing::ContainsRegex("REQUIRES_ACTION.*shop.example/"

@@ -1,5 +1,5 @@
-// A shop with one product, over Oncepay's HTTP API: pay, authenticate, return, and ship on the
-// webhook. docs/authentication.md says how to run it.
+// A tea club, over Oncepay's HTTP API: a first purchase that saves the card, renewals, and a new
+// card. It is the same for every processor. docs/cards.md says how to run it.
 import { randomUUID } from "node:crypto";
 import { createServer, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
@@ -10,27 +10,27 @@ type Payment = {
   id: string;
   status: string;
   reference: string;
-  failure_message: string;
+  payment_method: string;
+  verify_only: boolean;
+  failure_advice: string;
   next_action?: { redirect_url: string };
 };
+type Card = { id: string; payer: string; summary: { brand: string; last4: string } };
 type Answer = { status: number; body?: string; location?: string };
 
 const port = Number(process.env.PORT ?? 3000);
 const shop = `http://127.0.0.1:${port}`;
 const oncepay = process.env.ONCEPAY_URL ?? "http://127.0.0.1:8080";
-const cards = {
-  pm_sandbox_3ds: "A card that needs authentication",
-  pm_sandbox_ok: "A card that does not",
-  pm_sandbox_declined: "A card that is declined",
-};
-// A real shop keeps these in its database.
+// A real shop takes the first from whoever has signed in, and keeps the second in its database.
+const payer = "member-1";
 const shipped = new Set<string>();
 
 // Sends the same key again until there is an answer.
-async function call<T>(path: string, key?: string, body?: object): Promise<T> {
+async function call<T>(request: string, key?: string, body?: object): Promise<T> {
+  const [method, path] = request.split(" ");
   for (let attempt = 1; ; attempt++) {
     const response = await fetch(oncepay + path, {
-      method: key ? "POST" : "GET",
+      method,
       body: JSON.stringify(body),
       headers: {
         authorization: `Bearer ${process.env.ONCEPAY_API_KEY}`,
@@ -47,83 +47,94 @@ async function call<T>(path: string, key?: string, body?: object): Promise<T> {
   }
 }
 
-function html(raw: string): string {
-  return raw.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+// Newest first.
+async function cardsOf(member: string): Promise<Card[]> {
+  const query = new URLSearchParams({ payer: member });
+  return (await call<{ saved_methods: Card[] }>(`GET /v1/savedMethods?${query}`)).saved_methods;
 }
 
-function page(heading: string, content: string, status = 200): Answer {
-  const body = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Tea shop</title>
+function page(heading: string, content = '<a href="/">Back</a>', status = 200): Answer {
+  const body = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Tea club</title>
     <meta name="viewport" content="width=device-width">
     <style>body { font: 1rem/1.5 system-ui, sans-serif; max-width: 28rem; margin: 4rem auto }
-    select, button { font: inherit; padding: .5rem }</style><h1>${heading}</h1>${content}`;
+    button { font: inherit; padding: .5rem }</style><h1>${heading}</h1>${content}`;
   return { status, body };
 }
 
-// The form names its attempt, so a second click replays the first.
-function checkout(order: string): string {
-  const options = Object.entries(cards).map(([id, name]) => `<option value="${id}">${name}`);
-  return `<form method="post" action="/pay"><input type="hidden" name="order" value="${html(order)}">
-    <input type="hidden" name="attempt" value="${randomUUID()}">
-    <select name="card" aria-label="Card">${options.join("")}</select> <button>Pay</button></form>`;
+// The form names its order, so a second click replays the first.
+async function home(): Promise<Answer> {
+  const [card] = await cardsOf(payer);
+  const choices = card
+    ? `<p id="${card.id}">Your card: ${card.summary.brand} ${card.summary.last4}</p>
+      <button formaction="/renew">Renew</button> <button formaction="/card">Replace card</button>`
+    : '<button formaction="/join">Join</button>';
+  const order = `<input type="hidden" name="order" value="tea-${randomUUID()}">`;
+  return page("Green tea, 12.00 EUR a month", `<form method="post">${order}${choices}</form>`);
 }
 
-function waiting(): Answer {
-  return page("Waiting for your bank", "<p>Do not pay again. Reload this page in a while.</p>");
-}
-
-async function pay(form: URLSearchParams): Promise<Answer> {
-  const { payment } = await call<{ payment: Payment }>("/v1/payments", `${form.get("attempt")}`, {
-    amount: 1200,
-    currency: "EUR",
-    reference: form.get("order"),
-    payment_method: form.get("card"),
-    return_url: `${shop}/return`,
-  });
-  const { status, next_action } = await call<Payment>(`/v1/payments/${payment.id}:wait`);
-  // The bank may yet want to see the payer, and a reload comes here again under the same key.
-  if (status === "PAYMENT_STATUS_PROCESSING") return waiting();
+async function pay(order: string, how: object): Promise<Answer> {
+  const request = { currency: "EUR", description: "Tea club", reference: order, payer, ...how };
+  const { payment } = await call<{ payment: Payment }>("POST /v1/payments", order, request);
+  const { status, next_action } = await call<Payment>(`GET /v1/payments/${payment.id}:wait`);
+  // A reload comes here again under the same key.
+  if (status === "PAYMENT_STATUS_PROCESSING") return page("Please wait", "Reload in a while.");
   return { status: 303, location: next_action?.redirect_url ?? `/return?payment_id=${payment.id}` };
 }
+
+const onPage = { hosted_page: true, save_payment_method: true, return_url: `${shop}/return` };
+const orders: Record<string, () => Promise<object>> = {
+  "/join": async () => ({ ...onPage, amount: 1200 }),
+  "/card": async () => ({ ...onPage, verify_only: true }),
+  // A real shop does this from a timer, under a key such as the member and the month.
+  "/renew": async () => {
+    const [card] = await cardsOf(payer);
+    if (!card) throw new Error(`${payer} has no card`);
+    return { amount: 1200, payment_method: card.id, off_session: true };
+  },
+};
 
 // Anybody can open this page, so it believes only Oncepay, and ships nothing. A real shop also
 // checks that the payment is the visitor's.
 async function comeBack(id: string): Promise<Answer> {
-  const payment = await call<Payment>(
-    `/v1/payments/${encodeURIComponent(id)}:wait?past_action=true`,
-  );
-  switch (payment.status) {
-    case "PAYMENT_STATUS_SUCCEEDED":
-      return page("Thank you", `<p>${html(payment.reference)} is paid.</p>`);
-    case "PAYMENT_STATUS_FAILED":
-    case "PAYMENT_STATUS_CANCELED":
-      return page(
-        "Not paid",
-        `<p>${html(payment.failure_message)}</p>${checkout(payment.reference)}`,
-      );
-    default:
-      return waiting();
-  }
+  const path = `/v1/payments/${encodeURIComponent(id)}:wait?past_action=true`;
+  const { status, verify_only, failure_advice } = await call<Payment>(`GET ${path}`);
+  if (status === "PAYMENT_STATUS_SUCCEEDED") return page(verify_only ? "Card saved" : "Paid");
+  if (status === "PAYMENT_STATUS_CANCELED") return page("Not paid");
+  if (status !== "PAYMENT_STATUS_FAILED") return page("Please wait", "Reload in a while.");
+  const canWait = failure_advice === "FAILURE_ADVICE_RETRY_LATER";
+  return page(canWait ? "Not paid: try again tomorrow" : "Not paid: we need another card");
 }
 
 // The payer may never come back, but this comes all the same; perhaps more than once.
-function ship(request: IncomingMessage, body: string): Answer {
-  const headers = request.headers as Record<string, string>;
-  const { data } = verifier.verify(body, headers) as { data: { payment: Payment } };
-  const order = data.payment.reference;
-  if (order.startsWith("tea-") && !shipped.has(order)) console.log(`Ship ${JSON.stringify(order)}`);
-  shipped.add(order);
+async function hear(request: IncomingMessage, body: string): Promise<Answer> {
+  const { type, data } = verifier.verify(body, request.headers as Record<string, string>) as {
+    type: string;
+    data: { payment?: Payment; saved_method?: Card };
+  };
+  const { payment, saved_method: saved } = data;
+  const forget = (id: string) => call(`DELETE /v1/savedMethods/${id}`, `forget-${id}`);
+  if (saved?.payer) for (const old of (await cardsOf(saved.payer)).slice(1)) await forget(old.id);
+  if (payment?.failure_advice === "FAILURE_ADVICE_NEVER_RETRY") {
+    const banned = (await cardsOf(payer)).find((card) => card.id === payment.payment_method);
+    if (banned) await forget(banned.id);
+  }
+  const order = type === "payment.succeeded" ? payment?.reference : undefined;
+  if (order?.startsWith("tea-") && !shipped.has(order)) {
+    shipped.add(order);
+    console.log(`Ship ${JSON.stringify(order)}`);
+  }
   return { status: 204 };
 }
 
 async function route(request: IncomingMessage): Promise<Answer> {
-  const url = new URL(request.url ?? "", shop);
-  if (request.method === "GET" && url.pathname === "/") {
-    return page("Green tea, 12.00 EUR", checkout(`tea-${randomUUID().slice(0, 8)}`));
-  }
-  if (url.pathname === "/return") return comeBack(`${url.searchParams.get("payment_id")}`);
-  if (Number(request.headers["content-length"]) < 2 ** 20) {
-    if (url.pathname === "/pay") return pay(new URLSearchParams(await text(request)));
-    if (url.pathname === "/webhook") return ship(request, await text(request));
+  const { pathname, searchParams } = new URL(request.url ?? "", shop);
+  if (pathname === "/") return home();
+  if (pathname === "/return") return comeBack(`${searchParams.get("payment_id")}`);
+  if (request.method === "POST" && Number(request.headers["content-length"]) < 2 ** 20) {
+    const body = await text(request);
+    if (pathname === "/webhook") return hear(request, body);
+    const order = new URLSearchParams(body).get("order");
+    if (order && orders[pathname]) return pay(order, await orders[pathname]());
   }
   return page("No such page", "", 404);
 }
@@ -132,12 +143,13 @@ async function route(request: IncomingMessage): Promise<Answer> {
 // stores the secret; this one has nowhere to, and asks for a new one.
 async function subscribe(url: string): Promise<{ secret: string }> {
   const path = "/v1/webhookEndpoints";
-  const { endpoints } = await call<{ endpoints: { id: string; url: string }[] }>(path);
+  const { endpoints } = await call<{ endpoints: { id: string; url: string }[] }>(`GET ${path}`);
   const ours = endpoints.find((endpoint) => endpoint.url === url);
-  if (!ours) return call(path, randomUUID(), { url, event_types: ["payment.succeeded"] });
+  const event_types = ["payment.succeeded", "payment.failed", "saved_method.created"];
+  if (!ours) return call(`POST ${path}`, randomUUID(), { url, event_types });
   // Oncepay pauses an endpoint that has been away for three days.
-  await call(`${path}/${ours.id}:resume`, randomUUID(), {});
-  return call(`${path}/${ours.id}:rotateSecret`, randomUUID(), {});
+  await call(`POST ${path}/${ours.id}:resume`, randomUUID(), {});
+  return call(`POST ${path}/${ours.id}:rotateSecret`, randomUUID(), {});
 }
 
 const verifier = new Webhook((await subscribe(`${shop}/webhook`)).secret);
@@ -145,7 +157,7 @@ const verifier = new Webhook((await subscribe(`${shop}/webhook`)).secret);
 createServer(async (request, response) => {
   const { status, body, location } = await route(request).catch((error: Error) => {
     console.error(error.message);
-    return page("Something went wrong", "<p>Reload this page. You will not pay twice.</p>", 502);
+    return page("Something went wrong", "Reload this page. You will not pay twice.", 502);
   });
   response
     .writeHead(status, { "content-type": "text/html", ...(location && { location }) })
