@@ -12,7 +12,10 @@ CREATE TABLE customers (
   PRIMARY KEY (hash, account)
 );
 
-ALTER TABLE payments ADD payer text COLLATE "C";
+ALTER TABLE payments
+  ADD payer text COLLATE "C",
+  -- NULL for the account that is named after its processor.
+  ADD account text COLLATE "C";
 
 -- The customer that Oncepay has made for a payer at an account.
 CREATE TABLE payers (
@@ -141,6 +144,35 @@ CREATE TABLE inbox (
 );
 CREATE INDEX inbox_by_age ON inbox (received_at);
 CREATE INDEX unapplied_words ON inbox (attempt_reference) WHERE about IS NOT NULL;
+
+-- The people who may sign in to the console.
+CREATE TABLE staff (
+  created_at timestamptz NOT NULL DEFAULT now(),
+  -- In lower case.
+  address text COLLATE "C" PRIMARY KEY,
+  users jsonb NOT NULL,
+  -- With spaces between.
+  scopes text NOT NULL
+);
+
+-- No row is ever changed or deleted.
+CREATE TABLE audit_entries (
+  created_at timestamptz NOT NULL,
+  -- Empty if it is no user's.
+  user_id text COLLATE "C" NOT NULL,
+  id text COLLATE "C" NOT NULL,
+  actor text COLLATE "C" NOT NULL,
+  actor_label text NOT NULL,
+  action text NOT NULL,
+  resource_id text COLLATE "C" NOT NULL,
+  -- Only if the resource is a part of that payment.
+  payment_id text COLLATE "C",
+  PRIMARY KEY (user_id, created_at, id)
+);
+CREATE INDEX audit_entries_by_time ON audit_entries (created_at, id);
+CREATE INDEX audit_entries_by_resource ON audit_entries (resource_id);
+CREATE INDEX audit_entries_by_payment ON audit_entries (payment_id) WHERE payment_id IS NOT NULL;
+COMMENT ON TABLE audit_entries IS 'Oncepay: by user';
 
 -- How far each recurring pass over a processor's lists has come.
 CREATE TABLE syncs (

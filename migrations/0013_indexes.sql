@@ -1,7 +1,7 @@
 -- concurrently
 DROP INDEX CONCURRENTLY IF EXISTS @schema.captures_by_time;
 CREATE INDEX CONCURRENTLY captures_by_time ON @schema.payments (user_id, captured_at)
-INCLUDE (captured_amount, currency) WHERE captured_amount > 0;
+INCLUDE (captured_amount, currency, account, processor) WHERE captured_amount > 0;
 
 DROP INDEX CONCURRENTLY IF EXISTS @schema.payments_by_padded_number;
 CREATE INDEX CONCURRENTLY payments_by_padded_number

@@ -9,8 +9,6 @@ ALTER TABLE idempotency_keys ADD erased_fields text;
 ALTER TABLE payments
   ADD charge_expires_at timestamptz,
   ADD authorizes_first boolean NOT NULL DEFAULT false,
-  -- NULL for the account that is named after its processor.
-  ADD account text COLLATE "C",
   ADD failure_advice text,
   -- As the API shows them. NULL where the other columns say it all.
   ADD attempts jsonb,
@@ -49,6 +47,9 @@ ALTER TABLE comparisons
 ALTER TABLE webhook_endpoints RENAME lease TO version;
 ALTER TABLE pending_events RENAME related TO related_payment;
 ALTER TABLE events RENAME related TO related_payment;
+
+ALTER TABLE pending_events ADD actor text;
+ALTER TABLE events ADD actor text;
 
 ALTER TABLE disputes ADD withdrawn_amount bigint NOT NULL DEFAULT 0;
 
@@ -228,9 +229,9 @@ BEGIN
       WHERE user_id = owner AND serial <= coalesce(through, 9223372036854775807)
       RETURNING *
     )
-    INSERT INTO events (created_at, sequence, user_id, type, payment_id, resource, related_payment)
+    INSERT INTO events (created_at, sequence, user_id, type, payment_id, resource, related_payment, actor)
     SELECT created_at, head + row_number() OVER (ORDER BY serial), owner, type, payment_id, resource,
-           related_payment
+           related_payment, actor
     FROM taken;
     GET DIAGNOSTICS moved = ROW_COUNT;
     CONTINUE WHEN moved = 0;

@@ -8,7 +8,8 @@ find_path(GOOGLEAPIS_DIR google/rpc/error_details.proto HINTS ${site_packages} R
 
 set(google_protos google/api/annotations google/api/http google/rpc/error_details google/rpc/status)
 set(service_protos
-  payments/v1/account_service payments/v1/event_service payments/v1/idempotency_service
+  payments/v1/account_service payments/v1/audit_service payments/v1/event_service
+  payments/v1/idempotency_service payments/v1/operator_service
   payments/v1/order_service payments/v1/payment_service payments/v1/report_service
   payments/v1/saved_method_service payments/v1/webhook_service)
 set(public_protos payments/v1/payment ${service_protos} ${google_protos})

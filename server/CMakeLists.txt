@@ -7,7 +7,8 @@ target_precompile_headers(oncepay_precompiled PRIVATE
   <absl/synchronization/mutex.h> <google/protobuf/map_field.h> <google/protobuf/timestamp.pb.h>
   <payments/v1/payment_service.pb.h> <deque> <filesystem> <thread> <variant>)
 
-set(cold -Og)
+# The linker may take any unit's copy of a template, so even cold code must inline.
+set(cold -O1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
     AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   # GCC takes a precompiled header only if these two are as -O2 has them.
@@ -72,23 +73,25 @@ add_module(telemetry USES base http
 add_module(postgres USES base telemetry LINKS libpqxx::pqxx PostgreSQL::PostgreSQL ${json})
 target_compile_definitions(oncepay_postgres PUBLIC ONCEPAY_VERSION="${PROJECT_VERSION}")
 embed_sql(postgres migrations "${PROJECT_SOURCE_DIR}/migrations")
+add_module(audit USES base postgres)
 add_module(idempotency USES base telemetry postgres)
 add_module(jobs USES base telemetry postgres)
 add_module(events USES base domain telemetry postgres)
-add_module(payments USES base domain telemetry postgres idempotency jobs events LINKS ${json})
+add_module(payments USES base domain telemetry postgres audit idempotency jobs events LINKS ${json})
 add_module(orders USES base domain postgres idempotency)
 add_module(adapters COLD USES base domain http LINKS ${json})
 add_module(adapters/sandbox USES base domain http adapters)
 add_module(adapters/stripe COLD USES base domain telemetry http adapters LINKS ${json})
 add_module(adapters/adyen COLD USES base domain telemetry http adapters LINKS ${json})
-add_module(accounts COLD USES base domain telemetry postgres jobs adapters LINKS ${json})
-add_module(processing USES base domain telemetry http postgres jobs events payments adapters
+add_module(accounts COLD USES base domain telemetry postgres audit jobs adapters LINKS ${json})
+add_module(processing USES base domain telemetry http postgres audit jobs events payments adapters
   adapters/sandbox accounts)
 add_module(finance COLD USES base domain telemetry postgres payments processing)
-add_module(auth USES base telemetry http postgres
+add_module(auth USES base telemetry http postgres audit
   LINKS jwt-cpp::jwt-cpp ${json} utf8_range::utf8_validity)
-add_module(webhooks USES base domain telemetry http postgres idempotency jobs events)
-add_module(api USES base domain telemetry postgres idempotency events payments orders processing
+add_module(webhooks USES base domain telemetry http postgres audit idempotency jobs events)
+add_module(console COLD USES base http auth LINKS ${json})
+add_module(api USES base domain telemetry postgres audit idempotency events payments orders processing
   finance auth webhooks)
 add_module(transport/net USES base telemetry LINKS OpenSSL::SSL)
 add_module(transport/grpc USES base telemetry api transport/net
@@ -97,9 +100,9 @@ add_module(transport/http USES base telemetry http api transport/net
   LINKS Boost::headers OpenSSL::SSL ${json} utf8_range::utf8_validity)
 add_module(local COLD USES base LINKS PostgreSQL::PostgreSQL)
 add_module(app COLD
-  USES base domain telemetry http postgres idempotency jobs events payments orders adapters
+  USES base domain telemetry http postgres audit idempotency jobs events payments orders adapters
     adapters/sandbox adapters/stripe adapters/adyen accounts processing finance auth api
-    transport/net transport/grpc transport/http webhooks local
+    transport/net transport/grpc transport/http webhooks console local
   LINKS absl::log_initialize absl::log_sink_registry ${json})
 target_link_libraries(oncepay_app PUBLIC oncepay_cli11)
 
@@ -119,7 +122,7 @@ foreach(program oncepayd oncepay-dev)
   string(REPLACE "-" "_" source "app/${program}_main.cc")
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE oncepay_app oncepay_health)
-  target_compile_options(${program} PRIVATE -O0)
+  target_compile_options(${program} PRIVATE -O1)
   add_dependencies(programs ${program})
   install(TARGETS ${program})
 endforeach()

@@ -6,6 +6,7 @@
 #include "cli/export.h"
 #include "cli/import.h"
 #include "cli/lists.h"
+#include "cli/operator_commands.h"
 #include "cli/redact.h"
 #include "cli/report_commands.h"
 #include "cli/webhook_commands.h"
@@ -248,8 +249,11 @@ Commands AddCommands(CLI::App& app) {
   AddWebhookCommands(list);
   AddReportCommands(list);
   AddExportCommands(list);
+  AddOperatorCommands(list);
 
   list.EndGroup();
+  list.Add("whoami", "Show whose credential this is, and what it may do",
+           [](const Client& client) { return client.GetCaller(); });
   list.AddRaw("import", "Create the payments in a CSV file; safe to run again",
               [](const Client& client, bool json) {
                 return Import(client, {given.id, given.currency, given.results, given.wait,

@@ -81,12 +81,16 @@ absl::StatusOr<pb::ListSavedMethodsRequest> MethodsWanted() {
 }
 
 void AddSettlementFilters(Subcommand command) {
-  command.Option("--payout", given.payout, "The processor's id for a payout").AtAccount().Range();
+  command.Option("--payment", given.id, "Only this payment's")
+      .Option("--payout", given.payout, "The processor's id for a payout")
+      .AtAccount()
+      .Range();
 }
 
 absl::StatusOr<pb::ListSettlementsRequest> SettlementsWanted() {
   ABSL_ASSIGN_OR_RETURN(auto request, InRange<pb::ListSettlementsRequest>());
   request.set_payout(given.payout);
+  request.set_payment_id(given.id);
   return request;
 }
 

@@ -29,7 +29,7 @@ absl::StatusOr<Request> InRange() {
     std::cerr
         << "oncepay: --to is the first moment left out; for a whole month or day, use --during\n";
   Request request;
-  request.set_account(given.account);
+  if constexpr (requires { request.account(); }) request.set_account(given.account);
   if (range.start) Set(*range.start, *request.mutable_start_time());
   if (range.end) Set(*range.end, *request.mutable_end_time());
   return request;

@@ -61,11 +61,14 @@ absl::Status RedactAll(const Client& client, const pb::ListPaymentsRequest& filt
   Erased erased;
   // The methods come last, since a payment that had yet to be redacted could still save one.
   absl::Status status = RedactSelected(client, filters, erased);
-  if (status.ok() && !given.payer.empty()) status = DeleteMethods(client, erased);
+  pb::ListPaymentsRequest others = filters;
+  others.clear_payer();
+  const bool is_whole_payer = others.ByteSizeLong() == 0;
+  if (status.ok() && is_whole_payer) status = DeleteMethods(client, erased);
   std::string counts =
       json ? absl::StrCat("{\"redacted\":", erased.redacted, ",\"left\":", erased.left)
            : absl::StrCat(erased.redacted, " redacted, ", erased.left, " left");
-  if (!given.payer.empty())
+  if (is_whole_payer)
     absl::StrAppend(&counts,
                     json ? ",\"deleted_methods\":" : ", saved methods deleted: ", erased.methods);
   std::cout << counts << (json ? "}\n" : "\n");

@@ -72,6 +72,14 @@ absl::Status PrintPayout(const Client& client, bool json) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<pb::Activity> GetActivity(const Client& client) {
+  ABSL_ASSIGN_OR_RETURN(auto request, InRange<pb::GetActivityRequest>());
+  if (!request.has_start_time()) return absl::InvalidArgumentError("give --during or --from");
+  if (!request.has_end_time()) Set(absl::Now(), *request.mutable_end_time());
+  request.set_time_zone(time_zone.name());
+  return client.GetActivity(request);
+}
+
 absl::StatusOr<pb::ListDiscrepanciesRequest> DiscrepanciesWanted() {
   pb::ListDiscrepanciesRequest request;
   request.set_include_closed(given.closed);
@@ -89,6 +97,14 @@ void AddReportCommands(CommandList& list) {
   AddSettlementFilters(list.AddRaw("settlements", "List the processor's lines, newest first",
                                    Listing(&Client::ListSettlements, SettlementsWanted))
                            .Paged());
+  list.Add("days", "Total captures and refunds by day; --json adds outcomes and declines",
+           GetActivity)
+      .AtAccount()
+      .Range();
+  list.AddRaw("payouts", "List payouts, newest first",
+              Listing(&Client::ListPayouts,
+                      [] { return absl::StatusOr<pb::ListPayoutsRequest>(std::in_place); }))
+      .Paged();
   list.AddRaw("payout", "Show the lines of a payout, and what reached the bank", PrintPayout)
       .Option("payout", given.payout, "The processor's id for it", /*required=*/true);
   list.AddRaw("discrepancies", "List where the processor's statement disagrees",

@@ -11,8 +11,10 @@
 #include "absl/strings/str_format.h"
 #include "oncepay/retry.h"
 #include "payments/v1/account_service.grpc.pb.h"
+#include "payments/v1/audit_service.grpc.pb.h"
 #include "payments/v1/event_service.grpc.pb.h"
 #include "payments/v1/idempotency_service.grpc.pb.h"
+#include "payments/v1/operator_service.grpc.pb.h"
 #include "payments/v1/order_service.grpc.pb.h"
 #include "payments/v1/payment_service.grpc.pb.h"
 #include "payments/v1/report_service.grpc.pb.h"
@@ -22,6 +24,7 @@
 namespace oncepay {
 namespace {
 
+using Operator = pb::OperatorService::Stub;
 using Payments = pb::PaymentService::Stub;
 using Reports = pb::ReportService::Stub;
 using SavedMethods = pb::SavedMethodService::Stub;
@@ -384,6 +387,60 @@ absl::StatusOr<pb::DeleteSavedMethodResponse> Client::DeleteSavedMethod(
 absl::StatusOr<pb::ListAccountsResponse> Client::ListAccounts(
     const pb::ListAccountsRequest& request) const {
   return state_->Call(&pb::AccountService::Stub::ListAccounts, request);
+}
+
+absl::StatusOr<pb::Activity> Client::GetActivity(const pb::GetActivityRequest& request) const {
+  return state_->Call(&Reports::GetActivity, request);
+}
+
+absl::StatusOr<pb::ListPayoutsResponse> Client::ListPayouts(
+    const pb::ListPayoutsRequest& request) const {
+  return state_->Call(&Reports::ListPayouts, request);
+}
+
+absl::StatusOr<pb::Caller> Client::GetCaller() const {
+  return state_->Call(&pb::AccountService::Stub::GetCaller, pb::GetCallerRequest());
+}
+
+absl::StatusOr<pb::ListAuditEntriesResponse> Client::ListAuditEntries(
+    const pb::ListAuditEntriesRequest& request) const {
+  return state_->Call(&pb::AuditService::Stub::ListAuditEntries, request);
+}
+
+absl::StatusOr<pb::ListOperationsResponse> Client::ListOperations(
+    const pb::ListOperationsRequest& request) const {
+  return state_->Call(&Operator::ListOperations, request);
+}
+
+absl::StatusOr<pb::RetryOperationResponse> Client::RetryOperation(
+    const pb::RetryOperationRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Operator::RetryOperation, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::ResolveOperationResponse> Client::ResolveOperation(
+    const pb::ResolveOperationRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Operator::ResolveOperation, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::ListOpenDiscrepanciesResponse> Client::ListOpenDiscrepancies() const {
+  return state_->Call(&Operator::ListOpenDiscrepancies, pb::ListOpenDiscrepanciesRequest());
+}
+
+absl::StatusOr<pb::CloseDiscrepancyResponse> Client::CloseDiscrepancy(
+    const pb::CloseDiscrepancyRequest& request, Idempotency idempotency) const {
+  return state_->Mutate(&Operator::CloseDiscrepancy, request, std::move(idempotency));
+}
+
+absl::StatusOr<pb::ListAllAccountsResponse> Client::ListAllAccounts() const {
+  return state_->Call(&Operator::ListAllAccounts, pb::ListAllAccountsRequest());
+}
+
+absl::StatusOr<pb::ListReplicasResponse> Client::ListReplicas() const {
+  return state_->Call(&Operator::ListReplicas, pb::ListReplicasRequest());
+}
+
+absl::StatusOr<pb::Owner> Client::FindOwner(const pb::FindOwnerRequest& request) const {
+  return state_->Call(&Operator::FindOwner, request);
 }
 
 std::string NewIdempotencyKey() {

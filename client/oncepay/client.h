@@ -13,8 +13,10 @@
 #include "absl/status/statusor.h"
 #include "absl/time/clock.h"
 #include "payments/v1/account_service.pb.h"
+#include "payments/v1/audit_service.pb.h"
 #include "payments/v1/event_service.pb.h"
 #include "payments/v1/idempotency_service.pb.h"
+#include "payments/v1/operator_service.pb.h"
 #include "payments/v1/order_service.pb.h"
 #include "payments/v1/payment_service.pb.h"
 #include "payments/v1/report_service.pb.h"
@@ -121,6 +123,25 @@ class Client {
 
   absl::StatusOr<pb::ListAccountsResponse> ListAccounts(
       const pb::ListAccountsRequest& request) const;
+  absl::StatusOr<pb::Activity> GetActivity(const pb::GetActivityRequest& request) const;
+  absl::StatusOr<pb::ListPayoutsResponse> ListPayouts(const pb::ListPayoutsRequest& request) const;
+  absl::StatusOr<pb::Caller> GetCaller() const;
+  absl::StatusOr<pb::ListAuditEntriesResponse> ListAuditEntries(
+      const pb::ListAuditEntriesRequest& request) const;
+
+  // These need the scope `operate`.
+  absl::StatusOr<pb::ListOperationsResponse> ListOperations(
+      const pb::ListOperationsRequest& request) const;
+  absl::StatusOr<pb::RetryOperationResponse> RetryOperation(
+      const pb::RetryOperationRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::ResolveOperationResponse> ResolveOperation(
+      const pb::ResolveOperationRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::ListOpenDiscrepanciesResponse> ListOpenDiscrepancies() const;
+  absl::StatusOr<pb::CloseDiscrepancyResponse> CloseDiscrepancy(
+      const pb::CloseDiscrepancyRequest& request, Idempotency idempotency = {}) const;
+  absl::StatusOr<pb::ListAllAccountsResponse> ListAllAccounts() const;
+  absl::StatusOr<pb::ListReplicasResponse> ListReplicas() const;
+  absl::StatusOr<pb::Owner> FindOwner(const pb::FindOwnerRequest& request) const;
 
  private:
   struct State;

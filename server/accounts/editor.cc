@@ -1,6 +1,7 @@
 #include "accounts/editor.h"
 
 #include "accounts/accounts_sql.h"
+#include "audit/audit.h"
 #include "base/errors.h"
 #include "oncepay/currency.h"
 
@@ -90,7 +91,7 @@ absl::StatusOr<Account> AccountEditor::Check(const Account& account,
   return proven->account;
 }
 
-absl::Status AccountEditor::Update(Account account,
+absl::Status AccountEditor::Update(Account account, std::string_view action,
                                    const std::optional<ProcessorCredentials>& credentials) {
   ABSL_RETURN_IF_ERROR(CheckSettings(account));
 
@@ -99,7 +100,7 @@ absl::Status AccountEditor::Update(Account account,
     ABSL_ASSIGN_OR_RETURN(account.sealed_credentials,
                           directory_.keys().Seal(account.name, *credentials));
   }
-  return Store(account);
+  return Store(account, action);
 }
 
 absl::StatusOr<int64_t> AccountEditor::Reseal() {
@@ -112,17 +113,20 @@ absl::StatusOr<int64_t> AccountEditor::Reseal() {
     ABSL_ASSIGN_OR_RETURN(const ProcessorCredentials credentials, directory_.keys().Open(account));
     ABSL_ASSIGN_OR_RETURN(account.sealed_credentials,
                           directory_.keys().Seal(account.name, credentials));
-    ABSL_RETURN_IF_ERROR(Store(account));
+    ABSL_RETURN_IF_ERROR(Store(account, "account.reseal"));
   }
   return std::ssize(accounts);
 }
 
-absl::Status AccountEditor::Store(const Account& account) {
+absl::Status AccountEditor::Store(const Account& account, std::string_view action) {
   absl::Status status = absl::AbortedError(
       absl::StrCat("another command has changed ", account.name, " meanwhile; try again"));
-  ABSL_RETURN_IF_ERROR(pool_.Run(accounts_sql::kUpdate,
-                                 SettingsOf(account).Set("revision", account.revision),
-                                 [&](const Row&) { status = absl::OkStatus(); }));
+  ABSL_RETURN_IF_ERROR(RunAudited(pool_, accounts_sql::kUpdate,
+                                  SettingsOf(account).Set("revision", account.revision),
+                                  [&](const Row&) {
+                                    status = absl::OkStatus();
+                                    return AuditEntry{CommandActor(), action, account.name};
+                                  }));
   return status;
 }
 

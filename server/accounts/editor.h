@@ -12,8 +12,8 @@ class AccountEditor {
   AccountEditor(Pool& pool, AccountDirectory& directory) : pool_(pool), directory_(directory) {}
 
   absl::Status Add(Account account, const ProcessorCredentials& credentials);
-  // New credentials must be of the same merchant account.
-  absl::Status Update(Account account,
+  // New credentials must be of the same merchant account. `action` is for the audit log.
+  absl::Status Update(Account account, std::string_view action,
                       const std::optional<ProcessorCredentials>& credentials = std::nullopt);
   // Asks the processor whether they are valid and that account's. Returns what it has shown.
   absl::StatusOr<Account> Check(const Account& account, const ProcessorCredentials& credentials);
@@ -21,7 +21,7 @@ class AccountEditor {
   absl::StatusOr<int64_t> Reseal();
 
  private:
-  absl::Status Store(const Account& account);
+  absl::Status Store(const Account& account, std::string_view action);
 
   Pool& pool_;
   AccountDirectory& directory_;

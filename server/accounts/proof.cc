@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "accounts/accounts_sql.h"
+#include "audit/audit.h"
 
 namespace oncepay {
 namespace {
@@ -89,12 +90,14 @@ absl::StatusOr<Account> Insert(Pool& pool, const Account& account, const KeyQues
     if (goes_live) {
       ABSL_RETURN_IF_ERROR(session.RunScript(accounts_sql::kForgetTestAccounts));
     }
-    return session.Run(accounts_sql::kAdd,
-                       SettingsOf(account)
-                           .Set("identity", account.identity)
-                           .Set("processor", key.processor)
-                           .Set("live", key.live),
-                       [&](const Row& row) { own = ReadAccount(row); });
+    ABSL_RETURN_IF_ERROR(session.Run(accounts_sql::kAdd,
+                                     SettingsOf(account)
+                                         .Set("identity", account.identity)
+                                         .Set("processor", key.processor)
+                                         .Set("live", key.live),
+                                     [&](const Row& row) { own = ReadAccount(row); }));
+    if (!own || !account.is_added()) return absl::OkStatus();
+    return Audit(session, {{CommandActor(), "account.add", account.name}});
   }));
   if (own) return *own;
   return Refusal("that merchant account has been added meanwhile");
@@ -274,11 +277,15 @@ absl::StatusOr<Account> AdoptAccount(Pool& pool, const KeyQuestions& key) {
   }
   ABSL_ASSIGN_OR_RETURN(const Account stored,
                         live_payment.empty() ? FindOrAddOwn(pool, key) : *own);
-  return pool.Insist([&](Session& session) {
-    return session.QueryOne(
-        accounts_sql::kAdopt,
-        Params().Set("id", stored.id).Set("live", key.live).Set("identity", identity), ReadAccount);
-  });
+  Account adopted;
+  ABSL_RETURN_IF_ERROR(
+      RunAudited(pool, accounts_sql::kAdopt,
+                 Params().Set("id", stored.id).Set("live", key.live).Set("identity", identity),
+                 [&](const Row& row) {
+                   adopted = ReadAccount(row);
+                   return AuditEntry{CommandActor(), "account.adopt", adopted.name};
+                 }));
+  return adopted;
 }
 
 }  // namespace oncepay

@@ -13,6 +13,7 @@
 namespace oncepay {
 
 class EndpointEditor;
+class OperatorActions;
 
 // Everything that handlers use. It outlives them.
 struct Backend {
@@ -28,6 +29,7 @@ struct Backend {
   OrderCreator& order_creator;
   // Null without a signing key.
   EndpointEditor* endpoint_editor;
+  OperatorActions& operator_actions;
   Waiters& payment_waiters;
   JobRunner& jobs;
   const PaymentPolicy& policy;

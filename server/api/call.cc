@@ -24,14 +24,21 @@ size_t UnusualBytesOf(const Headers& headers) {
   return bytes - std::min<size_t>(bytes, 6 << 10);
 }
 
-absl::Status ScopeMissing(Scope scope) {
-  return CallerError(
-      absl::StatusCode::kPermissionDenied, "SCOPE_MISSING",
-      absl::StrCat("This call needs a credential with the scope ", NameOf(scope), "."),
-      {{"scope", NameOf(scope)}});
-}
-
 }  // namespace
+
+absl::Status Authorize(const Identity& identity, Scope scope) {
+  if (!identity.scopes.Allow(scope)) {
+    return CallerError(
+        absl::StatusCode::kPermissionDenied, "SCOPE_MISSING",
+        absl::StrCat("This call needs a credential with the scope ", NameOf(scope), "."),
+        {{"scope", NameOf(scope)}});
+  }
+  if (!identity.user.empty() || scope >= Scope::kOperate) return absl::OkStatus();
+  return CallerError(absl::StatusCode::kPermissionDenied, "USER_NOT_ALLOWED",
+                     identity.users.empty()
+                         ? "You may act for no user."
+                         : "Name the user that you act for, in the header oncepay-user.");
+}
 
 google::rpc::Status ToRpcStatus(const absl::Status& status) {
   const absl::Status shown = ForCaller(status);
@@ -65,12 +72,13 @@ void Call::Begin(Admission::Load load, absl::AnyInvocable<void(const absl::Statu
   admitted_ = load;
   Authenticate([this, load, reply = std::move(reply)](absl::StatusOr<Identity> who) mutable {
     if (!who.ok()) return reply(who.status());
-    if (const absl::Status room = backend_.admission.EnterAs(who->user, load); !room.ok())
+    std::string user = who->user.empty() ? "\n" + who->actor.id : who->user;
+    if (const absl::Status room = backend_.admission.EnterAs(user, load); !room.ok())
       return reply(room);
-    user_ = std::move(who->user);
-    actor_ = std::move(who->key_id);
+    user_ = std::move(user);
+    identity_ = *std::move(who);
     transport_.NoteAuthenticated(user_);
-    reply(who->scopes.Allow(scope_) ? absl::OkStatus() : ScopeMissing(scope_));
+    reply(Authorize(identity_, scope_));
   });
 }
 
@@ -80,7 +88,7 @@ void Call::Authenticate(Reply<Identity> reply) {
 }
 
 Caller Call::CallerFrom(absl::Time start) const {
-  return {user_, transport_.Deadline(), start + limits::kDatabaseWait, actor_};
+  return {user_, transport_.Deadline(), start + limits::kDatabaseWait, identity_.actor};
 }
 
 void Call::End(const absl::Status& status) {

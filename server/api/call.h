@@ -12,6 +12,9 @@ namespace oncepay {
 // The one conversion of an error for callers.
 google::rpc::Status ToRpcStatus(const absl::Status& status);
 
+// PERMISSION_DENIED unless that identity may do what needs that scope.
+absl::Status Authorize(const Identity& identity, Scope scope);
+
 // One call, from its arrival to its status.
 class Call {
  public:
@@ -30,6 +33,8 @@ class Call {
   // For work that started when the call arrived, or else at `start`.
   Caller caller() const { return CallerFrom(arrival_); }
   Caller CallerFrom(absl::Time start) const;
+  // Once it has begun.
+  const Identity& identity() const { return identity_; }
   const Backend& backend() const { return backend_; }
   const Headers& headers() const { return headers_; }
   std::string_view method() const { return method_; }
@@ -44,8 +49,9 @@ class Call {
   const Headers headers_;
   Span span_;
   std::optional<Admission::Load> admitted_;
+  // For a person who acts for no user, a name that no user can have.
   std::string user_;
-  std::string actor_;
+  Identity identity_;
   bool replayed_ = false;
 };
 

@@ -55,6 +55,8 @@ class Watcher {
     // So that a connection with a watch does not count as idle.
     call_->transport().NoteAuthenticated(call_->caller().user);
     call_->Authenticate([this, next](const absl::StatusOr<Identity>& user) {
+      if (user.ok() && user->user != call_->identity().user)
+        return End(InvalidCredential("You no longer act for this user."));
       user.ok() ? (this->*next)() : End(user.status());
     });
   }

@@ -14,6 +14,8 @@ Handlers::Handlers() {
   AddWebhookMethods(*this);
   AddReportMethods(*this);
   AddAccountMethods(*this);
+  AddAuditMethods(*this);
+  AddOperatorMethods(*this);
 }
 
 void Handlers::Add(Handler handler) {

@@ -54,5 +54,7 @@ void AddEventMethods(Handlers& handlers);
 void AddWebhookMethods(Handlers& handlers);
 void AddReportMethods(Handlers& handlers);
 void AddAccountMethods(Handlers& handlers);
+void AddAuditMethods(Handlers& handlers);
+void AddOperatorMethods(Handlers& handlers);
 
 }  // namespace oncepay

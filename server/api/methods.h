@@ -27,10 +27,16 @@ inline constexpr std::string_view kPauseWebhookEndpoint =
 inline constexpr std::string_view kResumeWebhookEndpoint =
     "/payments.v1.WebhookService/ResumeWebhookEndpoint";
 
+inline constexpr std::string_view kRetryOperation = "/payments.v1.OperatorService/RetryOperation";
+inline constexpr std::string_view kResolveOperation =
+    "/payments.v1.OperatorService/ResolveOperation";
+inline constexpr std::string_view kCloseDiscrepancy =
+    "/payments.v1.OperatorService/CloseDiscrepancy";
+
 inline constexpr std::array kKeyedMethods = {
     kCreatePayment,       kConfirmPayment,       kCapturePayment,        kCancelPayment,
     kCreateRefund,        kCreateOrder,          kCreateWebhookEndpoint, kDeleteWebhookEndpoint,
     kRotateWebhookSecret, kPauseWebhookEndpoint, kResumeWebhookEndpoint, kRedactPayment,
-    kDeleteSavedMethod};
+    kDeleteSavedMethod,   kRetryOperation,       kResolveOperation,      kCloseDiscrepancy};
 
 }  // namespace oncepay

@@ -88,6 +88,10 @@ absl::Status ToResponse(const Answer& answer, Response& response) {
     return Restore(answer.resource, answer.create_time, *response.mutable_refund());
   } else if constexpr (requires { response.saved_method(); }) {
     return Restore(answer.resource, answer.create_time, *response.mutable_saved_method());
+  } else if constexpr (requires { response.operation(); }) {
+    return Restore(answer.resource, answer.create_time, *response.mutable_operation());
+  } else if constexpr (requires { response.discrepancy(); }) {
+    return Restore(answer.resource, answer.create_time, *response.mutable_discrepancy());
   } else if constexpr (requires { response.endpoint(); }) {
     return Restore(answer.resource, answer.create_time, *response.mutable_endpoint());
   } else {

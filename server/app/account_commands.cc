@@ -5,6 +5,7 @@
 #include "app/commands.h"
 #include "app/listing.h"
 #include "app/processors.h"
+#include "audit/audit.h"
 
 namespace oncepay {
 namespace {
@@ -98,7 +99,8 @@ absl::Status UpdateByFlags(const Settings& settings, Pool& pool, const CLI::App&
   };
   const auto before = terms();
   ApplyFlags(settings, account);
-  ABSL_RETURN_IF_ERROR(AccountEditor(pool, *accounts).Update(account, credentials));
+  ABSL_RETURN_IF_ERROR(
+      AccountEditor(pool, *accounts).Update(account, "account.update", credentials));
   std::cerr << (credentials || terms() != before ? "The account has been updated.\n"
                                                  : "Nothing has changed.\n");
   return absl::OkStatus();
@@ -108,7 +110,8 @@ absl::Status SetDisabled(const Settings& settings, Pool& pool, bool is_disabled)
   ABSL_ASSIGN_OR_RETURN(Account account, FindAccount(pool, account_flags.name));
   ABSL_ASSIGN_OR_RETURN(const auto accounts, OpenDirectory(settings, pool));
   account.is_disabled = is_disabled;
-  ABSL_RETURN_IF_ERROR(AccountEditor(pool, *accounts).Update(account));
+  ABSL_RETURN_IF_ERROR(AccountEditor(pool, *accounts)
+                           .Update(account, is_disabled ? "account.disable" : "account.enable"));
   std::cerr << (is_disabled ? "It takes no new payment, and still refunds and reconciles.\n"
                             : "It takes payments.\n");
   return absl::OkStatus();
@@ -151,8 +154,12 @@ absl::Status Adopt(Settings settings, Pool& pool) {
 absl::Status Give(Pool& pool) {
   if (account_flags.customer.empty() || account_flags.user.empty())
     return absl::InvalidArgumentError("neither the customer nor --user may be blank");
-  ABSL_RETURN_IF_ERROR(pool.Insist([](Session& session) {
-    return GiveCustomer(session, account_flags.customer, account_flags.user, account_flags.name);
+  ABSL_RETURN_IF_ERROR(pool.Transact([](Session& session) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(
+        GiveCustomer(session, account_flags.customer, account_flags.user, account_flags.name));
+    // Without the customer, whose id a redaction may erase.
+    return Audit(session, {{CommandActor(), "account.give_customer", account_flags.name,
+                            account_flags.user}});
   }));
   std::cerr << "Only that user can charge this customer now.\n";
   return absl::OkStatus();

@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "postgres/migrator.h"
 
 namespace oncepay {
@@ -37,6 +39,24 @@ CLI::App& CommandList::AddListing(CLI::App& parent, const char* name, const char
   return command;
 }
 
+CLI::Option* AddScopeFlag(CLI::App& command, std::vector<std::string>& scopes,
+                          std::string_view help) {
+  // A blank one is refused, so that an unset shell variable does not grant everything.
+  const auto set = [&scopes](const std::vector<std::string>& values) {
+    const std::string joined = absl::StrJoin(values, ",");
+    for (const std::string_view part : absl::StrSplit(joined, ',')) {
+      const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(part));
+      if (std::ranges::count(kScopeNames, name) == 0)
+        throw CLI::ValidationError("--scope", "must be one of " + absl::StrJoin(kScopeNames, ", "));
+      if (std::ranges::count(scopes, name) == 0) scopes.push_back(name);
+    }
+  };
+  return command
+      .add_option_function<std::vector<std::string>>(
+          "--scope", set, absl::StrCat(absl::StrJoin(kScopeNames, ", "), ". May repeat. ", help))
+      ->allow_extra_args(false);
+}
+
 Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings) {
   CommandList list{app, flags};
   CLI::App& migrate = *app.add_subcommand("migrate", "Bring the database's schema up to date");
@@ -46,6 +66,7 @@ Commands AddCommands(CLI::App& app, Flags& flags, const Settings& settings) {
   list.commands[&migrate] = [](Pool& pool) { return RunMigrations(pool, citus); };
   AddAccountCommands(list, settings);
   AddKeyCommands(list);
+  AddStaffCommands(list);
   AddWebhookCommands(list, settings);
   AddOperationCommands(list, settings);
   AddReconciliationCommands(list, settings);

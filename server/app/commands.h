@@ -31,8 +31,12 @@ struct CommandList {
   Commands commands;
 };
 
+CLI::Option* AddScopeFlag(CLI::App& command, std::vector<std::string>& scopes,
+                          std::string_view help);
+
 void AddAccountCommands(CommandList& list, const Settings& settings);
 void AddKeyCommands(CommandList& list);
+void AddStaffCommands(CommandList& list);
 void AddWebhookCommands(CommandList& list, const Settings& settings);
 void AddOperationCommands(CommandList& list, const Settings& settings);
 void AddReconciliationCommands(CommandList& list, const Settings& settings);

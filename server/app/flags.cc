@@ -274,6 +274,10 @@ void Flags::AddServerFlags(CLI::App& command) {
   command.add_option("--jwt-scope-claim", s.jwt.scope_claim,
                      "The claim that lists a token's scopes. Without it, every token has all");
 
+  command.add_option("--console-issuer", s.sign_in.issuer,
+                     "The OpenID Connect provider at which the staff sign in");
+  command.add_option("--console-client-id", s.sign_in.client_id, "The console's client there");
+
   AddChoice(command, "--key-policy", s.key_policy,
             {{"required", KeyPolicy::kRequired}, {"optional", KeyPolicy::kOptional}},
             "Whether a mutation needs an idempotency key");

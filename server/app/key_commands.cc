@@ -1,7 +1,5 @@
 #include <iostream>
 
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "app/commands.h"
 #include "app/listing.h"
 #include "auth/api_key.h"
@@ -18,7 +16,9 @@ absl::Status PrintKeys(Pool& pool, bool json) {
   for (const ApiKey& key : keys) {
     using Json = nlohmann::ordered_json;
     listing.Add({key.id, key.user, ToSecond(key.create_time), key.revoked ? "revoked" : "active",
-                 key.label, key.scopes.empty() ? Json(kScopeNames) : Json(key.scopes),
+                 key.label,
+                 key.scopes.empty() ? Json(std::vector(kScopeNames.begin(), kScopeNames.end() - 1))
+                                    : Json(key.scopes),
                  key.last_use_time ? Json(ToSecond(*key.last_use_time)) : Json()});
   }
   listing.Print(json);
@@ -64,18 +64,6 @@ absl::Status RevokeKeys(Pool& pool) {
   return PrintEndpointsOf(pool, keys);
 }
 
-// A blank one is refused, so that an unset shell variable does not grant everything.
-void SetScopes(const std::vector<std::string>& values) {
-  for (const std::string& value : values) {
-    for (const std::string_view part : absl::StrSplit(value, ',')) {
-      const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(part));
-      if (std::ranges::count(kScopeNames, name) == 0)
-        throw CLI::ValidationError("--scope", "must be one of " + absl::StrJoin(kScopeNames, ", "));
-      if (std::ranges::count(key_flags.scopes, name) == 0) key_flags.scopes.push_back(name);
-    }
-  }
-}
-
 }  // namespace
 
 void AddKeyCommands(CommandList& list) {
@@ -83,8 +71,7 @@ void AddKeyCommands(CommandList& list) {
   CLI::App& create = list.Add(keys, "create", "Print a new key's secret", CreateKey);
   create.add_option("--user", key_flags.user, "Whose key it is")->required()->transform(Trim);
   create.add_option("--label", key_flags.label, "What it is for")->transform(Trim);
-  create.add_option_function<std::vector<std::string>>(
-      "--scope", SetScopes, "read, charge, refund, erase or manage. May repeat. Without it, all");
+  AddScopeFlag(create, key_flags.scopes, "Without it, all but operate");
   list.AddListing(keys, "list", "List keys, without their secrets", PrintKeys)
       .add_option("--user", key_flags.user, "Only this user's")
       ->transform(Trim);

@@ -3,7 +3,10 @@
 #include "app/commands.h"
 #include "app/listing.h"
 #include "app/processors.h"
+#include "audit/audit.h"
+#include "events/sequencer.h"
 #include "oncepay/currency.h"
+#include "payments/queries.h"
 #include "processing/backlog.h"
 
 namespace oncepay {
@@ -12,13 +15,13 @@ namespace {
 struct {
   std::string id;
   absl::Duration older_than;
-  Outcome outcome{};
-  bool partial_is_confirmed = false;
+  Resolution resolution;
 } operation_flags;
 
 absl::Status PrintOperations(Pool& pool, const Processing& processing, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto all,
-                        ListOwedOperations(pool, processing, operation_flags.older_than));
+  ABSL_ASSIGN_OR_RETURN(const auto all, pool.Insist([&](Session& session) {
+    return ListOwedOperations(session, processing, operation_flags.older_than);
+  }));
   Listing listing({"id", "kind", "resource", "user", "amount", "processor", "reference", "created",
                    "attempts", "next", "last_error", "money"});
   for (const OwedOperation& owed : all) {
@@ -37,10 +40,34 @@ absl::Status PrintOperations(Pool& pool, const Processing& processing, bool json
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> Describe(Session& session, const OwedOperation& owed) {
+  const Operation& operation = owed.operation;
+  const std::string& currency = owed.currency;
+  if (!operation.IsOfAttempt()) {
+    ABSL_ASSIGN_OR_RETURN(const pb::Refund refund,
+                          GetRefund(session, owed.place.payment.first, operation.resource_id));
+    return absl::StrCat(refund.id(), " of ", FormatMoney(refund.amount(), currency), " is now ",
+                        NameOf(refund.status()), ".");
+  }
+  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment,
+                        GetPayment(session, owed.place.payment.first, owed.place.payment.second));
+  return absl::StrCat(payment.id(), " of ", FormatMoney(payment.amount(), currency), " is now ",
+                      NameOf(payment.status()), ", with ",
+                      FormatMoney(payment.captured_amount(), currency), " captured.");
+}
+
 absl::Status ResolveOperation(Pool& pool, const Processing& processing) {
+  OwedOperation owed;
+  ABSL_RETURN_IF_ERROR(pool.Transact([&](Session& session) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(owed, Resolve(session, processing, operation_flags.id,
+                                        operation_flags.resolution, CommandActor()));
+    return absl::OkStatus();
+  }));
+  // No replica may be running to do it.
+  pool.Use([&](Session& session) { return NumberEvents(session, {owed.place.payment.first}); })
+      .IgnoreError();
   ABSL_ASSIGN_OR_RETURN(const std::string result,
-                        Resolve(pool, processing, operation_flags.id, operation_flags.outcome,
-                                operation_flags.partial_is_confirmed));
+                        pool.Insist([&](Session& session) { return Describe(session, owed); }));
   std::cout << result << '\n';
   return absl::OkStatus();
 }
@@ -56,7 +83,7 @@ auto WithAccounts(const Settings& settings, Run run) {
 }
 
 void SetCapturedAmount(const std::string& text) {
-  if (int64_t& amount = operation_flags.outcome.captured_amount;
+  if (int64_t& amount = operation_flags.resolution.outcome.captured_amount;
       !absl::SimpleAtoi(text, &amount) || amount <= 0)
     throw CLI::ValidationError("--captured-amount", "must be a positive number of minor units");
 }
@@ -70,10 +97,13 @@ void AddOperationCommands(CommandList& list, const Settings& settings) {
                               WithAccounts(settings, PrintOperations)),
               "--older-than", operation_flags.older_than, absl::ZeroDuration(), absl::Hours(87600),
               "Leave out newer ones");
-  CLI::App& retry = list.Add(operations, "retry", "End an operation's backoff",
-                             WithAccounts(settings, [](Pool& pool, const Processing& processing) {
-                               return RetryNow(pool, processing, operation_flags.id);
-                             }));
+  CLI::App& retry = list.Add(
+      operations, "retry", "End an operation's backoff",
+      WithAccounts(settings, [](Pool& pool, const Processing& processing) {
+        return pool.Transact([&](Session& session) {
+          return RetryNow(session, processing, operation_flags.id, CommandActor()).status();
+        });
+      }));
   CLI::App& resolve =
       list.Add(operations, "resolve", "Record an outcome that you have read at the processor",
                WithAccounts(settings, ResolveOperation));
@@ -90,7 +120,10 @@ void AddOperationCommands(CommandList& list, const Settings& settings) {
       {"canceled", Outcome::State::kCanceled}};
   resolve
       .add_option_function<std::string>(
-          "--as", [](const std::string& name) { operation_flags.outcome.state = states.at(name); },
+          "--as",
+          [](const std::string& name) {
+            operation_flags.resolution.outcome.state = states.at(name);
+          },
           "What the payment or refund now is")
       ->required()
       ->transform(CLI::IsMember(states, CLI::ignore_case));
@@ -99,11 +132,12 @@ void AddOperationCommands(CommandList& list, const Settings& settings) {
           "--captured-amount", SetCapturedAmount,
           "In minor units: 4200 is 42.00 EUR. Give it only if less was taken than was asked for")
       ->type_name("MINOR_UNITS");
-  resolve.add_flag("--confirm-partial", operation_flags.partial_is_confirmed,
+  resolve.add_flag("--confirm-partial", operation_flags.resolution.partial_is_confirmed,
                    "Confirm that --captured-amount is less on purpose");
-  resolve.add_option("--failure-code", operation_flags.outcome.failure_code, "Shown to the caller");
+  resolve.add_option("--failure-code", operation_flags.resolution.outcome.failure_code,
+                     "Shown to the caller");
   resolve
-      .add_option("--processor-reference", operation_flags.outcome.processor_reference,
+      .add_option("--processor-reference", operation_flags.resolution.outcome.processor_reference,
                   "The processor's id for it")
       ->transform(Trim);
 }

@@ -5,6 +5,7 @@
 #include "app/commands.h"
 #include "app/listing.h"
 #include "app/processors.h"
+#include "audit/audit.h"
 #include "base/backoff.h"
 #include "finance/movements.h"
 #include "finance/reconciler.h"
@@ -32,14 +33,14 @@ nlohmann::ordered_json Shown(int64_t minor_units, const std::string& currency, b
   return FormatAmount(minor_units, currency);
 }
 
-void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
+void Print(const std::vector<pb::Discrepancy>& open, bool json) {
   Listing listing({"id", "kind", "found", "user", "payment", "currency", "processor_amount",
                    "expected_amount", "processor", "reference"});
-  for (const auto& [shown, user] : open) {
+  for (const pb::Discrepancy& shown : open) {
     const auto amount = [&](int64_t minor_units) {
       return Shown(minor_units, shown.currency(), json);
     };
-    listing.Add({shown.id(), shown.kind(), ToSecond(ToTime(shown.create_time())), user,
+    listing.Add({shown.id(), shown.kind(), ToSecond(ToTime(shown.create_time())), shown.user(),
                  shown.payment_id(), shown.currency(), amount(shown.processor_amount()),
                  amount(shown.expected_amount()), shown.account(), shown.processor_reference()});
   }
@@ -49,9 +50,20 @@ void Print(const std::vector<OpenDiscrepancy>& open, bool json) {
 }
 
 absl::Status PrintDiscrepancies(Pool& pool, bool json) {
-  ABSL_ASSIGN_OR_RETURN(const auto open, ListOpenDiscrepancies(pool));
+  ABSL_ASSIGN_OR_RETURN(const auto open, pool.Insist([](Session& session) {
+    return ListOpenDiscrepancies(session);
+  }));
   Print(open, json);
   return absl::OkStatus();
+}
+
+absl::Status Close(Pool& pool) {
+  Violations violations;
+  violations.CheckRequiredText("--note", finance_flags.note, limits::kDescription);
+  ABSL_RETURN_IF_ERROR(violations.ToStatus());
+  return pool.Transact([](Session& session) {
+    return CloseDiscrepancy(session, finance_flags.id, finance_flags.note, CommandActor()).status();
+  });
 }
 
 absl::Status PrintPayout(Pool& pool, bool json) {
@@ -160,11 +172,12 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
   const absl::Time start = absl::Now();
   ABSL_ASSIGN_OR_RETURN(const Checked checked, CheckPeriod(pool, *accounts, clients, period));
   ABSL_ASSIGN_OR_RETURN(const Uncompared left, CountUncompared(pool, clients));
-  ABSL_ASSIGN_OR_RETURN(auto open, ListOpenDiscrepancies(pool, period, start));
+  ABSL_ASSIGN_OR_RETURN(auto open, pool.Insist([&](Session& session) {
+    return ListOpenDiscrepancies(session, period, start);
+  }));
   if (!finance_flags.account.empty())
-    std::erase_if(open, [&](const OpenDiscrepancy& one) {
-      return one.shown.account() != clients.front()->name();
-    });
+    std::erase_if(
+        open, [&](const pb::Discrepancy& one) { return one.account() != clients.front()->name(); });
   std::cerr << "Payments compared: " << checked.compared << ".\n";
   if (left.awaiting_payout > 0)
     std::cerr << "Yet to be paid out: " << left.awaiting_payout << ".\n";
@@ -191,9 +204,7 @@ absl::Status Reconcile(const Settings& settings, Pool& pool, bool json) {
 void AddReconciliationCommands(CommandList& list, const Settings& settings) {
   CLI::App& discrepancies = list.Group("discrepancies", "Manage disagreements with a processor");
   list.AddListing(discrepancies, "list", "List the open ones, oldest first", PrintDiscrepancies);
-  CLI::App& close = list.Add(
-      discrepancies, "close", "Say that one has been dealt with",
-      [](Pool& pool) { return CloseDiscrepancy(pool, finance_flags.id, finance_flags.note); });
+  CLI::App& close = list.Add(discrepancies, "close", "Say that one has been dealt with", Close);
   close.add_option("id", finance_flags.id, "The discrepancy's id")->required()->transform(Trim);
   close.add_option("--note", finance_flags.note, "What was done about it. Its user can read this")
       ->required();

@@ -1,6 +1,7 @@
 #include "app/serve.h"
 
 #include "absl/status/status_macros.h"
+#include "api/operator_actions.h"
 #include "app/admin.h"
 #include "app/background.h"
 #include "app/readiness.h"
@@ -10,6 +11,7 @@
 #include "auth/mtls.h"
 #include "auth/trusted_header.h"
 #include "auth/xfcc.h"
+#include "console/pages.h"
 #include "events/feed.h"
 #include "payments/queries.h"
 #include "postgres/migrator.h"
@@ -87,17 +89,20 @@ absl::Status OpenDatabase(const Settings& settings, Pool& pool, AccountKeeper& a
 }
 
 absl::Status RunServers(const Settings& settings, Pool& pool, const Backend& backend,
-                        Background& background, const absl::Notification& stop,
-                        OnServing on_serving) {
+                        Background& background, const SignIn* sign_in,
+                        const absl::Notification& stop, OnServing on_serving) {
   const Handlers handlers;
   // Declared first, so that it can drain beside the gRPC server.
   std::jthread http_drain;
   ABSL_ASSIGN_OR_RETURN(const auto server, RpcServer::Start(settings.transport, handlers, backend));
   std::unique_ptr<RestServer> http;
   if (settings.http_listen) {
+    std::vector<WebHandler> pages =
+        ConsolePages(std::string(PathOf(settings.public_url)), settings.sign_in, sign_in);
+    std::ranges::copy(background.web_handlers(), std::back_inserter(pages));
     ABSL_ASSIGN_OR_RETURN(http, RestServer::Start({*settings.http_listen, "--http-listen",
                                                    settings.http_port_may_differ,
-                                                   settings.public_url, background.web_handlers()},
+                                                   settings.public_url, std::move(pages)},
                                                   settings.transport, handlers.all(), backend));
   }
   background.Start(PublicUrl(settings, http.get()));
@@ -139,6 +144,13 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
                         FindDatabase(settings.database_url, settings.database_schema));
   Pool pool(database, settings.database_connections);
   ABSL_ASSIGN_OR_RETURN(auto authenticator, NewAuthenticator(settings, pool));
+  const SignIn* sign_in = nullptr;
+  if (!settings.sign_in.issuer.empty()) {
+    auto made = std::make_unique<SignIn>(settings.sign_in, pool, std::move(authenticator),
+                                         settings.auth == Auth::kJwt);
+    sign_in = made.get();
+    authenticator = std::move(made);
+  }
   if (!settings.allowed_users.empty())
     authenticator = AllowOnly(settings.allowed_users, std::move(authenticator));
   AccountDirectory accounts(DirectoryOptions(settings));
@@ -181,14 +193,15 @@ absl::Status Serve(const Settings& settings, const absl::Notification& stop, OnS
   std::optional<EndpointEditor> endpoint_editor;
   if (signing_keys)
     endpoint_editor.emplace(engine, settings.webhooks, *signing_keys, on_new_events);
+  OperatorActions operator_actions(engine, processing);
   Admission admission(settings.max_user_calls);
-  ABSL_RETURN_IF_ERROR(
-      RunServers(settings, pool,
-                 {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
-                  payment_changer, payment_redactor, order_creator,
-                  endpoint_editor ? &*endpoint_editor : nullptr, payment_waiters, jobs, policy,
-                  feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
-                 background, stop, on_serving));
+  ABSL_RETURN_IF_ERROR(RunServers(
+      settings, pool,
+      {admission, *authenticator, readers, slow_readers, key_voider, payment_creator,
+       payment_changer, payment_redactor, order_creator,
+       endpoint_editor ? &*endpoint_editor : nullptr, operator_actions, payment_waiters, jobs,
+       policy, feed, settings.key_ttl, settings.key_policy == KeyPolicy::kRequired},
+      background, sign_in, stop, on_serving));
   background.Stop();
   return keeper.Stop();
 }

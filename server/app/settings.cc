@@ -48,7 +48,7 @@ absl::Status Check(const Settings& settings) {
        "loopback, or pass --behind-proxy if only your proxy can reach it"},
       {!settings.public_url.empty() &&
            (!public_url || !public_url->scheme.starts_with("http") || public_url->has_credentials ||
-            settings.public_url.find_first_of("?#\"\\") != std::string::npos),
+            settings.public_url.find_first_of("?#\"\\<> ") != std::string::npos),
        "--public-url must be a URL such as https://pay.example, with no query"},
       {std::ranges::any_of(settings.webhooks.signing_keys,
                            [](const std::string& key) { return CountCharacters(key) < 32; }),
@@ -65,6 +65,14 @@ absl::Status Check(const Settings& settings) {
        "--auth jwt needs --jwt-jwks, --jwt-issuer and --jwt-audience"},
       {jwt.jwks.find("://") != std::string::npos && !IsProtectedUrl(jwt.jwks),
        "--jwt-jwks must be a file, an https URL, or an http URL on loopback"},
+      {settings.sign_in.issuer.empty() != settings.sign_in.client_id.empty(),
+       "--console-issuer and --console-client-id go together"},
+      {!settings.sign_in.issuer.empty() && !IsProtectedUrl(settings.sign_in.issuer),
+       "--console-issuer must be an https URL, or an http URL on loopback"},
+      {settings.auth == Auth::kJwt && jwt.issuer == settings.sign_in.issuer &&
+           !jwt.issuer.empty() && jwt.audience == settings.sign_in.client_id,
+       "--console-client-id must differ from --jwt-audience, or the staff could not be told from "
+       "callers"},
       {!currency.empty() && !DecimalsOf(currency),
        "--default-currency must be an active ISO 4217 code, or empty"},
       {std::ranges::any_of(settings.secrets_keys,

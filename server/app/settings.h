@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "adapters/adapter.h"
-#include "auth/jwt_keys.h"
+#include "auth/sign_in.h"
 #include "telemetry/log.h"
 #include "transport/net/options.h"
 #include "webhooks/options.h"
@@ -70,6 +70,7 @@ struct Settings {
   std::string user_header = "x-user-id";
   bool behind_proxy = false;
   JwtOptions jwt;
+  SignInOptions sign_in;
 
   KeyPolicy key_policy = KeyPolicy::kRequired;
   absl::Duration key_ttl = absl::Hours(24);

@@ -16,7 +16,7 @@ class AllowList final : public Authenticator {
   void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     inner_->Authenticate(credentials, [this, reply = std::move(reply)](
                                           absl::StatusOr<Identity> who) mutable {
-      if (!who.ok() || IsListed(who->user)) return reply(std::move(who));
+      if (!who.ok() || who->user.empty() || IsListed(who->user)) return reply(std::move(who));
       reply(InvalidCredential(absl::StrCat(who->user, " is not in the server's --allowed-users.")));
     });
   }

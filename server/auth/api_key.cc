@@ -1,11 +1,12 @@
 #include "auth/api_key.h"
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "audit/audit.h"
 #include "auth/auth_sql.h"
+#include "auth/identity_cache.h"
 #include "base/crypto.h"
 #include "base/errors.h"
 #include "base/periodic.h"
@@ -16,11 +17,6 @@ namespace {
 
 constexpr std::string_view kPrefix = "opk_";
 constexpr size_t kSecretBytes = 24;
-constexpr absl::Duration kTrustFor = absl::Seconds(3);
-// A key in steady use is checked again in the background, so its calls never wait.
-constexpr absl::Duration kCheckAfter = absl::Seconds(1);
-// A call may wait for the check before its own too, and both must fit in limits::kDatabaseWait.
-constexpr absl::Duration kCheckTimeout = absl::Seconds(2);
 
 // As it is stored, which can never change.
 std::string HashOf(std::string_view secret) { return Sha256(Sha256(secret)); }
@@ -34,79 +30,33 @@ class ApiKeyAuthenticator final : public Authenticator {
   explicit ApiKeyAuthenticator(Pool& pool)
       : pool_(pool),
         use_thread_(absl::Seconds(1), [this] { LogIfFailed("note the use of keys", NoteUses()); }),
-        thread_(kTrustFor, [this] { CheckWanted(); }) {}
+        cache_(pool, std::bind_front(&ApiKeyAuthenticator::FindKeys, this), UnknownKey()) {}
 
   void Authenticate(const Credentials& credentials, Reply<Identity> reply) override {
     const absl::StatusOr<std::string_view> secret = BearerToken(credentials.headers);
     if (!secret.ok()) return reply(secret.status());
     if (!secret->starts_with(kPrefix) || secret->size() != kPrefix.size() + (2 * kSecretBytes))
       return reply(UnknownKey());
-    const std::string hash = HashOf(*secret);
-    const absl::Time now = absl::Now();
-    absl::ReleasableMutexLock lock(mutex_);
-    const auto known = known_.find(hash);
-    if (known == known_.end() || !known->second.IsTrusted(now)) {
-      if (known == known_.end() && ++unproven_calls_ > limits::kUnprovenCalls) {
-        lock.Release();
-        return reply(Overloaded());
-      }
-      wanted_[hash].push_back(std::move(reply));
-      return thread_.Wake();
-    }
-    if (now - known->second.checked > kCheckAfter &&
-        !std::exchange(known->second.is_wanted, true)) {
-      wanted_.try_emplace(hash);
-      thread_.Wake();
-    }
-    Identity identity = known->second.identity;
-    lock.Release();
-    reply(std::move(identity));
+    cache_.LookUp(HashOf(*secret), std::move(reply));
   }
 
  private:
-  struct Known {
-    Identity identity;
-    absl::Time checked;
-    bool is_wanted = false;
-    bool IsTrusted(absl::Time now) const { return absl::AbsDuration(now - checked) < kTrustFor; }
-  };
-
-  void CheckWanted() {
-    const absl::Time now = absl::Now();
-    decltype(wanted_) wanted;
-    {
-      const absl::MutexLock lock(mutex_);
-      wanted.swap(wanted_);
-      unproven_calls_ = 0;
-    }
-    if (wanted.empty()) return;
-    absl::flat_hash_map<std::string, Identity> users;
-    std::vector<std::string> unnoted;
-    const absl::Status status = pool_.Insist(now + kCheckTimeout, [&](Session& session) {
-      return session.Run(
-          auth_sql::kFindKeys,
-          Params().SetTable(
-              "wanted", wanted,
-              Column("secret_hash", [](const auto& entry) { return Bytes{entry.first}; })),
-          [&](const Row& row) {
-            const std::string_view scopes = row.Text("scopes");
-            users[row.Bytea("secret_hash")] = {
-                row.String("user_id"), scopes.empty() ? Scopes::All() : Scopes::Named(scopes),
-                row.String("id")};
-            if (!row.Bool("use_is_noted")) unnoted.push_back(row.String("id"));
-          });
-    });
-    if (status.ok()) {
-      const absl::MutexLock lock(mutex_);
-      for (const auto& [hash, replies] : wanted) known_.erase(hash);
-      for (const auto& [hash, user] : users) known_[hash] = {user, now};
-      unnoted_.insert(unnoted.begin(), unnoted.end());
-    }
-    for (auto& [hash, replies] : wanted) {
-      absl::StatusOr<Identity> user = status.ok() ? UnknownKey() : status;
-      if (const auto found = users.find(hash); found != users.end()) user = found->second;
-      for (Reply<Identity>& reply : replies) reply(user);
-    }
+  absl::Status FindKeys(Session& session, const std::vector<std::string>& hashes,
+                        IdentityCache::Identities& found) {
+    return session.Run(
+        auth_sql::kFindKeys,
+        Params().SetTable(
+            "wanted", hashes,
+            Column("secret_hash", [](const std::string& hash) { return Bytes{hash}; })),
+        [&](const Row& row) {
+          const std::string_view scopes = row.Text("scopes");
+          found[row.Bytea("secret_hash")] = {
+              row.String("user_id"),
+              scopes.empty() ? Scopes::OfAUser() : Scopes::Named(scopes, /*are_operators=*/true),
+              {row.String("id"), row.String("label")}};
+          const absl::MutexLock lock(mutex_);
+          if (!row.Bool("use_is_noted")) unnoted_.insert(row.String("id"));
+        });
   }
 
   // On a thread of its own, since a write can wait for a standby and no call may wait for that.
@@ -123,14 +73,10 @@ class ApiKeyAuthenticator final : public Authenticator {
 
   Pool& pool_;
   absl::Mutex mutex_;
-  // Both by hash. Only real keys are ever known, and admission bounds the calls that wait.
-  absl::flat_hash_map<std::string, Known> known_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<std::string, std::vector<Reply<Identity>>> wanted_ ABSL_GUARDED_BY(mutex_);
-  size_t unproven_calls_ ABSL_GUARDED_BY(mutex_) = 0;
   // Ids.
   absl::flat_hash_set<std::string> unnoted_ ABSL_GUARDED_BY(mutex_);
   Periodic use_thread_;
-  Periodic thread_;
+  IdentityCache cache_;
 };
 
 }  // namespace
@@ -145,13 +91,17 @@ absl::StatusOr<std::string> CreateApiKey(Pool& pool, const ApiKey& key) {
   violations.CheckText("--label", key.label, limits::kName);
   ABSL_RETURN_IF_ERROR(violations.ToStatus());
   std::string secret = std::string(kPrefix) + RandomHex(kSecretBytes);
-  ABSL_RETURN_IF_ERROR(
-      pool.Run(auth_sql::kCreateKey, Params()
-                                         .Set("id", "key_" + RandomHex(8))
-                                         .Set("user_id", owner.user)
-                                         .Set("label", key.label)
-                                         .Set("scopes", absl::StrJoin(key.scopes, " "))
-                                         .Set("secret_hash", Bytes{HashOf(secret)})));
+  ABSL_RETURN_IF_ERROR(RunAudited(pool, auth_sql::kCreateKey,
+                                  Params()
+                                      .Set("id", "key_" + RandomHex(8))
+                                      .Set("user_id", owner.user)
+                                      .Set("label", key.label)
+                                      .Set("scopes", absl::StrJoin(key.scopes, " "))
+                                      .Set("secret_hash", Bytes{HashOf(secret)}),
+                                  [&](const Row& row) {
+                                    return AuditEntry{CommandActor(), "key.create",
+                                                      row.String("id"), owner.user};
+                                  }));
   return secret;
 }
 
@@ -171,12 +121,19 @@ absl::StatusOr<std::vector<ApiKey>> RevokeApiKeys(Pool& pool, std::string_view i
                                                   std::string_view user) {
   // A secret must not reach the database, whose log may show parameters.
   const std::string_view id = id_or_secret.starts_with(kPrefix) ? "" : id_or_secret;
-  return pool.Insist([&](Session& session) {
-    return session.Query(
-        auth_sql::kRevokeKeys,
-        Params().Set("id", id).Set("secret_hash", Bytes{HashOf(id_or_secret)}).Set("user_id", user),
-        [](const Row& row) { return ApiKey{row.String("id"), row.String("user_id")}; });
-  });
+  std::map<std::string, std::string> users;
+  ABSL_RETURN_IF_ERROR(RunAudited(
+      pool, auth_sql::kRevokeKeys,
+      Params().Set("id", id).Set("secret_hash", Bytes{HashOf(id_or_secret)}).Set("user_id", user),
+      [&](const Row& row) -> std::optional<AuditEntry> {
+        users[row.String("id")] = row.Text("user_id");
+        if (!row.Bool("is_new")) return std::nullopt;
+        return AuditEntry{CommandActor(), "key.revoke", row.String("id"), row.String("user_id")};
+      }));
+  std::vector<ApiKey> revoked;
+  revoked.reserve(users.size());
+  for (const auto& [key, owner] : users) revoked.push_back({key, owner});
+  return revoked;
 }
 
 }  // namespace oncepay

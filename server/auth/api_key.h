@@ -16,7 +16,7 @@ struct ApiKey {
   std::string id;
   std::string user;
   std::string label;
-  // From kScopeNames. Empty: all.
+  // From kScopeNames. Empty: all of a user's.
   std::vector<std::string> scopes;
   absl::Time create_time;
   // To within a minute.

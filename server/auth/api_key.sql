@@ -1,9 +1,10 @@
 -- name: create_key
 INSERT INTO api_keys (id, user_id, secret_hash, label, scopes)
 VALUES (@id, @user_id, @secret_hash, @label, @scopes)
+RETURNING id
 
 -- name: find_keys
-SELECT secret_hash, user_id, id, scopes,
+SELECT secret_hash, user_id, id, scopes, label,
        coalesce(last_used_at > now() - interval '1 minute', false) AS use_is_noted
 FROM @wanted JOIN api_keys USING (secret_hash)
 WHERE revoked_at IS NULL
@@ -19,4 +20,4 @@ WHERE id IN (SELECT id FROM api_keys WHERE id = ANY (@used.id) FOR UPDATE SKIP L
 -- name: revoke_keys
 UPDATE api_keys SET revoked_at = coalesce(revoked_at, now())
 WHERE id = @id OR secret_hash = @secret_hash OR user_id = @user_id
-RETURNING id, user_id
+RETURNING id, user_id, revoked_at = now() AS is_new

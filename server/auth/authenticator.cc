@@ -50,7 +50,7 @@ absl::StatusOr<Identity> UserNamed(std::string_view id) {
     return InvalidCredential(absl::StrCat("A user id must be 1 to ", limits::kName,
                                           " characters of UTF-8, with no control character."));
   }
-  return Identity{std::string(id)};
+  return Identity{.user = std::string(id), .actor = {std::string(id)}};
 }
 
 }  // namespace oncepay

@@ -18,10 +18,12 @@ struct Credentials {
 };
 
 struct Identity {
+  // Empty for a person who acts for none.
   std::string user;
-  Scopes scopes = Scopes::All();
-  // Set for an API key.
-  std::string key_id;
+  Scopes scopes = Scopes::OfAUser();
+  Actor actor;
+  // Of a person: all whom they may act for.
+  std::vector<std::string> users;
 };
 
 // One way of naming the user behind a call. Thread-safe.
@@ -39,7 +41,8 @@ absl::Status InvalidCredential(std::string_view message);
 absl::StatusOr<std::string_view> SingleHeader(const Headers& headers, std::string_view name);
 absl::StatusOr<std::string_view> BearerToken(const Headers& headers);
 
-// The user `id`, without surrounding white space and with every scope, if that can be a user's id.
+// The user `id`, without surrounding white space and with every scope of a user's, if that can be a
+// user's id.
 absl::StatusOr<Identity> UserNamed(std::string_view id);
 
 }  // namespace oncepay

@@ -26,7 +26,9 @@ class JwtAuthenticator final : public Authenticator {
     const absl::StatusOr<std::string_view> bearer = BearerToken(credentials.headers);
     if (!bearer.ok()) return reply(bearer.status());
     std::string token(*bearer);
-    absl::StatusOr<Identity> user = Keys()->Verify(token);
+    const std::shared_ptr<const JwtKeys> keys = Keys();
+    absl::StatusOr<Identity> user =
+        keys != nullptr ? keys->Verify(token) : absl::NotFoundError("no keys yet");
     if (!absl::IsNotFound(user.status())) return reply(std::move(user));
     absl::ReleasableMutexLock lock(mutex_);
     if (waiting_.size() >= kMostWaiting) {
@@ -86,6 +88,10 @@ class JwtAuthenticator final : public Authenticator {
 
 absl::StatusOr<std::unique_ptr<Authenticator>> NewJwtAuthenticator(JwtOptions options) {
   auto keys = JwtKeys::Load(options);
+  // Payments must not wait for the issuer of the console.
+  if (options.discover)
+    return std::make_unique<JwtAuthenticator>(std::move(options),
+                                              std::move(keys).value_or(nullptr));
   if (keys.ok() && (*keys)->empty()) keys = absl::InvalidArgumentError(kNoKey);
   if (!keys.ok())
     return absl::InvalidArgumentError(

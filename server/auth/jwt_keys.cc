@@ -21,13 +21,23 @@ constexpr int kLeastRsaBits = 2048;
 constexpr double kClockSkewSeconds = 30;
 
 absl::StatusOr<std::string> ReadDocument(const JwtOptions& options) {
-  if (!absl::StrContains(options.jwks, "://")) return ReadTextFile(options.jwks);
-  ABSL_ASSIGN_OR_RETURN(HttpResponse response, Fetch({.url = options.jwks,
-                                                      .deadline = absl::Now() + absl::Seconds(2),
-                                                      .ca_file = options.jwks_ca}));
-  if (response.status != 200)
-    return absl::UnavailableError(absl::StrCat("the server answered ", response.status));
-  return std::move(response.body);
+  if (options.discover) {
+    ABSL_ASSIGN_OR_RETURN(const std::string url, options.discover());
+    return FetchDocument(url);
+  }
+  return absl::StrContains(options.jwks, "://") ? FetchDocument(options.jwks, options.jwks_ca)
+                                                : ReadTextFile(options.jwks);
+}
+
+absl::Status CheckIdToken(const nlohmann::json& claims, const std::string& client) {
+  if (claims.value("azp", client) != client ||
+      (claims["aud"].size() > 1 && !claims.contains("azp")))
+    return InvalidCredential("The token was issued to another client.");
+  // Some issuers write it as a string.
+  if (const nlohmann::json verified = claims.value("email_verified", nlohmann::json());
+      verified != true && verified != "true")
+    return InvalidCredential("The issuer has not verified the token's address.");
+  return absl::OkStatus();
 }
 
 // The key decides the algorithm, never the token. False if it is no usable key for signatures.
@@ -82,7 +92,9 @@ Scopes ScopesIn(const nlohmann::json& claim) {
 class KeySet final : public JwtKeys {
  public:
   KeySet(const nlohmann::json& document, const JwtOptions& options)
-      : user_claim_(options.user_claim), scope_claim_(options.scope_claim) {
+      : user_claim_(options.user_claim),
+        scope_claim_(options.scope_claim),
+        client_(options.discover ? options.audience : "") {
     for (const nlohmann::json& key : document.at("keys")) {
       Verifier verifier = jwt::verify().with_issuer(options.issuer).with_audience(options.audience);
       for (const char* date : {"exp", "nbf", "iat"})
@@ -116,6 +128,12 @@ class KeySet final : public JwtKeys {
       return InvalidCredential(absl::StrCat("The token lacks the claim ", user_claim_, "."));
     ABSL_ASSIGN_OR_RETURN(Identity identity,
                           UserNamed(decoded.get_payload_claim(user_claim_).as_string()));
+    if (!client_.empty()) {
+      ABSL_RETURN_IF_ERROR(CheckIdToken(nlohmann::json::parse(decoded.get_payload()), client_));
+    }
+    if (const auto subject = UserNamed(decoded.has_subject() ? decoded.get_subject() : "");
+        subject.ok())
+      identity.actor = subject->actor;
     if (scope_claim_.empty()) return identity;
     identity.scopes = decoded.has_payload_claim(scope_claim_)
                           ? ScopesIn(decoded.get_payload_claim(scope_claim_).to_json())
@@ -128,10 +146,30 @@ class KeySet final : public JwtKeys {
  private:
   const std::string user_claim_;
   const std::string scope_claim_;
+  // Set for ID tokens.
+  const std::string client_;
   std::multimap<std::string, Verifier> verifiers_;  // By kid.
 };
 
 }  // namespace
+
+bool ClaimsToBe(const std::string& token, const std::string& issuer,
+                const std::string& audience) try {
+  const auto decoded = jwt::decode(token);
+  return decoded.get_issuer() == issuer &&
+         (audience.empty() || decoded.get_audience().contains(audience));
+} catch (const std::exception&) {
+  return false;
+}
+
+absl::StatusOr<std::string> FetchDocument(const std::string& url, const std::string& ca_file) {
+  ABSL_ASSIGN_OR_RETURN(
+      HttpResponse response,
+      Fetch({.url = url, .deadline = absl::Now() + absl::Seconds(2), .ca_file = ca_file}));
+  if (response.status != 200)
+    return absl::UnavailableError(absl::StrCat("the server answered ", response.status));
+  return std::move(response.body);
+}
 
 absl::StatusOr<std::shared_ptr<const JwtKeys>> JwtKeys::Load(const JwtOptions& options) try {
   ABSL_ASSIGN_OR_RETURN(const std::string document, ReadDocument(options));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ struct JwtOptions {
   std::string user_claim = "sub";
   // Empty: every token has every scope.
   std::string scope_claim;
+  // For OpenID Connect: it gives the URL of the keys in place of `jwks`. Tokens must then be ID
+  // tokens for `audience`, and their user is their verified address.
+  std::function<absl::StatusOr<std::string>()> discover;
 };
 
 // The signing keys of one JWKS document. Immutable.
@@ -31,5 +35,11 @@ class JwtKeys {
   // The token's user. NOT_FOUND if it names a key that is not here.
   virtual absl::StatusOr<Identity> Verify(const std::string& token) const = 0;
 };
+
+// Whether a token says that it is from that issuer and, unless that is empty, for that audience.
+// Nothing is verified.
+bool ClaimsToBe(const std::string& token, const std::string& issuer, const std::string& audience);
+// Blocks for up to 2 s.
+absl::StatusOr<std::string> FetchDocument(const std::string& url, const std::string& ca_file = "");
 
 }  // namespace oncepay

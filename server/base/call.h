@@ -13,14 +13,23 @@
 
 namespace oncepay {
 
+// Who causes a change.
+struct Actor {
+  std::string id;
+  // An API key's label, or a person's address.
+  std::string label;
+};
+// The ids of those that are nobody's credential.
+inline constexpr std::string_view kProcessorActor = "processor";
+inline constexpr std::string_view kOwnActor = "oncepay";
+
 struct Caller {
   std::string user;
   // After this nobody waits for the answer.
   absl::Time deadline = absl::InfiniteFuture();
   // After this the server stops waiting for the database.
   absl::Time give_up;
-  // The id of the API key, if the call came with one.
-  std::string actor;
+  Actor actor;
 };
 
 // Called exactly once, on any thread, possibly before the function that took it returns.

@@ -168,6 +168,8 @@ class Observer {
         !payment_.payer().empty()) {
       pb::SavedMethod& shown = findings_.kept->shown;
       shown.set_payer(payment_.payer());
+      findings_.kept->approve_time =
+          findings_.transitions.empty() ? ToTime(payment_.update_time()) : now_;
       *shown.mutable_summary() = seen.summary;
       payment_.set_saved_method(shown.id());
     }
@@ -341,6 +343,8 @@ bool HoldsMoney(const pb::Dispute& dispute) {
 
 std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time now) {
   const pb::Payment& payment = records.payment;
+  // Its cancel and its routing see to the rest.
+  if (IsClosing(payment)) return std::nullopt;
   if (payment.has_next_action()) {
     // Pages can be many and stay for long, and the processor's list of changes tells of them too.
     return std::clamp(ToTime(payment.next_action().expire_time()) - now, absl::ZeroDuration(),

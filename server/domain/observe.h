@@ -57,6 +57,8 @@ struct KeptMethod {
   pb::SavedMethod shown;
   std::string customer;
   std::string token;
+  // Only while it is being saved: about when the payer's card was approved.
+  absl::Time approve_time;
 };
 
 struct Findings {

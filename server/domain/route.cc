@@ -12,12 +12,6 @@ constexpr int kMostAttempts = 16;
 
 bool IsOpen(const pb::Attempt& attempt) { return attempt.status() == pb::ATTEMPT_STATUS_OPEN; }
 
-// Its hosted page has been abandoned, and the processor has a moment to close it.
-bool IsClosing(const pb::Payment& payment) {
-  return IsUndecided(payment) && !payment.page_reference().empty() &&
-         std::ranges::none_of(payment.attempts(), IsOpen);
-}
-
 // Abandons every attempt that is still open.
 void AbandonOpen(pb::Payment& payment, Operations& operations) {
   payment.clear_fallbacks();
@@ -322,6 +316,11 @@ void StartRoute(Transition& transition, const Routing& routing, absl::Duration t
   StartNext(payment, transition.operations, routing, timeout, /*is_awaited=*/true);
   transition.route_in =
       payment.fallbacks().empty() ? timeout : std::min(timeout, routing.failover_after());
+}
+
+bool IsClosing(const pb::Payment& payment) {
+  return IsUndecided(payment) && !payment.page_reference().empty() &&
+         std::ranges::none_of(payment.attempts(), IsOpen);
 }
 
 bool MayMovePage(const pb::Payment& payment) {

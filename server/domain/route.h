@@ -31,6 +31,8 @@ void StartRoute(Transition& transition, const Routing& routing, absl::Duration t
 
 // Whether its only attempt has yet to make a hosted page that another account could make.
 bool MayMovePage(const pb::Payment& payment);
+// Its hosted page has been abandoned, and the processor has a moment to close it.
+bool IsClosing(const pb::Payment& payment);
 
 // Ends a payment that is undecided, with no word from any processor. One with a hosted page first
 // waits a little for that to be closed.

@@ -55,6 +55,7 @@ pb::Event ReadEvent(const Row& row) {
   pb::Event event;
   event.set_sequence(row.Int("sequence"));
   event.set_type(row.Text("type"));
+  event.set_actor(row.TextOrNull("actor").value_or(""));
   const absl::Time time = row.Time("created_at");
   *event.mutable_create_time() = ToTimestamp(time);
   const auto restore = [&](std::string_view column, auto* resource) {

@@ -21,7 +21,7 @@ SELECT coalesce((SELECT last_sequence FROM feed_heads WHERE user_id = @user_id),
        (SELECT max(serial) FROM pending_events WHERE user_id = @user_id) AS pending_through
 
 -- name: history
-SELECT sequence, type, created_at, resource, related_payment FROM events
+SELECT sequence, type, created_at, resource, related_payment, actor FROM events
 WHERE user_id = @user_id AND payment_id = @payment_id AND sequence > @after
 ORDER BY sequence LIMIT @count
 
@@ -30,7 +30,7 @@ SELECT 1 FROM feed_heads WHERE user_id = @user_id FOR UPDATE
 
 -- name: read
 -- The page ends with the event that fills its bytes.
-SELECT sequence, type, created_at, resource, related_payment
+SELECT sequence, type, created_at, resource, related_payment, actor
 FROM (
   SELECT *, sum(length(resource) + coalesce(length(related_payment), 0))
               OVER (ORDER BY sequence ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "finance/counted.h"
 #include "finance/finance_sql.h"
 #include "payments/paging.h"
 #include "processing/discrepancies.h"
@@ -28,18 +29,6 @@ pb::Settlement ReadSettlement(const Row& row) {
   return line;
 }
 
-absl::StatusOr<bool> LeavesOutSandbox(Session& session) {
-  return session.QueryOne(finance_sql::kLeavesOutSandbox, {},
-                          [](const Row& row) { return row.Bool("leaves_out_sandbox"); });
-}
-
-// Whether the payment of a row counts. With an account, `params` gets it.
-std::string Counts(bool leaves_out_sandbox, const std::string& account, Params& params) {
-  if (!account.empty()) params.Set("account", account);
-  return absl::StrCat(leaves_out_sandbox ? finance_sql::kIsNotSandbox : "true", " AND ",
-                      account.empty() ? "true" : finance_sql::kIsAtAccount);
-}
-
 }  // namespace
 
 Violations Normalize(pb::GetSummaryRequest& request) {
@@ -51,6 +40,7 @@ Violations Normalize(pb::GetSummaryRequest& request) {
 Violations Normalize(pb::ListSettlementsRequest& request) {
   Violations violations = NormalizeTimedPage(request);
   NormalizeOptionalId("payout", *request.mutable_payout(), violations);
+  NormalizeOptionalId("payment_id", *request.mutable_payment_id(), violations);
   NormalizeAccount("account", *request.mutable_account(), violations);
   return violations;
 }
@@ -121,15 +111,19 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
   }
   ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
   filters.Set("with_own_lines", is_only_user);
+  std::string match = request.payout().empty() ? "true" : "payout = @payout AND payout <> ''";
+  if (!request.payment_id().empty()) {
+    match += " AND payment_id = @payment_id";
+    filters.Set("payment_id", request.payment_id());
+  }
   const std::string sql = absl::StrReplaceAll(
       finance_sql::kListSettlements,
-      {{"$match", request.payout().empty() ? "true" : "payout = @payout AND payout <> ''"},
-       {"$counts", Counts(leaves_out_sandbox, request.account(), filters)}});
+      {{"$match", match}, {"$counts", Counts(leaves_out_sandbox, request.account(), filters)}});
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
       FillPage(request,
                absl::StrCat("settlements\n", user, "\n", span.ToString(), request.payout(),
-                            request.account()),
+                            request.account(), request.payment_id()),
                filters, RowsOf(session, sql, ReadSettlement), *response.mutable_settlements()));
   return response;
 }

@@ -14,10 +14,19 @@ Violations Normalize(pb::GetSummaryRequest& request);
 Violations Normalize(pb::ListSettlementsRequest& request);
 Violations Normalize(pb::ListDiscrepanciesRequest& request);
 
+Violations Normalize(pb::GetActivityRequest& request);
+Violations Normalize(pb::ListPayoutsRequest& request);
+
+inline bool MayReadMuch(const pb::GetActivityRequest& /*request*/) { return true; }
+inline bool MayReadMuch(const pb::ListPayoutsRequest& /*request*/) { return true; }
 inline bool MayReadMuch(const pb::GetSummaryRequest& /*request*/) { return true; }
 
 absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user,
                                        const pb::GetSummaryRequest& request);
+absl::StatusOr<pb::Activity> GetActivity(Session& session, const std::string& user,
+                                         const pb::GetActivityRequest& request);
+absl::StatusOr<pb::ListPayoutsResponse> ListPayouts(Session& session, const std::string& user,
+                                                    const pb::ListPayoutsRequest& request);
 absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
     Session& session, const std::string& user, const pb::ListSettlementsRequest& request);
 absl::StatusOr<pb::ListDiscrepanciesResponse> ListDiscrepancies(

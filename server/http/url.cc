@@ -44,6 +44,10 @@ bool IsProtectedUrl(const std::string& url) {
           (parsed->scheme == "http" && Address{absl::AsciiStrToLower(parsed->host)}.IsLoopback()));
 }
 
+std::string_view PathOf(std::string_view url) {
+  return url.substr(std::min(url.find('/', sizeof "https:/"), url.size()));
+}
+
 std::string PercentDecode(std::string_view text) {
   if (!absl::StrContains(text, '%')) return std::string(text);
   int size = 0;

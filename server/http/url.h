@@ -21,6 +21,9 @@ struct Url {
 // Whether secrets and keys may travel to `url`: over HTTPS, or over HTTP on loopback.
 bool IsProtectedUrl(const std::string& url);
 
+// Such as "/pay" for https://shop.example/pay.
+std::string_view PathOf(std::string_view url);
+
 using Form = std::vector<std::pair<std::string, std::string>>;
 
 std::string PercentDecode(std::string_view text);

@@ -35,11 +35,13 @@ struct RestResponse {
   std::string body;
   // Every value is printable ASCII.
   std::vector<std::pair<std::string_view, std::string>> headers;
+  // It is sent byte for byte, and may be kept for ever.
+  bool is_lasting_file = false;
 };
 
 // Something on the HTTP port that is no RPC, and that no user's credential guards.
 struct WebHandler {
-  // If it ends with a slash, every path below it.
+  // If it ends with a slash, every path below it; but "/" is only itself.
   std::string_view path;
   std::vector<std::string_view> methods;
   // Does not block. The request is valid until it returns.

@@ -1,6 +1,7 @@
 #include "payments/changer.h"
 
 #include "absl/functional/overload.h"
+#include "audit/audit.h"
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "idempotency/claims.h"
@@ -44,7 +45,7 @@ absl::StatusOr<Transition> Decide(const ChangeCall& call, const pb::Payment& pay
                           return Cancel(payment, work.OperationsOf(PaymentOf(call)), routing);
                         },
                         [&](const pb::CreateRefundRequest& refund) {
-                          return StartRefund(payment, NewId("ref_"), refund, call.caller.actor,
+                          return StartRefund(payment, NewId("ref_"), refund, call.caller.actor.id,
                                              routing);
                         }),
                     call.change);
@@ -60,9 +61,23 @@ absl::StatusOr<Used> ApplyOne(const ChangeCall& call, const Charging& charging, 
     return ReferenceAlreadyUsed(holders.at(*reference));
   ABSL_ASSIGN_OR_RETURN(Transition transition, Decide(call, *payment, work, charging));
   ABSL_ASSIGN_OR_RETURN(const OwnedTransition* taken,
-                        work.Take(call.caller.user, std::move(transition)));
+                        work.Take(call.caller.user, call.caller.actor.id, std::move(transition)));
   if (reference) holders[*reference] = taken->transition.resource_id();
   return call.Giving(taken->transition.resource_id(), taken->resource);
+}
+
+// A confirm begins a charge, as a create does, and its event says who sent it.
+void AddAuditEntry(const ChangeCall& call, const std::string& resource_id,
+                   std::vector<AuditEntry>& entries) {
+  if (std::holds_alternative<pb::ConfirmPaymentRequest>(call.change)) return;
+  const bool is_capture = std::holds_alternative<pb::CapturePaymentRequest>(call.change);
+  AuditEntry& entry =
+      entries.emplace_back(call.caller.actor, is_capture ? "payment.capture" : "payment.cancel",
+                           resource_id, call.caller.user);
+  if (const auto* refund = std::get_if<pb::CreateRefundRequest>(&call.change)) {
+    entry.action = "refund.create";
+    entry.payment_id = refund->payment_id();
+  }
 }
 
 absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
@@ -88,10 +103,13 @@ absl::StatusOr<Results> ApplyAll(Session& session, const PaymentPolicy& policy,
   }
   ABSL_ASSIGN_OR_RETURN(const KnownWays known, finder.Find(session));
   Results results;
+  std::vector<AuditEntry> entries;
   for (const size_t winner : winners) {
     const ChangeCall& call = *batch[winner];
     results.push_back(ApplyOne(call, {call.caller.user, policy, *routing, known}, work, holders));
+    if (results.back().ok()) AddAuditEntry(call, results.back()->resource_id, entries);
   }
+  ABSL_RETURN_IF_ERROR(Audit(session, entries));
   ABSL_RETURN_IF_ERROR(work.Write(session, jobs));
   return results;
 }

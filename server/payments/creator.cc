@@ -135,7 +135,7 @@ absl::Status ChargeByKnownWays(Session& session, const Calls& batch, const Payme
     if (!std::exchange(call->awaits_ways, false)) continue;
     Transition created = std::move(call->created.transition);
     call->policy = Charge(created, {call->caller.user, policy, *routing, known}, in_batch);
-    call->created = {call->caller.user, std::move(created)};
+    call->created = {call->caller.user, call->caller.actor.id, std::move(created)};
   }
   return absl::OkStatus();
 }

@@ -15,7 +15,7 @@ struct CreateCall final : Request {
   CreateCall(Caller from, std::optional<Key> under, const pb::CreatePaymentRequest& normalized,
              std::optional<std::string_view> defaulted_field, Transition transition)
       : Request(std::move(from), std::move(under), normalized, defaulted_field),
-        created(caller.user, std::move(transition)) {}
+        created(caller.user, caller.actor.id, std::move(transition)) {}
 
   OwnedTransition created;
   // Why this replica's settings or the accounts refuse it. They may have changed since its key was

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "audit/audit.h"
 #include "domain/redaction.h"
 #include "idempotency/claims.h"
 #include "payments/payments_sql.h"
@@ -166,7 +167,7 @@ absl::Status Redact(Session& session, const RedactCall& call, Results& results) 
 
 absl::Status Delete(Session& session, const RedactCall& call, Results& results) {
   ABSL_ASSIGN_OR_RETURN(const std::optional<pb::SavedMethod> left,
-                        DeleteMethod(session, {call.caller.user, call.id}));
+                        DeleteMethod(session, {call.caller.user, call.id}, call.caller.actor.id));
   if (!left) {
     results.emplace_back(NotFound("saved method"));
     return absl::OkStatus();
@@ -182,16 +183,21 @@ absl::StatusOr<Verdicts> CommitRedactions(Session& session, absl::Duration ttl,
   const auto end = batch.begin() + static_cast<ptrdiff_t>(std::min(batch.size(), kAtOnce));
   ABSL_ASSIGN_OR_RETURN(
       Verdicts verdicts,
-      ClaimThenApply(session, ttl, {batch.begin(), end},
-                     [&](std::span<const size_t> winners) -> absl::StatusOr<Results> {
-                       Results results;
-                       for (const size_t winner : winners) {
-                         const RedactCall& call = *batch[winner];
-                         ABSL_RETURN_IF_ERROR(
-                             (call.is_of_method ? Delete : Redact)(session, call, results));
-                       }
-                       return results;
-                     }));
+      ClaimThenApply(
+          session, ttl, {batch.begin(), end},
+          [&](std::span<const size_t> winners) -> absl::StatusOr<Results> {
+            Results results;
+            for (const size_t winner : winners) {
+              const RedactCall& call = *batch[winner];
+              ABSL_RETURN_IF_ERROR((call.is_of_method ? Delete : Redact)(session, call, results));
+              if (!results.back().ok()) continue;
+              ABSL_RETURN_IF_ERROR(Audit(
+                  session,
+                  {{call.caller.actor, call.is_of_method ? "saved_method.delete" : "payment.redact",
+                    call.id, call.caller.user}}));
+            }
+            return results;
+          }));
   verdicts.resize(batch.size(), Again{});
   return verdicts;
 }

@@ -1,6 +1,7 @@
 #include "payments/saved_methods.h"
 
 #include "absl/strings/str_replace.h"
+#include "base/call.h"
 #include "base/json.h"
 #include "jobs/job.h"
 #include "payments/paging.h"
@@ -14,10 +15,12 @@ Params NamingMethod(const OwnedId& id) {
 }
 
 absl::Status WriteMethodEvent(Session& session, const std::string& user, std::string_view type,
-                              const pb::SavedMethod& method) {
+                              const pb::SavedMethod& method,
+                              std::string_view actor = kProcessorActor) {
   return session.Run(payments_sql::kWriteMethodEvent,
                      Params().SetTable("event", std::array{method.SerializeAsString()},
                                        Column("user_id", [&](const auto&) { return user; }),
+                                       Column("actor", [&](const auto&) { return actor; }),
                                        Column("type", [&](const auto&) { return type; }),
                                        Column("id", [&](const auto&) { return method.id(); }),
                                        Column("resource", [](const std::string& resource) {
@@ -75,9 +78,9 @@ absl::Status KeepMethod(Session& session, const std::string& user, KeptMethod me
   pb::SavedMethod& shown = method.shown;
   *shown.mutable_create_time() = *shown.mutable_update_time() = ToTimestamp(now);
   Params params;
-  params.SetTable("kept", std::span(&method, 1),
-                  Column("user_id", [&](const auto&) { return user; }),
-                  Column("customer", &KeptMethod::customer), Column("token", &KeptMethod::token));
+  params.Set("approve_time", method.approve_time)
+      .SetTable("kept", std::span(&method, 1), Column("user_id", [&](const auto&) { return user; }),
+                Column("customer", &KeptMethod::customer), Column("token", &KeptMethod::token));
   SetFields("kept", {&shown}, Fields::kAll, params);
   bool is_new = false;
   ABSL_RETURN_IF_ERROR(
@@ -119,7 +122,8 @@ absl::Status DescribeMethod(Session& session, const OwnedId& id, const pb::Metho
              : WriteMethodEvent(session, id.first, "saved_method.updated", changed.front());
 }
 
-absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, const OwnedId& id) {
+absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, const OwnedId& id,
+                                                            std::string_view actor) {
   const Params user = Params().Set("user_id", id.first);
   ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kHoldFeed, user));
   ABSL_ASSIGN_OR_RETURN(const auto deleted, session.Query(payments_sql::kDeleteMethod,
@@ -134,7 +138,7 @@ absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, co
   }
   ABSL_RETURN_IF_ERROR(session.Run(payments_sql::kFenceEndpoints, user));
   ABSL_RETURN_IF_ERROR(
-      WriteMethodEvent(session, id.first, "saved_method.deleted", deleted.front()));
+      WriteMethodEvent(session, id.first, "saved_method.deleted", deleted.front(), actor));
   return deleted.front();
 }
 

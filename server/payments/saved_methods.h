@@ -30,6 +30,7 @@ absl::Status RefreshMethods(Session& session, const std::string& account,
                             const std::vector<std::string>& tokens);
 absl::Status DescribeMethod(Session& session, const OwnedId& id, const pb::MethodSummary& summary);
 // What is left of it; nothing if there was none. It leaves the processor alone.
-absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, const OwnedId& id);
+absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, const OwnedId& id,
+                                                            std::string_view actor);
 
 }  // namespace oncepay

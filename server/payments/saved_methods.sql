@@ -15,10 +15,12 @@ SELECT position, m.customer, m.token, {{payments/method_columns}} FROM @wanted J
 SELECT user_id, id FROM saved_methods WHERE token = ANY (@wanted.token) AND account = @account AND payer IS NOT NULL
 
 -- name: keep_method
--- A processor may give the same token again for the same card. It is saved anew only if it was deleted.
+-- A processor may give the same token again for the same card. It is saved anew only if it has never
+-- been live, or was deleted before this approval.
 INSERT INTO saved_methods AS m (user_id, customer, token, @kept.columns)
 SELECT user_id, customer, token, @kept.columns FROM @kept
 ON CONFLICT (user_id, id) DO UPDATE SET @kept.assignments WHERE m.payer IS NULL AND excluded.payer IS NOT NULL
+  AND (m.updated_at = m.created_at OR m.updated_at <= @approve_time)
 RETURNING 1
 
 -- name: describe_method
@@ -36,4 +38,4 @@ UPDATE $table SET resource = @resource WHERE user_id = @user_id AND payment_id =
 
 -- name: write_method_event
 INSERT INTO pending_events ({{payments/event_columns}})
-SELECT now(), (SELECT nextval('event_serial')) + 1, user_id, type, id, resource, NULL FROM @event
+SELECT now(), (SELECT nextval('event_serial')) + 1, user_id, type, id, resource, NULL, actor FROM @event

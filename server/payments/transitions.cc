@@ -9,6 +9,8 @@ std::string WithoutSecrets(const pb::Payment& payment) {
   if (!payment.has_next_action()) return payment.SerializeAsString();
   pb::Payment shown = payment;
   shown.mutable_next_action()->clear_redirect_url();
+  // At Adyen the URL follows from it.
+  shown.clear_page_reference();
   return shown.SerializeAsString();
 }
 
@@ -39,8 +41,9 @@ Operation ReadOperation(const Row& row, absl::Time asked) {
           .is_awaited = static_cast<Priority>(row.Int("priority")) == Priority::kAwaited};
 }
 
-OwnedTransition::OwnedTransition(std::string owner, Transition taken)
+OwnedTransition::OwnedTransition(std::string owner, std::string_view cause, Transition taken)
     : user(std::move(owner)),
+      actor(cause),
       transition(std::move(taken)),
       resource(WithoutSecrets(transition.payment)) {
   if (transition.refund)
@@ -77,6 +80,7 @@ void AddEvents(const Transitions& transitions, Params& params) {
              [](const OwnedTransition* owned) -> std::string_view {
                return owned->transition.event_type;
              }),
+      Column("actor", &OwnedTransition::actor),
       Column("resource", [](const OwnedTransition* owned) { return Bytes{owned->resource}; }));
 }
 

@@ -16,9 +16,11 @@ inline constexpr std::string_view kOperationJob = "operation";
 Operation ReadOperation(const Row& row, absl::Time asked);
 
 struct OwnedTransition {
-  OwnedTransition(std::string owner, Transition taken);
+  OwnedTransition(std::string owner, std::string_view cause, Transition taken);
 
   std::string user;
+  // Of its event.
+  std::string actor;
   Transition transition;
   // As answers and events hold them. The second is set for a refund or a dispute.
   std::string resource;

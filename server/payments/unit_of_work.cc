@@ -91,6 +91,7 @@ Operations UnitOfWork::OperationsOf(const OwnedId& payment) const {
 }
 
 absl::StatusOr<const OwnedTransition*> UnitOfWork::Take(const std::string& user,
+                                                        std::string_view actor,
                                                         Transition transition) {
   ABSL_RETURN_IF_ERROR(CheckInvariants(transition));
   const auto locked = payments_.find(OwnedId(user, transition.payment.id()));
@@ -105,7 +106,7 @@ absl::StatusOr<const OwnedTransition*> UnitOfWork::Take(const std::string& user,
       operations_.erase(subject);
     }
   }
-  const OwnedTransition& taken = transitions_.emplace_back(user, std::move(transition));
+  const OwnedTransition& taken = transitions_.emplace_back(user, actor, std::move(transition));
   Locked& held = locked->second;
   held.newly_disputed +=
       taken.transition.payment.disputed_amount() - held.payment.disputed_amount();

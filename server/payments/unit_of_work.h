@@ -32,7 +32,8 @@ class UnitOfWork {
 
   // Takes a transition from what Find returned, unless it breaks an invariant. Returns it with its
   // times.
-  absl::StatusOr<const OwnedTransition*> Take(const std::string& user, Transition transition);
+  absl::StatusOr<const OwnedTransition*> Take(const std::string& user, std::string_view actor,
+                                              Transition transition);
 
   // After the commit, `jobs` begins the operations that are owed, as far as it has room.
   absl::Status Write(Session& session, JobRunner& jobs) const;

@@ -14,13 +14,13 @@ new_jobs AS MATERIALIZED (
 )
 
 -- name: event_columns
-created_at, serial, user_id, type, payment_id, resource, related_payment
+created_at, serial, user_id, type, payment_id, resource, related_payment, actor
 
 -- name: new_events
 -- They get their numbers later.
 new_events AS (
   SELECT position, now AS created_at, (SELECT nextval('event_serial')) + position AS serial, user_id,
-         event_type AS type, id AS payment_id, resource, related_payment
+         event_type AS type, id AS payment_id, resource, related_payment, actor
   FROM changes
 )
 

@@ -52,6 +52,12 @@ class Pool {
     return Insist(absl::Now() + limits::kDatabaseWait, work);
   }
 
+  // Insists on a transaction.
+  absl::Status Transact(absl::FunctionRef<absl::Status(Session&)> work) {
+    return Insist(
+        [&](Session& session) { return session.Transact([&] { return work(session); }); });
+  }
+
   // Insists on one statement.
   absl::Status Run(
       std::string_view sql, const Params& params = {},

@@ -1,11 +1,10 @@
-
 #include "processing/backlog.h"
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "events/sequencer.h"
+#include "audit/audit.h"
+#include "base/errors.h"
 #include "oncepay/currency.h"
-#include "payments/queries.h"
 #include "processing/processing_sql.h"
 #include "processing/sweeps.h"
 
@@ -13,19 +12,20 @@ namespace oncepay {
 namespace {
 
 absl::Status BeingSent() {
-  return absl::FailedPreconditionError(
-      "a replica is sending this operation now; try again when that has ended");
+  return CallerError(absl::StatusCode::kFailedPrecondition, "OPERATION_BEING_SENT",
+                     "a replica is sending this operation now; try again when that has ended");
 }
 
-absl::StatusOr<OwedOperation> FindIdle(Pool& pool, const Processing& processing,
+absl::StatusOr<OwedOperation> FindIdle(Session& session, const Processing& processing,
                                        const std::string& id) {
   ABSL_ASSIGN_OR_RETURN(std::vector<OwedOperation> found,
-                        ListOwedOperations(pool, processing, absl::ZeroDuration(), id));
+                        ListOwedOperations(session, processing, absl::ZeroDuration(), id));
   if (id.empty() || found.empty())
-    return absl::NotFoundError(
-        "no operation is owed under that id; see `oncepayd operations list`");
+    return CallerError(absl::StatusCode::kNotFound, "OPERATION_NOT_FOUND",
+                       "no operation is owed under that id; see `oncepayd operations list`");
   if (found.size() > 1)
-    return absl::InvalidArgumentError(
+    return CallerError(
+        absl::StatusCode::kInvalidArgument, "OPERATION_AMBIGUOUS",
         "several attempts of that payment owe an operation; name one by its id in `oncepayd "
         "operations list`");
   if (found.front().is_being_sent) return BeingSent();
@@ -37,7 +37,7 @@ absl::Status CheckOutcome(const OwedOperation& owed, const Outcome& outcome,
   using State = Outcome::State;
   const Operation& operation = owed.operation;
   const auto refuse = [](const auto&... parts) {
-    return absl::InvalidArgumentError(absl::StrCat(parts...));
+    return CallerError(absl::StatusCode::kInvalidArgument, "OUTCOME_UNFIT", absl::StrCat(parts...));
   };
   if (!CanEndAs(operation.kind, outcome.state))
     return refuse("a ", NameOf(operation.kind), " cannot end that way");
@@ -58,77 +58,64 @@ absl::Status CheckOutcome(const OwedOperation& owed, const Outcome& outcome,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Describe(Session& session, const OwedOperation& owed) {
-  const Operation& operation = owed.operation;
-  const std::string& currency = owed.currency;
-  if (!operation.IsOfAttempt()) {
-    ABSL_ASSIGN_OR_RETURN(const pb::Refund refund,
-                          GetRefund(session, owed.place.payment.first, operation.resource_id));
-    return absl::StrCat(refund.id(), " of ", FormatMoney(refund.amount(), currency), " is now ",
-                        NameOf(refund.status()), ".");
-  }
-  ABSL_ASSIGN_OR_RETURN(const pb::Payment payment,
-                        GetPayment(session, owed.place.payment.first, owed.place.payment.second));
-  return absl::StrCat(payment.id(), " of ", FormatMoney(payment.amount(), currency), " is now ",
-                      NameOf(payment.status()), ", with ",
-                      FormatMoney(payment.captured_amount(), currency), " captured.");
+absl::Status AuditOperation(Session& session, const Actor& actor, std::string_view action,
+                            const OwedOperation& owed) {
+  return Audit(session, {{actor, action, owed.operation.id, owed.place.payment.first,
+                          owed.place.payment.second}});
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<OwedOperation>> ListOwedOperations(Pool& pool,
+absl::StatusOr<std::vector<OwedOperation>> ListOwedOperations(Session& session,
                                                               const Processing& processing,
                                                               absl::Duration older_than,
                                                               const std::string& id) {
-  return pool.Insist([&](Session& session) {
-    return session.Query(
-        processing_sql::kListOwed,
-        NamingAccounts("unread", processing.accounts, std::not_fn(&AccountTerms::can_read))
-            .Set("id", id)
-            .Set("older_than", older_than)
-            .Set("count", kMostListedOperations),
-        [](const Row& row) {
-          return OwedOperation{
-              ReadOperation(row, absl::Now()),
-              {{row.String("user_id"), row.String("payment_id")}, row.String("subject")},
-              row.String("currency"),
-
-              row.Time("created_at"),
-              row.TimeOrNull("due_at"),
-              row.String("last_error"),
-              row.Bool("being_sent")};
-        });
-  });
+  return session.Query(
+      processing_sql::kListOwed,
+      NamingAccounts("unread", processing.accounts, std::not_fn(&AccountTerms::can_read))
+          .Set("id", id)
+          .Set("older_than", older_than)
+          .Set("count", kMostListedOperations),
+      [](const Row& row) {
+        return OwedOperation{
+            ReadOperation(row, absl::Now()),
+            {{row.String("user_id"), row.String("payment_id")}, row.String("subject")},
+            row.String("currency"),
+            row.Time("created_at"),
+            row.TimeOrNull("due_at"),
+            row.String("last_error"),
+            row.Bool("being_sent")};
+      });
 }
 
-absl::Status RetryNow(Pool& pool, const Processing& processing, const std::string& id) {
-  ABSL_ASSIGN_OR_RETURN(const OwedOperation owed, FindIdle(pool, processing, id));
-  return pool.Run(
+absl::StatusOr<OwedOperation> RetryNow(Session& session, const Processing& processing,
+                                       const std::string& id, const Actor& actor) {
+  ABSL_ASSIGN_OR_RETURN(OwedOperation owed, FindIdle(session, processing, id));
+  ABSL_RETURN_IF_ERROR(session.Run(
       processing_sql::kEndBackoff,
-      Params().Set("user_id", owed.place.payment.first).Set("subject", owed.place.resource_id));
+      Params().Set("user_id", owed.place.payment.first).Set("subject", owed.place.resource_id)));
+  ABSL_RETURN_IF_ERROR(AuditOperation(session, actor, "operation.retry", owed));
+  return owed;
 }
 
-absl::StatusOr<std::string> Resolve(Pool& pool, const Processing& processing, const std::string& id,
-                                    Outcome outcome, bool partial_is_confirmed) {
-  ABSL_ASSIGN_OR_RETURN(const OwedOperation owed, FindIdle(pool, processing, id));
+absl::StatusOr<OwedOperation> Resolve(Session& session, const Processing& processing,
+                                      const std::string& id, Resolution resolution,
+                                      const Actor& actor) {
+  ABSL_ASSIGN_OR_RETURN(OwedOperation owed, FindIdle(session, processing, id));
+  Outcome& outcome = resolution.outcome;
   if (outcome.processor_reference.empty() && !owed.operation.is_accepted)
     outcome.processor_reference = owed.operation.reference;
-  ABSL_RETURN_IF_ERROR(CheckOutcome(owed, outcome, partial_is_confirmed));
+  ABSL_RETURN_IF_ERROR(CheckOutcome(owed, outcome, resolution.partial_is_confirmed));
   if (outcome.captured_amount == 0) outcome.captured_amount = owed.operation.amount;
-  ABSL_RETURN_IF_ERROR(pool.Insist([&](Session& session) {
-    return session.Transact([&]() -> absl::Status {
-      ABSL_ASSIGN_OR_RETURN(Observations observations,
-                            Observations::LockToAnswer(session, processing, {owed.place}));
-      const std::optional<LockedOperation> now = observations.OperationAt(owed.place);
-      if (!now || now->id != owed.operation.id || now->is_being_sent) return BeingSent();
-      ABSL_RETURN_IF_ERROR(observations.Answer(owed.place, outcome));
-      return observations.Write(session);
-    });
-  }));
-  // No replica may be running to do it.
-  pool.Use([&](Session& session) { return NumberEvents(session, {owed.place.payment.first}); })
-      .IgnoreError();
-  return pool.Insist([&](Session& session) { return Describe(session, owed); });
+  ABSL_ASSIGN_OR_RETURN(Observations observations,
+                        Observations::LockToAnswer(session, processing, {owed.place}));
+  const std::optional<LockedOperation> now = observations.OperationAt(owed.place);
+  if (!now || now->id != owed.operation.id || now->is_being_sent) return BeingSent();
+  observations.SetActor(actor.id);
+  ABSL_RETURN_IF_ERROR(observations.Answer(owed.place, outcome));
+  ABSL_RETURN_IF_ERROR(observations.Write(session));
+  ABSL_RETURN_IF_ERROR(AuditOperation(session, actor, "operation.resolve", owed));
+  return owed;
 }
 
 }  // namespace oncepay

@@ -1,12 +1,22 @@
 
 #include "processing/discrepancies.h"
 
+#include "audit/audit.h"
 #include "base/crypto.h"
 #include "base/errors.h"
 #include "processing/processing_sql.h"
 #include "telemetry/log.h"
 
 namespace oncepay {
+namespace {
+
+pb::Discrepancy ReadWithUser(const Row& row) {
+  pb::Discrepancy shown = ReadDiscrepancy(row);
+  shown.set_user(row.Text("user_id"));
+  return shown;
+}
+
+}  // namespace
 
 std::string NewDiscrepancy::id() const {
   return DerivedId("dcy_", absl::StrCat(account, " ", found.kind, " ", payment.second, " ",
@@ -52,31 +62,30 @@ pb::Discrepancy ReadDiscrepancy(const Row& row) {
   return shown;
 }
 
-absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(Pool& pool, const Period& period,
+absl::StatusOr<std::vector<pb::Discrepancy>> ListOpenDiscrepancies(Session& session,
+                                                                   const Period& period,
                                                                    absl::Time found_since) {
-  return pool.Insist([&](Session& session) {
-    return session.Query(processing_sql::kOpenDiscrepancies,
-                         Params()
-                             .Set("start_time", period.start)
-                             .Set("end_time", period.end)
-                             .Set("found_since", found_since)
-                             .Set("count", kMostListedDiscrepancies),
-                         [](const Row& row) {
-                           return OpenDiscrepancy{ReadDiscrepancy(row), row.String("user_id")};
-                         });
-  });
+  return session.Query(processing_sql::kOpenDiscrepancies,
+                       Params()
+                           .Set("start_time", period.start)
+                           .Set("end_time", period.end)
+                           .Set("found_since", found_since)
+                           .Set("count", kMostListedDiscrepancies),
+                       ReadWithUser);
 }
 
-absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note) {
-  Violations violations;
-  violations.CheckRequiredText("--note", note, limits::kDescription);
-  ABSL_RETURN_IF_ERROR(violations.ToStatus());
-  bool closed = false;
-  ABSL_RETURN_IF_ERROR(pool.Run(processing_sql::kCloseDiscrepancy,
-                                Params().Set("id", id).Set("note", note),
-                                [&](const Row&) { closed = true; }));
-  if (closed) return absl::OkStatus();
-  return absl::NotFoundError("no open discrepancy has that id; see `oncepayd discrepancies list`");
+absl::StatusOr<pb::Discrepancy> CloseDiscrepancy(Session& session, const std::string& id,
+                                                 const std::string& note, const Actor& actor) {
+  ABSL_ASSIGN_OR_RETURN(const auto closed,
+                        session.Query(processing_sql::kCloseDiscrepancy,
+                                      Params().Set("id", id).Set("note", note), ReadWithUser));
+  if (closed.empty())
+    return CallerError(absl::StatusCode::kNotFound, "DISCREPANCY_NOT_FOUND",
+                       "no open discrepancy has that id; see `oncepayd discrepancies list`");
+  const pb::Discrepancy& shown = closed.front();
+  ABSL_RETURN_IF_ERROR(
+      Audit(session, {{actor, "discrepancy.close", id, shown.user(), shown.payment_id()}}));
+  return shown;
 }
 
 }  // namespace oncepay

@@ -28,15 +28,14 @@ absl::Status RecordDiscrepancy(Session& session, const NewDiscrepancy& discrepan
 
 pb::Discrepancy ReadDiscrepancy(const Row& row);
 
-struct OpenDiscrepancy {
-  pb::Discrepancy shown;
-  std::string user;
-};
 inline constexpr int64_t kMostListedDiscrepancies = 1000;
-// Those whose money moved in that period, or that were found since then. Oldest first.
-absl::StatusOr<std::vector<OpenDiscrepancy>> ListOpenDiscrepancies(
-    Pool& pool, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()},
+// With their users: those whose money moved in that period, or that were found since then. Oldest
+// first.
+absl::StatusOr<std::vector<pb::Discrepancy>> ListOpenDiscrepancies(
+    Session& session, const Period& period = {absl::InfinitePast(), absl::InfiniteFuture()},
     absl::Time found_since = absl::InfiniteFuture());
-absl::Status CloseDiscrepancy(Pool& pool, const std::string& id, const std::string& note);
+// Within a transaction. A refusal is a CallerError, and has written nothing.
+absl::StatusOr<pb::Discrepancy> CloseDiscrepancy(Session& session, const std::string& id,
+                                                 const std::string& note, const Actor& actor);
 
 }  // namespace oncepay

@@ -21,4 +21,4 @@ ORDER BY created_at LIMIT @count
 
 -- name: close_discrepancy
 UPDATE discrepancies SET closed_at = now(), note = @note WHERE id = @id AND closed_at IS NULL
-RETURNING 1
+RETURNING *

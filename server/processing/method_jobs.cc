@@ -55,7 +55,7 @@ absl::Status MethodJobs::Record(Session& session, const Batch& jobs) {
     if (job->next != Job::Next::kEnd) continue;
     const OwnedId id(job->user, job->subject);
     ABSL_RETURN_IF_ERROR(job->summary ? DescribeMethod(session, id, *job->summary)
-                                      : DeleteMethod(session, id).status());
+                                      : DeleteMethod(session, id, kProcessorActor).status());
   }
   return Finish(session, jobs);
 }

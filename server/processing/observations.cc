@@ -5,6 +5,19 @@
 #include "processing/poll_jobs.h"
 
 namespace oncepay {
+namespace {
+
+// A time-out, or a refusal of ours, is no doing of the processor's, whoever has noticed it.
+std::string_view ActorOf(const Transition& transition) {
+  constexpr auto kOwnCodes =
+      std::to_array<std::string_view>({kChargeTimedOut, "authentication_timed_out",
+                                       "customer_not_allowed", "saved_method_deleted"});
+  const bool is_ours = transition.event_type == "payment.failed" &&
+                       std::ranges::count(kOwnCodes, transition.payment.failure_code()) > 0;
+  return is_ours ? kOwnActor : kProcessorActor;
+}
+
+}  // namespace
 
 absl::StatusOr<Observations> Observations::Lock(Session& session, const Processing& processing,
                                                 const std::vector<OwnedId>& payments) {
@@ -41,8 +54,10 @@ absl::StatusOr<bool> Observations::Observe(const OwnedId& payment, const Observa
   records.operations = work_.OperationsOf(payment);
   ABSL_ASSIGN_OR_RETURN(Findings findings,
                         oncepay::Observe(records, observation, *routing_, work_.now()));
-  for (Transition& transition : findings.transitions)
-    ABSL_RETURN_IF_ERROR(work_.Take(user, std::move(transition)).status());
+  for (Transition& transition : findings.transitions) {
+    const std::string_view actor = actor_.empty() ? ActorOf(transition) : actor_;
+    ABSL_RETURN_IF_ERROR(work_.Take(user, actor, std::move(transition)).status());
+  }
   records.payment = *Find(payment);
   for (Discrepancy& found : findings.discrepancies) {
     const std::string& account =

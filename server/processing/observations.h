@@ -30,6 +30,9 @@ class Observations {
     return work_.OperationOf({place.payment.first, place.resource_id});
   }
 
+  // For an operator's word, which is not the processor's.
+  void SetActor(std::string actor) { actor_ = std::move(actor); }
+
   // Returns whether it has come too early, and must be given again later.
   absl::StatusOr<bool> Observe(const OwnedId& payment, const Observation& observation);
   // Ends, accepts or replaces the operation there.
@@ -46,6 +49,7 @@ class Observations {
   JobRunner& jobs_;
   std::shared_ptr<const Routing> routing_;
   UnitOfWork work_;
+  std::string actor_;
   RecordsById records_;
   std::vector<NewDiscrepancy> discrepancies_;
   std::vector<WantedJob> polls_;

@@ -2,8 +2,10 @@
 
 #include <set>
 
+#include "absl/functional/overload.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
+#include "audit/audit.h"
 #include "base/crypto.h"
 #include "domain/lifecycle.h"
 #include "domain/requests.h"
@@ -171,6 +173,13 @@ struct Edit {
   }
 };
 
+constexpr absl::Overload kActionOf{
+    [](const CreateRequest&) { return "webhook.create"; },
+    [](const pb::DeleteWebhookEndpointRequest&) { return "webhook.delete"; },
+    [](const pb::RotateWebhookSecretRequest&) { return "webhook.rotate"; },
+    [](const pb::PauseWebhookEndpointRequest&) { return "webhook.pause"; },
+    [](const pb::ResumeWebhookEndpointRequest&) { return "webhook.resume"; }};
+
 absl::StatusOr<Results> ApplyAll(Session& session, const WebhookOptions& options,
                                  const std::string& signing_key_id, const std::vector<Call*>& batch,
                                  std::span<const size_t> winners) {
@@ -178,9 +187,11 @@ absl::StatusOr<Results> ApplyAll(Session& session, const WebhookOptions& options
   for (const size_t winner : winners) {
     const Call& call = *batch[winner];
     const auto edited = std::visit(
-        Edit{session, options, signing_key_id, call.caller.user, call.caller.actor}, call.edit);
+        Edit{session, options, signing_key_id, call.caller.user, call.caller.actor.id}, call.edit);
     if (edited.ok()) {
       results.emplace_back(call.Giving(edited->id(), edited->SerializeAsString()));
+      ABSL_RETURN_IF_ERROR(Audit(session, {{call.caller.actor, std::visit(kActionOf, call.edit),
+                                            edited->id(), call.caller.user}}));
     } else if (!ReasonOf(edited.status()).empty()) {
       results.emplace_back(edited.status());
     } else {

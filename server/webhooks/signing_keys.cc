@@ -3,6 +3,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "audit/audit.h"
 #include "base/crypto.h"
 #include "telemetry/log.h"
 #include "webhooks/webhooks_sql.h"
@@ -20,15 +21,20 @@ std::string IdOf(const std::string& key) {
 // Returns the id of the key of endpoints that name none. Only the last of several once counted.
 absl::StatusOr<std::string> Remember(Pool& pool, const Strings& keys, bool replaces,
                                      bool replaces_inherited = false) {
-  return pool.Insist([&](Session& session) {
-    return session.QueryOne(webhooks_sql::kRememberKey,
-                            Params()
-                                .Set("fingerprint", IdOf(keys.front()))
-                                .Set("inherited", IdOf(keys.back()))
-                                .Set("replaces", replaces)
-                                .Set("replaces_inherited", replaces_inherited),
-                            [](const Row& row) { return row.String("inherited"); });
-  });
+  std::string inherited;
+  ABSL_RETURN_IF_ERROR(RunAudited(pool, webhooks_sql::kRememberKey,
+                                  Params()
+                                      .Set("fingerprint", IdOf(keys.front()))
+                                      .Set("inherited", IdOf(keys.back()))
+                                      .Set("replaces", replaces)
+                                      .Set("replaces_inherited", replaces_inherited),
+                                  [&](const Row& row) -> std::optional<AuditEntry> {
+                                    inherited = row.Text("inherited");
+                                    if (!replaces) return std::nullopt;
+                                    return AuditEntry{CommandActor(), "webhook.adopt_key",
+                                                      IdOf(keys.front())};
+                                  }));
+  return inherited;
 }
 
 absl::StatusOr<int64_t> CountEndpointsOfOtherKeys(Pool& pool, const Strings& ids) {

@@ -208,6 +208,10 @@ TEST_F(Jwt, AScopeClaimIsAStringOrAListAndATokenWithNoneMayDoNothing) {
   EXPECT_EQ(may("read recharge"), std::pair(true, false));
   for (const Json& none : {Json(), Json(""), Json("openid"), Json::array(), Json(7)})
     EXPECT_EQ(may(none), std::pair(false, false)) << none;
+  EXPECT_THAT(As(key.Sign({{"scp", "operate read"}}))
+                  .Call(&pb::AccountService::Stub::GetCaller, "")
+                  ->scopes(),
+              ElementsAre("read"));
 }
 
 }  // namespace

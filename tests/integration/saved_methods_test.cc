@@ -246,6 +246,38 @@ TEST_F(SavedMethods, ACardThatAdyenStoresForACanceledPaymentIsRemovedAndAForgedW
   EXPECT_THAT(api.EventTypes(), Not(HasSubstr("saved_method")));
 }
 
+TEST_F(SavedMethods, ACardThatStripeAttachedForAHoldThatIsCanceledUnseenIsRemoved) {
+  const Api api = StartAt("stripe");
+  const pb::Payment open = api.Pay("", kPage + kSaving + "capture_method: CAPTURE_METHOD_MANUAL");
+  Visit(open, "result=approve");
+  ASSERT_EQ(Summary(*api.Wait(api.Cancel("K", open.id())->payment().id())), "CANCELED 0");
+  AwaitMethodJobs();
+  ASSERT_THAT(stripe_.book().methods, Not(IsEmpty()));
+  for (const auto& [id, method] : stripe_.book().methods) EXPECT_EQ(method.customer, "") << id;
+  EXPECT_THAT(api.Methods()->saved_methods(), IsEmpty());
+}
+
+TEST_F(SavedMethods, AWordThatAdyenRepeatsBringsNoDeletedCardBack) {
+  const Api api = StartAt("adyen");
+  adyen_.SendWebhooksTo({}, "");
+  Visit(api.Pay("", kPage + kSaving), "result=approve");
+  const auto words = adyen_.AwaitWebhooks(2);
+  const auto hear = [&] {
+    for (const auto& item : words)
+      EXPECT_EQ(
+          AdyenFake::Deliver(servers_[0].http_port(), kAdyensPath, AdyenFake::Envelope({item})),
+          200);
+    AwaitInbox();
+  };
+  hear();
+  ASSERT_THAT(api.Methods()->saved_methods(), SizeIs(1));
+  ASSERT_TRUE(api.DeleteMethod("K", api.Methods()->saved_methods(0).id()).ok());
+  // As once the inbox has forgotten them.
+  sql_.Run("DELETE FROM inbox");
+  hear();
+  EXPECT_THAT(api.Methods()->saved_methods(), IsEmpty());
+}
+
 TEST_F(SavedMethods, TheSandboxThatReportsLaterSavesToo) {
   const Api api = StartAt("sandbox", {"--sandbox-reports=later"});
   const pb::Payment paid = api.Pay("pm_sandbox_ok", "amount: 1000 " + kSaving);
@@ -264,11 +296,14 @@ TEST_F(SavedMethods, ErasingAPayerLeavesNothingOfThemHereOrAtTheProcessor) {
   Renew(api, Save(api), Fallback("", "pm_card_visa"));
   EXPECT_THAT(Oncepay({"methods", "list", "--payer=ada-1815"}).out, HasSubstr("visa 4242 12/2034"));
 
+  // With another filter it is not the whole payer who is erased, so their cards stay.
+  EXPECT_EQ(Oncepay({"payments", "redact", "--payer=ada-1815", "--status=failed"}).out,
+            "0 redacted, 0 left\n");
   EXPECT_EQ(Oncepay({"payments", "redact", "--payer", "ada-1815"}).out,
             "3 redacted, 0 left, saved methods deleted: 2\n");
   EXPECT_EQ(
       Oncepay({"payments", "redact", "--currency=eur", "--status=succeeded", "--payer=bo"}).out,
-      "1 redacted, 0 left, saved methods deleted: 0\n");
+      "1 redacted, 0 left\n");
   EXPECT_THAT(Oncepay({"payments", "redact"}).err, HasSubstr("a filter such as --payer"));
   AwaitMethodJobs();
   for (const auto& [id, method] : stripe_.book().methods) EXPECT_EQ(method.customer, "") << id;

@@ -28,6 +28,7 @@ class Scopes : public ServerTest {
 
 // By the table in docs/security.md; a method with no side effects needs `read`. Empty if neither.
 std::string DocumentedScope(const google::protobuf::MethodDescriptor& method) {
+  if (method.service()->name() == "OperatorService") return "operate";
   if (method.options().idempotency_level() == google::protobuf::MethodOptions::NO_SIDE_EFFECTS)
     return "read";
   const Strings lines = absl::StrSplit(ReadFile(ONCEPAY_SOURCE_DIR "/docs/security.md"), '\n');
@@ -40,7 +41,7 @@ std::string DocumentedScope(const google::protobuf::MethodDescriptor& method) {
 
 TEST_F(Scopes, EveryMethodNeedsItsDocumentedScopeOnBothTransports) {
   std::map<std::string, std::string> secrets;
-  for (const char* scope : {"read", "charge", "refund", "erase", "manage"})
+  for (const char* scope : {"read", "charge", "refund", "erase", "manage", "operate"})
     secrets[scope] = NewKey({"--scope", scope});
   google::protobuf::FileDescriptorSet files;
   ASSERT_TRUE(files.ParseFromString(ReadFile(ONCEPAY_BINARY_DIR "/descriptors.binpb")));
@@ -53,7 +54,7 @@ TEST_F(Scopes, EveryMethodNeedsItsDocumentedScopeOnBothTransports) {
         methods.push_back(file->service(i)->method(j));
     }
   }
-  ASSERT_GE(methods.size(), 31);
+  ASSERT_GE(methods.size(), 46);
   for (const auto* method : methods) {
     const std::string needed = DocumentedScope(*method);
     ASSERT_TRUE(secrets.contains(needed)) << method->name() << " has no scope in docs/security.md";

@@ -105,10 +105,15 @@ Task<Report> SettleStripePage(IntentAtStripe intent) {
   if (!answer.ok()) co_return Unknown{answer.error};
   const StripeIntent& seen = answer.object.intent;
   intent.id = seen.id;
-  if (seen.status == "requires_capture" && is_cancel)
-    co_return intent.ReportOf(co_await intent.Cancel(/*abandons=*/false));
+  if (seen.status == "requires_capture" && is_cancel) {
+    Report report = intent.ReportOf(co_await intent.Cancel(/*abandons=*/false));
+    // Its approval has attached the card, which must now be removed.
+    if (auto* outcome = std::get_if<Outcome>(&report)) outcome->method = seen.method;
+    co_return report;
+  }
+  // While the page is open, a card that is being processed can yet be declined, and another tried.
   if (seen.status == "succeeded" || seen.status == "requires_capture" ||
-      seen.status == "processing")
+      (seen.status == "processing" && answer.object.status != "open"))
     co_return intent.ReportOf(seen);
   co_return ReportOfUnpaid(intent, answer.object);
 }

@@ -51,14 +51,16 @@ bool ExpectsContinue(const Parser& parser) {
 }
 
 std::string Render(const RestResponse& response, bool keep_alive, bool with_body) {
+  const std::string_view end = response.is_lasting_file ? "" : "\n";
   std::string head = absl::StrCat(
       "HTTP/1.1 ", response.status, " ", PhraseOf(response.status), "\r\nDate: ", HttpDate(),
-      "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body.size() + 1,
-      "\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nConnection: ",
-      keep_alive ? "keep-alive" : "close");
+      "\r\nContent-Type: ", response.content_type,
+      "\r\nContent-Length: ", response.body.size() + end.size(),
+      "\r\nCache-Control: ", response.is_lasting_file ? "max-age=31536000, immutable" : "no-store",
+      "\r\nX-Content-Type-Options: nosniff\r\nConnection: ", keep_alive ? "keep-alive" : "close");
   for (const auto& [name, value] : response.headers)
     absl::StrAppend(&head, "\r\n", name, ": ", value);
-  return with_body ? absl::StrCat(head, "\r\n\r\n", response.body, "\n") : head + "\r\n\r\n";
+  return with_body ? absl::StrCat(head, "\r\n\r\n", response.body, end) : head + "\r\n\r\n";
 }
 
 std::string RenderStreamHead() {

@@ -83,11 +83,6 @@ std::string CreatedId(const Message& response) {
                                              resource.GetDescriptor()->FindFieldByName("id"));
 }
 
-// Such as "/pay" for https://shop.example/pay.
-std::string_view PathOf(std::string_view url) {
-  return url.substr(std::min(url.find('/', sizeof "https:/"), url.size()));
-}
-
 RestResponse NoRoute(const std::vector<std::string_view>& allowed) {
   if (allowed.empty())
     return ToProblem(
@@ -221,7 +216,9 @@ bool Gateway::Serve(RestRequest request, Exchange& exchange) {
   const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
   std::vector<std::string_view> allowed;
   for (const WebHandler& web : web_handlers_) {
-    if (web.path.ends_with('/') ? !path.starts_with(web.path) : path != web.path) continue;
+    if (web.path.size() > 1 && web.path.ends_with('/') ? !path.starts_with(web.path)
+                                                       : path != web.path)
+      continue;
     if (std::ranges::count(web.methods, method) == 0) {
       allowed = web.methods;
       break;

@@ -233,6 +233,7 @@ absl::StatusOr<std::string> ToMember(const Field& field, const std::string& give
   Json value = field.cpp_type() == Field::CPPTYPE_STRING ? given : absl::AsciiStrToUpper(word);
   if (field.cpp_type() == Field::CPPTYPE_BOOL && (word == "true" || word == "false"))
     value = word == "true";
+  if (IsDuration(field)) value = word;
   // The + of a time zone, unescaped, has become a space.
   if (IsTime(field)) value = absl::StrReplaceAll(value.get<std::string>(), {{" ", "+"}});
   return Json{{field.name(), field.is_repeated() ? Json::array({value}) : value}}.dump();
