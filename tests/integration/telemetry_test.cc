@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "integration/fixture.h"
 #include "support/http_server.h"
+#include "support/receiver.h"
 #include "support/stripe_fake.h"
 
 namespace oncepay::test {
@@ -37,16 +38,28 @@ TEST_F(Telemetry, MetricsCountWhatHappenedAndHoldNoCallersText) {
   EXPECT_THAT(metrics, AllOf(Not(HasSubstr("a-user")), Not(HasSubstr("a-key"))));
 }
 
-TEST_F(Telemetry, EveryMetricThatAnAlertReadsExists) {
+TEST_F(Telemetry, EveryMetricThatAnAlertOrTheDashboardReadsExists) {
   StripeFake stripe;
-  ASSERT_TRUE(Start(stripe.Flags()).Create("K", "amount: 1 currency: 'USD'").ok());
+  Receiver receiver;
+  const Server& server = servers_.emplace_back(schema_.url(), stripe.Flags(), kWebhooksToLoopback);
+  const Api api(server.address());
+  ASSERT_TRUE(api.Call(&pb::WebhookService::Stub::CreateWebhookEndpoint,
+                       "url: '" + receiver.url() + "'", "K")
+                  .ok());
+  api.Pay("pm_card_visa");
 
-  const std::string alerts = ReadFile(ONCEPAY_SOURCE_DIR "/packaging/alerts.yml");
-  for (const std::string_view word : absl::StrSplit(alerts, absl::ByAnyChar(" (){[\n"))) {
+  std::string queries = ReadFile(ONCEPAY_SOURCE_DIR "/packaging/alerts.yml");
+  const auto dashboard =
+      nlohmann::json::parse(ReadFile(ONCEPAY_SOURCE_DIR "/packaging/grafana.json"));
+  for (const auto& panel : dashboard.at("panels")) {
+    for (const auto& target : panel.at("targets"))
+      absl::StrAppend(&queries, "\n", target.at("expr").get<std::string>());
+  }
+  for (const std::string_view word : absl::StrSplit(queries, absl::ByAnyChar(" (){[\n"))) {
     if (!word.starts_with("oncepay_")) continue;
     Await(std::string(word), [&] {
-      return absl::StrContains(servers_[0].Admin("/metrics").body,
-                               absl::StrCat("# TYPE ", word, " "));
+      return absl::StrContains(server.Admin("/metrics").body,
+                               absl::StrCat("# TYPE ", absl::StripSuffix(word, "_bucket"), " "));
     });
   }
 }
