@@ -24,6 +24,7 @@ target_link_libraries(oncepay
 target_compile_options(oncepay PRIVATE -O0)
 target_compile_definitions(oncepay PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
 add_dependencies(programs oncepay)
+add_subdirectory(console)
 if(BUILD_TESTING)
   add_subdirectory(examples/cpp)
 endif()

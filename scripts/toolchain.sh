@@ -59,7 +59,8 @@ use_toolchain() {
   toolchain=$(set -e && cached_environment build runtime -- "gxx_impl_linux-${machine/x86_64/64}=15.3.0")
   rm -f "$toolchain"/lib/gcc/*/*/specs
   export PATH=$toolchain/bin:$PATH ONCEPAY_TOOLS_DIR=${ONCEPAY_TOOLS_DIR:-$toolchain/bin}
-  export CXX=$machine-conda-linux-gnu-g++
+  ONCEPAY_NODE_DIR=$(set -e && cached_environment node)/bin
+  export ONCEPAY_NODE_DIR CXX=$machine-conda-linux-gnu-g++
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }

@@ -18,6 +18,7 @@ requirements:
     - gxx_linux-64 15.*
     - cmake
     - ninja
+    - nodejs 26.*
   host:
     - cli11 2.7.*
     - googleapis-common-protos 1.75.*

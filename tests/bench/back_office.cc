@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/crypto.h"
 
@@ -13,21 +14,21 @@ namespace {
 
 // Rows as the server writes them, since two months of them cannot be made through it. Each payment
 // is captured, and has a customer with four more, two metadata entries, two events and a line.
-// Every fiftieth is refunded.
+// Every fiftieth is refunded, and every thousandth disputed. A tenth as many again have failed.
 constexpr std::string_view kFill = R"sql(
   INSERT INTO payments (created_at, updated_at, captured_at, amount, captured_amount, refunded_amount,
                         status, manual_capture, user_id, id, currency, description, metadata,
-                        payment_method, customer, processor, processor_reference)
+                        payment_method, customer, processor, processor_reference, reference, payer)
   SELECT time, time, time, 1000 + n % 5000, 1000 + n % 5000, CASE WHEN n % 50 = 0 THEN 100 ELSE 0 END,
          'SUCCEEDED', false, 'user-0', id, (ARRAY['USD', 'EUR', 'JPY'])[1 + n % 3], 'Order ' || n,
          jsonb_build_object('order', n::text, 'plan', 'gold'), 'pm_card_visa', 'cus_' || n % ($count / 5),
-         'stripe', 'pi_' || n
+         'stripe', 'pi_' || n, 'order-' || n, 'member-' || n % ($count / 5)
   FROM generate_series(0, $count - 1) n,
        LATERAL (SELECT 'pay_' || lpad(to_hex(n), 32, '0') AS id,
                        timestamptz '2026-07-01Z' + interval '1488 hours' * (n::float8 / $count) AS time) made;
   ANALYZE payments;
-  INSERT INTO events (created_at, sequence, user_id, type, resource)
-  SELECT created_at, 2 * substr(processor_reference, 4)::bigint + step, user_id,
+  INSERT INTO events (created_at, sequence, user_id, payment_id, type, resource)
+  SELECT created_at, 2 * substr(processor_reference, 4)::bigint + step, user_id, id,
          (ARRAY['payment.created', 'payment.succeeded'])[step],
          '\x0a24'::bytea || convert_to(id, 'UTF8') || '\x10e8071a03555344'::bytea
   FROM payments, generate_series(1, 2) step;
@@ -38,8 +39,19 @@ constexpr std::string_view kFill = R"sql(
   FROM payments WHERE refunded_amount > 0;
   INSERT INTO settlements
   SELECT created_at, amount, 30, amount - 30, amount, false, user_id, id, 'txn' || substr(id, 4), 'charge',
-         currency, '', processor_reference
-  FROM payments)sql";
+         currency, 'po_' || currency || to_char(created_at, 'MMDD'), processor_reference
+  FROM payments;
+  INSERT INTO audit_entries
+  SELECT created_at, user_id, 'aud' || substr(id, 4), 'key_1', '', 'refund.create', id, payment_id FROM refunds;
+  INSERT INTO disputes (created_at, updated_at, amount, inquiry, user_id, id, payment_id, status, currency,
+                        reason, processor_reference)
+  SELECT created_at, created_at, amount, true, user_id, 'dis' || substr(id, 4), id, 'CLOSED', currency, 'general', ''
+  FROM payments WHERE processor_reference LIKE '%000';
+  INSERT INTO payments (created_at, updated_at, amount, captured_amount, refunded_amount, status, manual_capture,
+                        user_id, id, currency, processor, failure_code)
+  SELECT created_at, created_at, amount, 0, 0, 'FAILED', false, user_id, 'pay_f' || substr(id, 6), currency,
+         processor, 'code_' || amount % 7
+  FROM payments WHERE processor_reference LIKE '%3')sql";
 
 double Milliseconds(const std::function<void()>& call) {
   const absl::Time start = absl::Now();
@@ -82,6 +94,42 @@ void MeasureReads(const Api& api, int64_t payments, Figures& figures) {
               Milliseconds([&] { finds("min_amount: 9999", 0); }));
 }
 
+// The times of one create and one read, over and over until `work` ends, in order of size.
+template <typename Result>
+std::vector<double> TimesMeanwhile(const Api& api, const std::future<Result>& work) {
+  std::vector<double> times;
+  do {
+    times.push_back(
+        Milliseconds([&] { Expect(api.Get(api.Create(RandomHex(8))->payment().id()).ok()); }));
+  } while (work.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready);
+  std::ranges::sort(times);
+  return times;
+}
+
+void MeasureConsole(const Rig& rig, const Server& server, Figures& figures) {
+  if (std::getenv("ONCEPAY_DEBIAN_DIR") == nullptr) return;
+  const Api other = rig.AsUser(server, 1);
+  const auto note = [&](const std::string& when, const std::vector<double>& times) {
+    figures.Add("Another's create and read " + when + ": median, ms", times[times.size() / 2]);
+    figures.Add("Another's create and read " + when + ": p99, ms", times[times.size() * 99 / 100]);
+  };
+  note("alone", TimesMeanwhile(other, std::async([] { absl::SleepFor(absl::Seconds(5)); })));
+  auto tour = std::async([&] {
+    return RunProgram({absl::StrCat(std::getenv("ONCEPAY_NODE_DIR"), "/node"),
+                       ONCEPAY_SOURCE_DIR "/tests/interop/browser/console_times.js", "timing"},
+                      {absl::StrCat("ONCEPAY_DEBIAN_DIR=", std::getenv("ONCEPAY_DEBIAN_DIR")),
+                       absl::StrCat("CONSOLE_LINK=http://127.0.0.1:", server.http_port(),
+                                    "/console/#key=", absl::StripPrefix(rig.Bearer(), "Bearer "))});
+  });
+  note("beside the console", TimesMeanwhile(other, tour));
+  const Ran ran = tour.get();
+  if (ran.exit_code != 0) throw std::runtime_error(ran.err);
+  for (const std::string_view line : absl::StrSplit(ran.out, '\n', absl::SkipEmpty())) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(line, '\t');
+    figures.AddQuietly("Console: " + parts.first + ", ms", std::stod(parts.second));
+  }
+}
+
 }  // namespace
 
 void MeasureBackOffice(Rig& rig, int64_t payments, Figures& figures) {
@@ -92,6 +140,7 @@ void MeasureBackOffice(Rig& rig, int64_t payments, Figures& figures) {
   const Server server = rig.StartOncepay();
   const Api api = rig.AsUser(server);
   MeasureReads(api, payments, figures);
+  MeasureConsole(rig, server, figures);
 
   const Api other = rig.AsUser(server, 1);
   for (int round = 0; round < 5; ++round) {
@@ -105,11 +154,7 @@ void MeasureBackOffice(Rig& rig, int64_t payments, Figures& figures) {
         Expect(fees == payments / 2 * 30);
       });
     });
-    double slowest = 0;
-    while (summary.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-      slowest = std::max(slowest, Milliseconds([&] {
-                           Expect(other.Get(other.Create(RandomHex(8))->payment().id()).ok());
-                         }));
+    const double slowest = TimesMeanwhile(other, summary).back();
     figures.Add("Summary of a month with half of them, ms", summary.get());
     figures.Add("Another's slowest create and read meanwhile, ms", slowest);
   }

@@ -101,8 +101,7 @@ void MeasureOpenPages(Rig& rig, int rounds, Figures& figures) {
   constexpr int kPages = 100'000;
   rig.Empty();
   StripeFake stripe;
-  AddAccount(rig.url(), "pages",
-             stripe.Flags() + Strings{"--priority=9", "--processor-rate=100000"});
+  AddAccount(rig.url(), "pages", stripe.Flags() + Strings{"--priority=9"});
   Server server = rig.StartOncepay(kWithSecretsKey);
   const auto measure = [&](const std::string& name) {
     rig.sql().Run("VACUUM ANALYZE");

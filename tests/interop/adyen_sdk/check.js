@@ -79,8 +79,16 @@ function check(api, declared, value, path) {
 
 function checkLine({ request, body, webhook, token_webhook: text, signature, hmac_key: key }) {
   if (text) {
-    check("tokenizationWebhooks", "TokenizationCreatedDetailsNotificationRequest", JSON.parse(text), "token");
-    return expect(new HmacValidator().validateHMACSignature(key, signature, text), "the token has a wrong signature");
+    check(
+      "tokenizationWebhooks",
+      "TokenizationCreatedDetailsNotificationRequest",
+      JSON.parse(text),
+      "token",
+    );
+    return expect(
+      new HmacValidator().validateHMACSignature(key, signature, text),
+      "the token has a wrong signature",
+    );
   }
   if (!webhook) {
     expect(request in requestModels, `no such action: ${request}`);

@@ -1,0 +1,72 @@
+// A change is plain data, and is stored with its idempotency key until the server has answered.
+// So a second click, a reload and a lost answer all lead to the same call.
+import type { paths } from "../generated/api.ts";
+import { answer, api, isUnanswered, Refusal, withoutBlanks } from "./api.ts";
+import { userSegment } from "./settings.ts";
+
+type BodyOf<Path extends keyof paths> = paths[Path] extends {
+  post: { requestBody?: { content: { "application/json": infer Body } } };
+}
+  ? Body
+  : never;
+
+interface Call {
+  method: "post" | "delete";
+  path: keyof paths;
+  id: string;
+  body?: object;
+}
+
+export interface Change {
+  title: string;
+  // What will happen, for the person to confirm.
+  review: string;
+  call: Call;
+  key: string;
+  firstSent?: string;
+}
+
+export interface Outcome {
+  payment?: { id: string };
+  secret?: string;
+  state?: string;
+}
+
+export function post<Path extends keyof paths>(path: Path, id: string, body?: BodyOf<Path>): Call {
+  return { method: "post", path, id, body: withoutBlanks(body ?? {}) };
+}
+
+export function remove(path: keyof paths, id: string): Call {
+  return { method: "delete", path, id };
+}
+
+export function newKey(): string {
+  return `console-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`;
+}
+
+// Keys are a user's own, so another user's tab or credential must not send it.
+const slot = (user: string): string => `unanswered ${userSegment} ${user}`;
+
+export function unansweredChange(user: string): Change | null {
+  return JSON.parse(sessionStorage.getItem(slot(user)) ?? "null");
+}
+
+export async function send(user: string, change: Change): Promise<Outcome> {
+  const { method, path, id, body } = change.call;
+  const firstSent = unansweredChange(user)?.firstSent;
+  const stored = { ...change, firstSent: firstSent ?? new Date().toISOString() };
+  sessionStorage.setItem(slot(user), JSON.stringify(stored));
+  const headers = { "Idempotency-Key": change.key, "Idempotency-First-Sent": firstSent };
+  try {
+    const outcome = await answer<Outcome>(
+      api.request(method, path as never, { params: { path: { id } }, body, headers } as never),
+    );
+    sessionStorage.removeItem(slot(user));
+    return outcome;
+  } catch (error) {
+    // An expired sign-in says nothing about an earlier try.
+    const isSignedOut = error instanceof Refusal && error.status === 401;
+    if (!isUnanswered(error) && !(firstSent && isSignedOut)) sessionStorage.removeItem(slot(user));
+    throw error;
+  }
+}

@@ -1,0 +1,188 @@
+// Every change goes through one dialog: its fields, a review in words, and then the call.
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { createContext, type ReactNode, use, useId, useState } from "react";
+import { useLocation } from "wouter";
+import { CallerContext, type Scope, useMay } from "../caller.ts";
+import { type Change, newKey, type Outcome, send, unansweredChange } from "../changes.ts";
+import { keyStates } from "../words.ts";
+import { Copyable, Problem } from "./basics.tsx";
+import { type Field, Form, type Values } from "./form.tsx";
+
+interface Offer {
+  title: string;
+  fields?: Field[];
+  // May throw, with words for the person.
+  prepare: (values: Values) => Pick<Change, "review" | "call">;
+}
+
+const BeginContext = createContext((_offer: Offer) => {});
+
+export function Action({
+  scope,
+  primary,
+  ...offer
+}: Offer & { scope: Scope; primary?: boolean }): ReactNode {
+  const begin = use(BeginContext);
+  if (!useMay()(scope)) return null;
+  return (
+    <button type="button" className={primary ? "primary" : ""} onClick={() => begin(offer)}>
+      {offer.title}
+    </button>
+  );
+}
+
+function showModal(dialog: HTMLDialogElement | null): void {
+  dialog?.showModal();
+}
+
+function focus(element: HTMLElement | null): void {
+  element?.focus();
+}
+
+function Dialog({
+  offer,
+  onClose,
+}: {
+  offer: Offer | null;
+  onClose: (done: string) => void;
+}): ReactNode {
+  const { user } = use(CallerContext);
+  const queries = useQueryClient();
+  const [, navigate] = useLocation();
+  const titleId = useId();
+  const prepare = (values: Values): Change | null =>
+    offer && { title: offer.title, key: newKey(), ...offer.prepare(values) };
+  // One that is unanswered comes first, or the same money could be moved under a second key.
+  const [change, setChange] = useState(
+    () => unansweredChange(user) ?? (offer?.fields ? null : prepare({})),
+  );
+  const [typed, setTyped] = useState<Values>({});
+  const close = (): void => (document.querySelector("dialog") as HTMLDialogElement).close();
+  const sending = useMutation<Outcome, Error, Change>({
+    mutationFn: (confirmed) => send(user, confirmed),
+    onSuccess: (outcome, { call }) => {
+      if (call.path === "/v1/payments") navigate(`/payments/${outcome.payment?.id}`);
+      if (!outcome.secret && !outcome.state) close();
+    },
+    onSettled: () => void queries.invalidateQueries(),
+  });
+  const isUnanswered = !sending.isPending && unansweredChange(user) !== null;
+  const title = change?.title ?? offer?.title;
+  const back = (): void => {
+    setChange(null);
+    sending.reset();
+  };
+
+  const body = (): ReactNode => {
+    if (!change)
+      return (
+        <Form
+          fields={offer?.fields ?? []}
+          values={typed}
+          submit="Review"
+          onSubmit={(values) => {
+            setChange(prepare(values));
+            setTyped(values);
+          }}
+        >
+          <button type="button" onClick={close}>
+            Close
+          </button>
+        </Form>
+      );
+    if (sending.data)
+      return (
+        <>
+          <p ref={focus} tabIndex={-1}>
+            {keyStates[sending.data.state ?? ""] ??
+              (sending.data.secret ? "Store this secret now. It is not shown again." : "Done.")}
+          </p>
+          {sending.data.secret && <Copyable label="Secret" text={sending.data.secret} />}
+          <div className="buttons">
+            <button type="button" onClick={close}>
+              Close
+            </button>
+          </div>
+        </>
+      );
+    return (
+      <>
+        <p className="review" ref={focus} tabIndex={-1}>
+          {change.review}
+        </p>
+        <Problem error={sending.error} />
+        {isUnanswered && (
+          <p className="note waiting">
+            This was sent, and no answer came. It may have been done. Send it again to find out: it
+            cannot happen twice.
+          </p>
+        )}
+        <div className="buttons">
+          {offer?.fields && !isUnanswered && !sending.isPending ? (
+            <button type="button" onClick={back}>
+              Back
+            </button>
+          ) : (
+            <button type="button" disabled={sending.isPending} onClick={close}>
+              Close
+            </button>
+          )}
+          {/* The second half of a double click on Review must not confirm. */}
+          <button
+            type="button"
+            className="primary"
+            onClick={(event) => event.detail > 1 || sending.isPending || sending.mutate(change)}
+          >
+            {sending.isPending ? "Sending…" : isUnanswered ? "Send again" : "Confirm"}
+          </button>
+        </div>
+      </>
+    );
+  };
+  return (
+    <dialog
+      ref={showModal}
+      aria-labelledby={titleId}
+      onCancel={(event) => sending.isPending && event.preventDefault()}
+      onClose={() =>
+        onClose(sending.error || sending.isIdle || unansweredChange(user) ? "" : `${title}: done.`)
+      }
+    >
+      <h2 id={titleId}>{title}</h2>
+      {body()}
+    </dialog>
+  );
+}
+
+export function Actions({ children }: { children: ReactNode }): ReactNode {
+  const { user } = use(CallerContext);
+  const [path] = useLocation();
+  const unanswered = unansweredChange(user);
+  const [open, setOpen] = useState<{ offer: Offer | null } | null>(unanswered && { offer: null });
+  const [done, setDone] = useState({ text: "", path });
+  return (
+    <BeginContext value={(offer) => setOpen({ offer })}>
+      {unanswered && !open && (
+        <p className="note waiting">
+          “{unanswered.title}” got no answer, and may have been done.{" "}
+          <button type="button" onClick={() => setOpen({ offer: null })}>
+            Find out
+          </button>
+        </p>
+      )}
+      <div role="status">
+        {done.text && done.path === path && !open && <p className="note good">{done.text}</p>}
+      </div>
+      {children}
+      {open && (
+        <Dialog
+          offer={open.offer}
+          onClose={(text) => {
+            setOpen(null);
+            setDone({ text, path });
+          }}
+        />
+      )}
+    </BeginContext>
+  );
+}
