@@ -55,7 +55,12 @@ class JwtAuthenticator final : public Authenticator {
     }
     const auto keys = JwtKeys::Load(options_);
     if (!keys.ok()) {
-      Log(Level::kWarning, "cannot read the JWT keys", {{"error", keys.status().message()}});
+      // Nobody can sign in until the first success, so that is not left for a minute.
+      if (Keys() == nullptr) thread_.Wake();
+      if (loaded_ - warned_ > absl::Seconds(30)) {
+        warned_ = loaded_;
+        Log(Level::kWarning, "cannot read the JWT keys", {{"error", keys.status().message()}});
+      }
       for (auto& [token, reply] : waiting) {
         reply(CallerError(absl::StatusCode::kUnavailable, "SIGNING_KEYS_UNAVAILABLE",
                           "The server cannot read the token's signing key. Send the call again."));
@@ -78,6 +83,7 @@ class JwtAuthenticator final : public Authenticator {
 
   const JwtOptions options_;
   absl::Time loaded_ = absl::Now();
+  absl::Time warned_ = absl::InfinitePast();
   absl::Mutex mutex_;
   std::shared_ptr<const JwtKeys> keys_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::pair<std::string, Reply<Identity>>> waiting_ ABSL_GUARDED_BY(mutex_);

@@ -61,7 +61,7 @@ TEST_F(Audit, CommandsHaveEntriesThatOnlyOperatorsSee) {
   for (const Strings& command :
        std::vector<Strings>{Strings{"accounts", "disable", "second"} + kWithSecretsKey,
                             Strings{"accounts", "enable", "second"} + kWithSecretsKey,
-                            {"staff", "add", "Ann@shop.example", "--scope=read"},
+                            {"staff", "add", "Ann@shop.example", "--scope=operate"},
                             {"staff", "add", "ann@shop.example ", "--user=alice", "--scope=refund"},
                             {"keys", "revoke", ActorOf(bob_)}}) {
     const Ran ran = Oncepayd(command);
@@ -70,7 +70,7 @@ TEST_F(Audit, CommandsHaveEntriesThatOnlyOperatorsSee) {
   EXPECT_THAT(Oncepayd({"staff", "list"}).out, HasSubstr("ann@shop.example\talice\trefund"));
   EXPECT_EQ(Oncepayd({"staff", "remove", "ANN@shop.example"}).exit_code, 0);
   EXPECT_EQ(Oncepayd({"staff", "remove", "ann@shop.example"}).exit_code, 1);
-  EXPECT_THAT(Oncepayd({"staff", "add", "ann", "--scope=read"}).err, HasSubstr("address"));
+  EXPECT_THAT(Oncepayd({"staff", "add", "ann", "--scope=operate"}).err, HasSubstr("address"));
   EXPECT_THAT(Actions(operator_, "actor: 'oncepayd'"),
               ::testing::EndsWith("key.create account.add account.disable account.enable staff.add "
                                   "staff.update key.revoke staff.remove"));

@@ -132,7 +132,7 @@ async function keepingText() {
     save_payment_method: true,
   });
   await api("refunds", { payment_id: payment.id, amount: 34, reason: formula, reference: "007" });
-  await pay({ amount: "999999999999999", currency: "JPY", payment_method: undefined });
+  await pay({ amount: "999999999999", currency: "JPY", payment_method: undefined });
   const page = await open({ timezoneId: "Asia/Tokyo" });
   // The key's label is a formula with markup.
   for (const view of [
@@ -150,7 +150,7 @@ async function keepingText() {
   const [large, row] = await download(page);
   assert.deepEqual(
     [row.Description, row.Reference, row.Metadata, row.Amount, large.Amount],
-    [markup, formula, `${markup}=${formula}`, 12.34, 999_999_999_999_999],
+    [markup, formula, `${markup}=${formula}`, 12.34, 999_999_999_999],
   );
   assert.ok(
     Math.abs(row["Created (Asia/Tokyo)"] - Date.parse(payment.create_time) - 9 * 3_600_000) < 1000,
@@ -158,6 +158,14 @@ async function keepingText() {
   await visit(page, "refunds");
   const [refund] = await download(page);
   assert.deepEqual([refund.Reason, refund.Reference], [formula, "007"]);
+  // It would take ten thousand of the largest payments to reach such a total.
+  await page.route("**/v1/summary*", async (route) => {
+    const json = await (await route.fetch()).json();
+    json.totals[0].captured_amount = "1234567890123456789";
+    await route.fulfill({ json });
+  });
+  await visit(page, "finance");
+  assert.equal((await download(page))[0].Captured, "12345678901234567.89");
   await visit(page, "audit");
   assert.equal((await download(page))[0].Who, "=2+2<b>bold</b>");
 }

@@ -29,13 +29,11 @@ async function signIn(login, view = "", client) {
   const page = await open({}, home + view);
   await expectAccessible(page);
   if (client) {
-    await page.route(`${home}**`, async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({
-        response,
-        body: (await response.text()).replace('"client_id":"console"', `"client_id":"${client}"`),
-      });
-    });
+    await page.addInitScript((other) => {
+      const { parse } = JSON;
+      JSON.parse = (text) =>
+        parse(String(text).replace('"client_id":"console"', `"client_id":"${other}"`));
+    }, client);
     await page.reload();
   }
   await button(page, "Sign in with your work account").click();
