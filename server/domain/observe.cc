@@ -149,6 +149,7 @@ class Observer {
 
   // What it adds to the payment goes into the transition that the same word has made.
   void SeeMethod(int index, const Outcome& heard) {
+    if (index >= payment_.attempts_size()) return;
     const SeenMethod& seen = heard.method;
     const bool is_chosen = payment_.attempts(index).status() == pb::ATTEMPT_STATUS_CHOSEN;
     const bool counts =

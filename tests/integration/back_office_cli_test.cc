@@ -170,7 +170,7 @@ TEST_F(BackOfficeCli, AnExportKeepsTextAsTextAndAmountsAsNumbers) {
   EXPECT_THAT(rows[0], StartsWith("\xEF\xBB\xBFid,created,status,currency,amount,"));
   EXPECT_THAT(rows[1], AllOf(HasSubstr(",SUCCEEDED,USD,10.50,10.50,0.05,0.00,"),
                              HasSubstr(",'00123,\"' =1+1, \"\"茶\"\"\n\\x1b[2J\",'@cmd,"),
-                             HasSubstr(R"(,"{""a"":""1"",""b"":""-2""}",sandbox,UTC)")));
+                             HasSubstr(R"(,"{""a"":""1"",""b"":""-2""}",sandbox,,UTC)")));
   EXPECT_THAT(ran.err, HasSubstr("Rows exported: 1,"));
   EXPECT_THAT(Oncepay({"export", "refunds"}).out, HasSubstr(",'12-1,'+49 30 1234,"));
   EXPECT_THAT(Oncepay({"export", "settlements"}).out,

@@ -105,7 +105,7 @@ TEST_F(Cli, WaitSucceedsOnlyIfItsCallerMayGoOn) {
 
 TEST_F(Cli, AMistypedCommandIsNamedWithItsChoices) {
   EXPECT_THAT(Oncepay({"payment", "list"}).err,
-              HasSubstr("\"payment\" is not a command; choose from payments, refunds"));
+              HasSubstr("\"payment\" is not a command; choose from payments, methods, refunds"));
   EXPECT_THAT(Oncepay({"payments", "lsit"}).err,
               HasSubstr("\"lsit\" is not a command; choose from create, get"));
   EXPECT_THAT(Oncepayd({"keys", "lsit"}).err,

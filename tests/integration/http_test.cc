@@ -167,7 +167,9 @@ TEST_F(Http, BadJsonAndBadQueriesNameTheirCause) {
       {"/v1/payments/pay_1:wait", "404 PAYMENT_NOT_FOUND"},
       {"/v1/payments/pay_1:refund", "404 PATH_NOT_FOUND"},
       {"/v1/payments/pay_1:cancel", "405 METHOD_NOT_ALLOWED"},
-      {"/", "404 PATH_NOT_FOUND"}};
+      {"/v1", "404 PATH_NOT_FOUND"},
+      {"/", "302"},
+      {"/console/assets/../index.html", "404 PATH_NOT_FOUND"}};
   for (const auto& [target, outcome] : targets) EXPECT_EQ(Get(target).outcome(), outcome) << target;
 }
 
@@ -200,8 +202,10 @@ TEST_F(Http, TheOpenApiDocumentRequiresWhatTheServerDoesAndClosesNoEnum) {
   const nlohmann::json document = served.json();
   const nlohmann::json& schemas = document["components"]["schemas"];
   EXPECT_THAT(schemas["PaymentStatus"]["description"], HasSubstr("PAYMENT_STATUS_SUCCEEDED"));
-  for (const char* path : {"/v1/payments", "/v1/refunds", "/v1/orders", "/v1/payments:batchCreate",
-                           "/v1/payments/{id}:confirm"}) {
+  // A card can be saved with no amount, and a page needs no payment method.
+  EXPECT_FALSE(schemas["CreatePaymentRequest"].contains("required"));
+  EXPECT_FALSE(schemas["ConfirmPaymentRequest"].contains("required"));
+  for (const char* path : {"/v1/refunds", "/v1/orders", "/v1/payments:batchCreate"}) {
     const nlohmann::json& operation = document["paths"][path]["post"];
     EXPECT_EQ(operation["requestBody"].value("required", false), true) << path;
     const std::string type = operation["operationId"].get<std::string>() + "Request";

@@ -51,7 +51,7 @@ TEST_F(Programs, ADatabaseWithDataIsDistributedOnlyWhereThereIsCitus) {
   }
   if (has_citus) {
     EXPECT_EQ(Sql(schema.url()).Count("pg_dist_partition WHERE pg_table_is_visible(logicalrelid)"),
-              13);
+              16);
   }
   server.Start();
   EXPECT_THAT(pay_and_refund("before"), Equals(before));

@@ -166,7 +166,7 @@ TEST_F(Search, RefundsAreListedAcrossPaymentsWithTheirReasons) {
   const pb::Refund first = api_.AwaitRefund(refund(request)->refund().id());
   EXPECT_EQ(first.reason(), "Broken");
   EXPECT_EQ(first.metadata().at("ticket"), "7");
-  EXPECT_EQ(first.actor(), "");
+  EXPECT_EQ(first.actor(), "alice");
   EXPECT_EQ(refund(request + " metadata { key: 'a' }").ErrorMetadata("fields"), "metadata");
   const pb::Refund failed =
       api_.AwaitRefund(api_.Refund("L", api_.Pay("pm_sandbox_refund_fails").id())->refund().id());

@@ -179,8 +179,8 @@ TEST(Observe, EndsAsTheProcessorDoesInAnyOrderAndWithEventsOnlyForRealChanges) {
     ASSERT_EQ(statuses, story.statuses);
     for (const Observation& piece : story.pieces) ASSERT_EQ(hear(piece), 0);
   }
-  EXPECT_EQ(types.size(), kEventTypes.size() - 2)
-      << "all but payment.created and payment.capture_failed";
+  EXPECT_EQ(types.size(), kEventTypes.size() - 6)
+      << "all but payment.created, .capture_failed, .verified and those of saved methods";
 }
 
 TEST(Observe, CountsARefundThatWeReportedAsFailedAndSaysSo) {

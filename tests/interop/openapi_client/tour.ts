@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import createClient from "openapi-fetch";
 import type { components, paths } from "./generated/api.js";
 
-// @ts-expect-error A payment needs its amount.
-export const incomplete: components["schemas"]["CreatePaymentRequest"] = { currency: "USD" };
+// @ts-expect-error A refund needs its payment.
+export const incomplete: components["schemas"]["CreateRefundRequest"] = { reason: "Late" };
 export const later: components["schemas"]["Payment"] = {
   status: "PAYMENT_STATUS_OF_A_LATER_RELEASE",
 };
