@@ -126,13 +126,7 @@ absl::Status OweCharge(Transition& transition, const Charging& charging, bool in
   payment.set_account(first->name);
   payment.set_processor(first->processor);
   ListOnlyAttempt(payment);
-  // A page can charge only once it is shown, and it is shown only once it is stored.
-  transition.operations[payment.id()] = {
-      .kind = OperationKind::kCharge,
-      .amount = payment.amount(),
-      .is_preparing = first->prepares_charges || payment.hosted_page(),
-      .account = first->name,
-      .timeout = timeout};
+  transition.operations[payment.id()] = ChargeAt(*first, payment, timeout);
   return absl::OkStatus();
 }
 

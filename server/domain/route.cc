@@ -43,13 +43,9 @@ void StartNext(pb::Payment& payment, Operations& operations, const Routing& rout
   ways.erase(way);
   MakeCurrent(payment, index);
 
-  operations[AttemptId(payment, index)] = {
-      .kind = OperationKind::kCharge,
-      .amount = payment.amount(),
-      .is_preparing = account->prepares_charges || payment.hosted_page(),
-      .account = account->name,
-      .timeout = timeout,
-      .is_awaited = is_awaited};
+  Operation charge = ChargeAt(*account, payment, timeout);
+  charge.is_awaited = is_awaited;
+  operations[AttemptId(payment, index)] = std::move(charge);
 }
 
 // The transition to `payment`, with only those of `operations` that differ from `open`.
@@ -308,6 +304,16 @@ Transition Route(pb::Payment payment, const Operations& open,
                  const std::optional<AttemptWord>& heard, const Routing& routing, absl::Time now,
                  std::vector<Discrepancy>& found) {
   return Router(std::move(payment), open, routing, now, found).Run(heard);
+}
+
+Operation ChargeAt(const AccountTerms& account, const pb::Payment& payment,
+                   absl::Duration timeout) {
+  return {.kind = OperationKind::kCharge,
+          .amount = payment.amount(),
+          // A page can charge only once it is shown, and it is shown only once it is stored.
+          .is_preparing = account.prepares_charges || payment.hosted_page(),
+          .account = account.name,
+          .timeout = timeout};
 }
 
 void StartRoute(Transition& transition, const Routing& routing, absl::Duration timeout) {

@@ -29,6 +29,8 @@ Transition Route(pb::Payment payment, const Operations& open,
 // Begins the first attempt. The payment's `fallbacks` must be all of its ways to pay.
 void StartRoute(Transition& transition, const Routing& routing, absl::Duration timeout);
 
+Operation ChargeAt(const AccountTerms& account, const pb::Payment& payment, absl::Duration timeout);
+
 // Whether its only attempt has yet to make a hosted page that another account could make.
 bool MayMovePage(const pb::Payment& payment);
 // Its hosted page has been abandoned, and the processor has a moment to close it.

@@ -120,12 +120,11 @@ PaymentChanger::PaymentChanger(Engine& engine, const PaymentPolicy& policy, JobR
                                const std::function<void()>& on_commit)
     : lane_(engine, [policy, &jobs, on_commit](Session& session, absl::Duration ttl,
                                                const std::vector<ChangeCall*>& batch) {
-        absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
-            session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
-              return ApplyAll(session, policy, batch, winners, jobs);
-            });
-        if (verdicts.ok()) on_commit();
-        return verdicts;
+        return ClaimThenApply(session, ttl, {batch.begin(), batch.end()},
+                              [&](std::span<const size_t> winners) {
+                                session.AfterCommit(on_commit);
+                                return ApplyAll(session, policy, batch, winners, jobs);
+                              });
       }) {}
 
 void PaymentChanger::Submit(Caller caller, std::optional<Key> key, Change change,

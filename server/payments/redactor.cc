@@ -28,9 +28,8 @@ class Redaction {
 
   absl::Status Run() const {
     ABSL_RETURN_IF_ERROR(session_.Run(payments_sql::kRedactRows, Naming().Set("now", now_)));
-    // Pending ones first: one that is being numbered meanwhile is then found among the others.
-    ABSL_RETURN_IF_ERROR(EraseEvents("pending_events", "serial"));
-    ABSL_RETURN_IF_ERROR(EraseEvents("events", "sequence"));
+    for (const auto& [table, number] : kEventTables)
+      ABSL_RETURN_IF_ERROR(EraseEvents(table, number));
     return EraseKeys();
   }
 

@@ -17,15 +17,16 @@ Params NamingMethod(const OwnedId& id) {
 absl::Status WriteMethodEvent(Session& session, const std::string& user, std::string_view type,
                               const pb::SavedMethod& method,
                               std::string_view actor = kProcessorActor) {
-  return session.Run(payments_sql::kWriteMethodEvent,
-                     Params().SetTable("event", std::array{method.SerializeAsString()},
-                                       Column("user_id", [&](const auto&) { return user; }),
-                                       Column("actor", [&](const auto&) { return actor; }),
-                                       Column("type", [&](const auto&) { return type; }),
-                                       Column("id", [&](const auto&) { return method.id(); }),
-                                       Column("resource", [](const std::string& resource) {
-                                         return Bytes{resource};
-                                       })));
+  return session.Run(
+      payments_sql::kWriteEvents,
+      Params().SetTable(
+          "changes", std::array{method.SerializeAsString()},
+          Column("user_id", [&](const auto&) { return user; }),
+          Column("actor", [&](const auto&) { return actor; }),
+          Column("related_payment", [](const auto&) { return std::optional<Bytes>(); }),
+          Column("event_type", [&](const auto&) { return type; }),
+          Column("id", [&](const auto&) { return method.id(); }),
+          Column("resource", [](const std::string& resource) { return Bytes{resource}; })));
 }
 
 }  // namespace
@@ -130,8 +131,7 @@ absl::StatusOr<std::optional<pb::SavedMethod>> DeleteMethod(Session& session, co
                                                           NamingMethod(id), ReadSavedMethod));
   if (deleted.empty()) return std::nullopt;
   const std::string left = deleted.front().SerializeAsString();
-  // Pending ones first: one that is being numbered meanwhile is then found among the others.
-  for (const char* table : {"pending_events", "events"}) {
+  for (const auto& [table, number] : kEventTables) {
     ABSL_RETURN_IF_ERROR(
         session.Run(absl::StrReplaceAll(payments_sql::kEraseMethodEvents, {{"$table", table}}),
                     NamingMethod(id).Set("resource", Bytes{left})));

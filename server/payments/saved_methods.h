@@ -9,6 +9,11 @@
 
 namespace oncepay {
 
+// The tables of events, each with the column that numbers them, in the order in which to erase from
+// them: one that is being numbered meanwhile is then found in the second.
+inline constexpr std::array kEventTables = {std::pair("pending_events", "serial"),
+                                            std::pair("events", "sequence")};
+
 // A job that brings a saved method and its processor into line: it removes a deleted one there, and
 // reads any other. Its subject is the method.
 inline constexpr std::string_view kMethodJob = "method";

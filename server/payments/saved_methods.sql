@@ -35,7 +35,3 @@ RETURNING {{payments/method_columns}}
 
 -- name: erase_method_events
 UPDATE $table SET resource = @resource WHERE user_id = @user_id AND payment_id = @id
-
--- name: write_method_event
-INSERT INTO pending_events ({{payments/event_columns}})
-SELECT now(), (SELECT nextval('event_serial')) + 1, user_id, type, id, resource, NULL, actor FROM @event

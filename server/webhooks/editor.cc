@@ -210,12 +210,11 @@ EndpointEditor::EndpointEditor(Engine& engine, WebhookOptions options, SigningKe
       lane_(
           engine,
           [this, on_commit](Session& session, absl::Duration ttl, const std::vector<Call*>& batch) {
-            absl::StatusOr<Verdicts> verdicts = ClaimThenApply(
+            return ClaimThenApply(
                 session, ttl, {batch.begin(), batch.end()}, [&](std::span<const size_t> winners) {
+                  session.AfterCommit(on_commit);
                   return ApplyAll(session, options_, keys_.first_id(), batch, winners);
                 });
-            if (verdicts.ok()) on_commit();
-            return verdicts;
           },
           /*most_batches=*/1) {}
 
