@@ -33,13 +33,22 @@ export function withoutBlanks<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== "")) as T;
 }
 
+let clockError = 0;
+
+// The browser's own clock may be far off.
+export function serverTime(): string {
+  return new Date(Date.now() - clockError).toISOString();
+}
+
 export const api = createClient<paths>({
   baseUrl: new URL("..", consoleUrl).href,
   querySerializer: (query) => createQuerySerializer()(withoutBlanks(query)),
-  fetch: (request) => {
+  fetch: async (request) => {
     if (credential()) request.headers.set("Authorization", `Bearer ${credential()}`);
     if (userSegment) request.headers.set("Oncepay-User", userSegment.slice(1));
-    return fetch(request, { signal: AbortSignal.timeout(30_000) });
+    const response = await fetch(request, { signal: AbortSignal.timeout(30_000) });
+    clockError = Date.now() - Date.parse(response.headers.get("Date") ?? "") || 0;
+    return response;
   },
 });
 

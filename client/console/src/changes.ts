@@ -1,7 +1,7 @@
 // A change is plain data, and is stored with its idempotency key until the server has answered.
 // So a second click, a reload and a lost answer all lead to the same call.
 import type { paths } from "../generated/api.ts";
-import { answer, api, isUnanswered, Refusal, withoutBlanks } from "./api.ts";
+import { answer, api, isUnanswered, serverTime, withoutBlanks } from "./api.ts";
 import { userSegment } from "./settings.ts";
 
 type BodyOf<Path extends keyof paths> = paths[Path] extends {
@@ -51,22 +51,25 @@ export function unansweredChange(user: string): Change | null {
   return JSON.parse(sessionStorage.getItem(slot(user)) ?? "null");
 }
 
+export function forgetChange(user: string): void {
+  sessionStorage.removeItem(slot(user));
+}
+
 export async function send(user: string, change: Change): Promise<Outcome> {
   const { method, path, id, body } = change.call;
   const firstSent = unansweredChange(user)?.firstSent;
-  const stored = { ...change, firstSent: firstSent ?? new Date().toISOString() };
+  const stored = { ...change, firstSent: firstSent ?? serverTime() };
   sessionStorage.setItem(slot(user), JSON.stringify(stored));
   const headers = { "Idempotency-Key": change.key, "Idempotency-First-Sent": firstSent };
   try {
     const outcome = await answer<Outcome>(
       api.request(method, path as never, { params: { path: { id } }, body, headers } as never),
     );
-    sessionStorage.removeItem(slot(user));
+    forgetChange(user);
     return outcome;
   } catch (error) {
-    // An expired sign-in says nothing about an earlier try.
-    const isSignedOut = error instanceof Refusal && error.status === 401;
-    if (!isUnanswered(error) && !(firstSent && isSignedOut)) sessionStorage.removeItem(slot(user));
+    // The refusal of a later try may say nothing about an earlier one.
+    if (!isUnanswered(error) && !firstSent) forgetChange(user);
     throw error;
   }
 }

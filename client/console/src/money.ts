@@ -35,13 +35,12 @@ export function money(units: string | bigint, currency: string): string {
   return currency ? formatOf(currency).format(majorUnits(units, currency)) : "";
 }
 
-// What people write beside an amount, longest first.
+// What people write beside an amount.
 export function signsOf(currency: string): string[] {
   return (["code", "name", "symbol", "narrowSymbol"] as const)
     .flatMap((currencyDisplay) => formatOf(currency, { currencyDisplay }).formatToParts(2))
     .filter((part) => part.type === "currency")
-    .map((part) => part.value.normalize("NFKC").toUpperCase())
-    .sort((a, b) => b.length - a.length);
+    .map((part) => part.value.normalize("NFKC").toUpperCase());
 }
 
 const localDecimalMark = (0.5).toLocaleString(undefined, { numberingSystem: "latn" })[1];
@@ -61,12 +60,17 @@ function splitAtDecimalMark(digits: string, currency: string): string[] {
 
 // Reads an amount as people type it, such as 12,50 or 1.234,50 or ¥1,500.
 export function parseAmount(typed: string, currency: string): string {
-  const digits = signsOf(currency)
-    .reduce((text, sign) => text.replace(sign, ""), typed.normalize("NFKC").toUpperCase())
-    .trim();
+  const text = typed.normalize("NFKC").toUpperCase();
+  const [, before, digits = "", after] = text.match(/^(.*?)([.,]?\d(?:.*\d)?)(.*)$/) ?? [];
+  const isSign = (part = ""): boolean => ["", ...signsOf(currency)].includes(part.trim());
   const [whole, fraction] = splitAtDecimalMark(digits, currency);
   const decimals = decimalsOf(currency);
-  if (!/^(\d*|[1-9]\d{0,2}([., '’])(\d{2,3}\2)*\d{3})$/.test(whole) || !/\d/.test(digits))
+  if (
+    !/^(\d*|[1-9]\d{0,2}([., '’])(\d{2,3}\2)*\d{3})$/.test(whole) ||
+    !digits ||
+    !isSign(before) ||
+    !isSign(after)
+  )
     throw new Error(`“${typed}” is not an amount in ${currency}.`);
   if (/[1-9]/.test(fraction.slice(decimals)))
     throw new Error(`${currency} has ${decimals || "no"} decimals, and “${typed}” has more.`);

@@ -14,14 +14,22 @@ export function idIn(text: string): string {
   return text.toLowerCase().match(/\b(pay|ref|dis|spm)_[0-9a-f]{20,}\b/)?.[0] ?? "";
 }
 
-// It must not get into a URL, where logs and the history would keep it.
-export function looksSecret(text: string): boolean {
-  const digits = text.replace(/[ -]/g, "");
+function isCardNumber(digits: string): boolean {
   const luhnSum = [...digits]
     .reverse()
     .reduce((sum, digit, at) => sum + Number(at % 2 ? "0246813579"[Number(digit)] : digit), 0);
-  const isCard = /^[2-6]\d{13,18}$/.test(digits) && luhnSum % 10 === 0;
-  return isCard || /\b(opk|whsec|[sr]k_(live|test))_/i.test(text);
+  return /^[2-6]\d{13,18}$/.test(digits) && luhnSum % 10 === 0;
+}
+
+// It must not get into a URL, where logs and the history would keep it.
+export function looksSecret(text: string): boolean {
+  // An expiry date may follow a card's last group of digits.
+  const holdsCard = (run: string): boolean =>
+    run.split(/[ -]+/).some((_, last, groups) => isCardNumber(groups.slice(0, last + 1).join("")));
+  return (
+    (text.match(/\b\d[\d -]+\b/g) ?? []).some(holdsCard) ||
+    /\b(opk|whsec|[sr]k_(live|test))_/i.test(text)
+  );
 }
 
 export function payerPath(payer: string): string {

@@ -20,7 +20,7 @@ import { Payments, Refunds } from "./pages/payments.tsx";
 import { SearchResults } from "./pages/search.tsx";
 import { Webhooks } from "./pages/webhooks.tsx";
 import { Actions } from "./parts/action.tsx";
-import { Page } from "./parts/basics.tsx";
+import { Guard, Page } from "./parts/basics.tsx";
 import { looksSecret } from "./search.ts";
 import { pathFor } from "./settings.ts";
 import { credential, signOut } from "./sign_in.ts";
@@ -177,25 +177,27 @@ export function Shell(): ReactNode {
       <Menu isOpen={isMenuOpen} />
       <main ref={main} tabIndex={-1}>
         <Actions>
-          <Switch>
-            {!may("read") && may("operate") && (
-              <Route path="/">
-                <Redirect to="/operations" replace />
+          <Guard key={path}>
+            <Switch>
+              {!may("read") && may("operate") && (
+                <Route path="/">
+                  <Redirect to="/operations" replace />
+                </Route>
+              )}
+              {Object.values(menu)
+                .flat()
+                .map(([, href, page]) => (
+                  <Route key={href} path={href} component={page as ComponentType<object>} />
+                ))}
+              <Route path="/payments/:id" component={PaymentPage} />
+              <Route path="/search" component={SearchResults} />
+              <Route>
+                <Page title="No such page">
+                  <p className="empty">Check the address, or choose a page from the menu.</p>
+                </Page>
               </Route>
-            )}
-            {Object.values(menu)
-              .flat()
-              .map(([, href, page]) => (
-                <Route key={href} path={href} component={page as ComponentType<object>} />
-              ))}
-            <Route path="/payments/:id" component={PaymentPage} />
-            <Route path="/search" component={SearchResults} />
-            <Route>
-              <Page title="No such page">
-                <p className="empty">Check the address, or choose a page from the menu.</p>
-              </Page>
-            </Route>
-          </Switch>
+            </Switch>
+          </Guard>
         </Actions>
       </main>
     </div>

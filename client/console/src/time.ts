@@ -42,12 +42,13 @@ export function span({ from, to, zone }: Record<string, string>): {
   start_time: string;
   end_time: string;
 } {
+  const timeZone = zoneOf(zone);
   if (from && to && from > to) throw new Error("The first day is after the last. Swap them.");
   const midnight = (date: string, later: number): string => {
     if (!date) return "";
     if (!/^\d{4}-\d\d-\d\d$/.test(date)) throw new Error(`“${date}” is not a date.`);
     const [year, month, dayOfMonth] = date.split("-").map(Number);
-    return new Date(+new TZDate(year, month - 1, dayOfMonth + later, zoneOf(zone))).toISOString();
+    return new Date(+new TZDate(year, month - 1, dayOfMonth + later, timeZone)).toISOString();
   };
   return { start_time: midnight(from, 0), end_time: midnight(to, 1) };
 }

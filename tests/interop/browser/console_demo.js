@@ -104,7 +104,7 @@ async function finding() {
   await page.waitForURL(`${home}audit`);
   await search("$1,234.56");
   await shows(page, "Nothing matches");
-  await search("4242 4242 4242 4242");
+  await search("visa 4242 4242 4242 4242 12/34");
   assert.equal(page.url(), `${home}audit`);
   await search(`pay_${"0".repeat(32)}`);
   await page.getByRole("alert").waitFor();
@@ -153,7 +153,7 @@ async function finding() {
     ]),
   );
   assert.deepEqual(rows[0]["From (Pacific/Kiritimati)"], new Date(date(9)));
-  await visit(page, "finance?zone=Mars");
+  await visit(page, "payments?zone=Mars");
   await shows(page, "“Mars” is not a time zone");
 }
 

@@ -19,6 +19,7 @@ import {
 
 async function refundingOnce() {
   const page = await open();
+  await page.clock.setSystemTime(Date.now() + 600_000);
   const refundOf = async (amount) => {
     const { id } = await pay();
     await visit(page, `payments/${id}`);
@@ -58,8 +59,30 @@ async function refundingOnce() {
   await button(dialog, "Close").click();
   // Someone who believes that it has failed starts over, and is led to the first one.
   await button(page, "Refund").click();
+  await shows(dialog, "has not been started");
+  await page.route(
+    "**/v1/refunds",
+    (route) => route.fulfill({ status: 403, json: { detail: "Not now" } }),
+    { times: 1 },
+  );
+  await button(dialog, "Send again").click();
+  await shows(dialog, "Not now");
   await button(dialog, "Send again").click();
   await expectOneRefund(id);
+
+  ({ id, dialog } = await refundOf("10"));
+  await api("refunds", { payment_id: id, amount: 1000 });
+  await button(dialog, "Confirm").click();
+  await shows(dialog, "refunded or disputed meanwhile");
+  await button(dialog, "Back").click();
+  await button(dialog, "Close").click();
+  await expectOneRefund(id);
+
+  await page.getByRole("link", { name: "Refunds" }).click();
+  await page.locator("td[data-title=Payment] a").first().click();
+  await review(page, "Refund", { Amount: "10" });
+  await page.goBack();
+  await dialog.waitFor({ state: "detached" });
 }
 
 async function typingAmounts() {
@@ -87,6 +110,7 @@ async function typingAmounts() {
         ".5": "€0.50",
         "1.500": "two ways",
         $12: "not an amount",
+        "12€50": "not an amount",
         "-5": "not an amount",
         "1,23,4": "not an amount",
         "0,00": "more than zero",
@@ -179,6 +203,7 @@ async function acting() {
   await openPayment({ capture_method: "CAPTURE_METHOD_MANUAL", description: "For Erika" });
   await act(page, "Capture", { Amount: "40" });
   await shows(page, "Paid €40.00");
+  await becomes("€40.00 of €5,000.00");
   await act(page, "Erase personal data");
   await shows(page, "Personal data erased");
   assert.equal(await page.getByText("For Erika").count(), 0);
@@ -266,7 +291,7 @@ async function usingKeyboard() {
   assert.deepEqual((await api("refunds")).refunds, []);
   await tabTo("Confirm");
   await page.keyboard.press("Enter");
-  await shows(page, "Refund: done.");
+  await shows(page, "Refund: sent.");
   assert.equal((await api(`refunds?payment_id=${id}`)).refunds[0].amount, "700");
   assert.equal(await page.evaluate(() => document.activeElement.textContent), "Refund");
 

@@ -126,6 +126,7 @@ export function Operations(): ReactNode {
       {form}
       <Listing<Schema<"Operation">>
         name="Operations"
+        most={1000}
         filters={filters}
         read={async () => [
           (
@@ -185,6 +186,7 @@ export function OpenDiscrepancies(): ReactNode {
     <Page title="Open discrepancies">
       <Listing<Schema<"Discrepancy">>
         name="Open discrepancies"
+        most={1000}
         read={async () => [(await answer(api.GET("/v1/operator/discrepancies"))).discrepancies]}
         columns={[
           ...without(discrepancyColumns, "Payment", "Processor's ID"),

@@ -7,6 +7,7 @@ import { Badge, Copyable, Facts, Loaded, Page, Section } from "../parts/basics.t
 import { type Column, id, state, text, time } from "../parts/columns.tsx";
 import { Table } from "../parts/listing.tsx";
 import {
+  amountOf,
   disputeColumns,
   lineColumns,
   refundColumns,
@@ -155,7 +156,7 @@ export function PaymentPage({ params }: { params: { id: string } }): ReactNode {
     <Loaded query={query}>
       {({ payment, events, entries, refunds, disputes, settlements }) => (
         <Page
-          title={money(payment.amount, payment.currency)}
+          title={amountOf(payment)}
           beside={<Badge state={standingOf(payment)} />}
           actions={<PaymentActions payment={payment} />}
         >
@@ -169,7 +170,16 @@ export function PaymentPage({ params }: { params: { id: string } }): ReactNode {
             </Section>
           </div>
           <Part title="Attempts" rows={payment.attempts} columns={attemptColumns} />
-          <Part title="Refunds" rows={refunds} columns={refundColumns} />
+          <Part
+            title="Refunds"
+            rows={refunds.map((refund) => ({
+              ...refund,
+              actor:
+                entries.find((entry) => entry.resource_id === refund.id)?.actor_label ||
+                refund.actor,
+            }))}
+            columns={refundColumns}
+          />
           <Part title="Disputes" rows={disputes} columns={disputeColumns} />
           <Part
             title="Fees and payouts"

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
-import type { Payment } from "../api.ts";
+import { answer, api, byId, type Payment } from "../api.ts";
 import { post } from "../changes.ts";
 import { money, parseAmount } from "../money.ts";
 import { Action } from "../parts/action.tsx";
 import type { Field } from "../parts/form.tsx";
+import { looksSecret } from "../search.ts";
 import { linkLifetime, returnField } from "./new_payment.tsx";
 
 export function refundable(payment: Payment): bigint {
@@ -33,12 +34,21 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
       );
     return units;
   };
+  const returned = BigInt(payment.refunded_amount) + BigInt(payment.pending_refund_amount);
+  const before = returned > 0n ? ` ${money(returned, currency)} has gone back already.` : "";
+  const recheck = async (): Promise<void> => {
+    if (refundable(await answer(api.GET("/v1/payments/{id}", byId(id)))) !== refundable(payment))
+      throw new Error(
+        "Nothing was sent: this payment has been refunded or disputed meanwhile. Close this, and look at it again.",
+      );
+  };
   return (
     <>
       {refundable(payment) > 0n && (
         <Action
           title="Refund"
           scope="refund"
+          recheck={recheck}
           primary
           fields={[
             amountField(refundable(payment)),
@@ -51,7 +61,7 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
           prepare={({ amount: typed, reason }) => {
             const amount = partOf(refundable(payment), typed);
             return {
-              review: `Send ${money(amount, currency)} back to the payer of ${named}. This cannot be undone.`,
+              review: `Send ${money(amount, currency)} back to the payer of ${named}.${before} This cannot be undone.`,
               call: post("/v1/refunds", "", { payment_id: id, amount, reason }),
             };
           }}
@@ -68,7 +78,7 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
             const rest =
               amount === payment.amount ? "" : " The rest is released, and cannot be taken later.";
             return {
-              review: `Take ${money(amount, currency)} of the ${whole} on hold.${rest}`,
+              review: `Take ${money(amount, currency)} of the ${whole} on hold for ${named}.${rest}`,
               call: post("/v1/payments/{id}:capture", id, { amount }),
             };
           }}
@@ -82,7 +92,7 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
             primary
             fields={[returnField]}
             prepare={({ return_url }) => ({
-              review: `Make a link on which the payer can pay ${whole}, within 23 hours.`,
+              review: `Make a link on which the payer can pay ${whole} for ${named}, within 23 hours.`,
               call: post("/v1/payments/{id}:confirm", id, {
                 return_url,
                 hosted_page: true,
@@ -101,10 +111,14 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
                 required: true,
               },
             ]}
-            prepare={({ payment_method }) => ({
-              review: `Charge ${whole} to ${payment_method}, without asking the payer.`,
-              call: post("/v1/payments/{id}:confirm", id, { payment_method, off_session: true }),
-            })}
+            prepare={({ payment_method }) => {
+              if (looksSecret(payment_method))
+                throw new Error("Never type a card number. Make a link, on which the payer can.");
+              return {
+                review: `Charge ${whole} for ${named} to ${payment_method}, without asking the payer.`,
+                call: post("/v1/payments/{id}:confirm", id, { payment_method, off_session: true }),
+              };
+            }}
           />
         </>
       )}
@@ -113,7 +127,7 @@ export function PaymentActions({ payment }: { payment: Payment }): ReactNode {
           title="Cancel payment"
           scope="charge"
           prepare={() => ({
-            review: `Cancel this payment of ${whole}, and release any hold. If the processor has just charged it, it succeeds instead.`,
+            review: `Cancel the payment of ${whole} for ${named}, and release any hold. If the processor has just charged it, it succeeds instead.`,
             call: post("/v1/payments/{id}:cancel", id),
           })}
         />

@@ -1,9 +1,17 @@
 // Every change goes through one dialog: its fields, a review in words, and then the call.
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, use, useId, useState } from "react";
 import { useLocation } from "wouter";
+import { Refusal } from "../api.ts";
 import { CallerContext, type Scope, useMay } from "../caller.ts";
-import { type Change, newKey, type Outcome, send, unansweredChange } from "../changes.ts";
+import {
+  type Change,
+  forgetChange,
+  newKey,
+  type Outcome,
+  send,
+  unansweredChange,
+} from "../changes.ts";
 import { keyStates } from "../words.ts";
 import { Copyable, Problem } from "./basics.tsx";
 import { type Field, Form, type Values } from "./form.tsx";
@@ -13,6 +21,8 @@ interface Offer {
   fields?: Field[];
   // May throw, with words for the person.
   prepare: (values: Values) => Pick<Change, "review" | "call">;
+  // Runs just before the first try, and throws if the review no longer holds.
+  recheck?: () => Promise<void>;
 }
 
 const BeginContext = createContext((_offer: Offer) => {});
@@ -56,10 +66,14 @@ function Dialog({
   const [change, setChange] = useState(
     () => unansweredChange(user) ?? (offer?.fields ? null : prepare({})),
   );
+  const [isEarlier] = useState(unansweredChange(user) !== null);
   const [typed, setTyped] = useState<Values>({});
-  const close = (): void => (document.querySelector("dialog") as HTMLDialogElement).close();
+  const close = (): void => document.querySelector("dialog")?.close();
   const sending = useMutation<Outcome, Error, Change>({
-    mutationFn: (confirmed) => send(user, confirmed),
+    mutationFn: async (confirmed) => {
+      if (!unansweredChange(user)) await offer?.recheck?.();
+      return send(user, confirmed);
+    },
     onSuccess: (outcome, { call }) => {
       if (call.path === "/v1/payments") navigate(`/payments/${outcome.payment?.id}`);
       if (!outcome.secret && !outcome.state) close();
@@ -68,6 +82,15 @@ function Dialog({
   });
   const isUnanswered = !sending.isPending && unansweredChange(user) !== null;
   const title = change?.title ?? offer?.title;
+  const isRefused =
+    sending.error instanceof Refusal && sending.error.status >= 400 && sending.error.status < 500;
+  const doneNote = (): string => {
+    if (!sending.isSuccess) return "";
+    if (isEarlier) return `The earlier change has been made, once: “${change?.review}”`;
+    return /^\/v1\/(refunds|payments(?!.*redact))/.test(change?.call.path ?? "")
+      ? `${title}: sent. The timeline shows how it ends.`
+      : `${title}: done.`;
+  };
   const back = (): void => {
     setChange(null);
     sending.reset();
@@ -107,6 +130,11 @@ function Dialog({
       );
     return (
       <>
+        {isEarlier && offer && (
+          <p className="note bad">
+            What you asked for has not been started. This earlier change must be settled first.
+          </p>
+        )}
         <p className="review" ref={focus} tabIndex={-1}>
           {change.review}
         </p>
@@ -118,6 +146,17 @@ function Dialog({
           </p>
         )}
         <div className="buttons">
+          {isUnanswered && isRefused && (
+            <button
+              type="button"
+              onClick={() => {
+                forgetChange(user);
+                close();
+              }}
+            >
+              I have checked; forget it
+            </button>
+          )}
           {offer?.fields && !isUnanswered && !sending.isPending ? (
             <button type="button" onClick={back}>
               Back
@@ -143,10 +182,8 @@ function Dialog({
     <dialog
       ref={showModal}
       aria-labelledby={titleId}
-      onCancel={(event) => sending.isPending && event.preventDefault()}
-      onClose={() =>
-        onClose(sending.error || sending.isIdle || unansweredChange(user) ? "" : `${title}: done.`)
-      }
+      closedby={sending.isPending ? "none" : "closerequest"}
+      onClose={() => onClose(doneNote())}
     >
       <h2 id={titleId}>{title}</h2>
       {body()}
@@ -157,9 +194,15 @@ function Dialog({
 export function Actions({ children }: { children: ReactNode }): ReactNode {
   const { user } = use(CallerContext);
   const [path] = useLocation();
-  const unanswered = unansweredChange(user);
+  const isSending = useIsMutating() > 0;
+  const unanswered = isSending ? null : unansweredChange(user);
   const [open, setOpen] = useState<{ offer: Offer | null } | null>(unanswered && { offer: null });
   const [done, setDone] = useState({ text: "", path });
+  // A dialog belongs to the page that opened it, which the back button can leave.
+  if (done.path !== path) {
+    setOpen(null);
+    setDone({ text: "", path });
+  }
   return (
     <BeginContext value={(offer) => setOpen({ offer })}>
       {unanswered && !open && (
@@ -170,9 +213,7 @@ export function Actions({ children }: { children: ReactNode }): ReactNode {
           </button>
         </p>
       )}
-      <div role="status">
-        {done.text && done.path === path && !open && <p className="note good">{done.text}</p>}
-      </div>
+      <div role="status">{done.text && !open && <p className="note plain">{done.text}</p>}</div>
       {children}
       {open && (
         <Dialog

@@ -1,5 +1,5 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { type ReactNode, useId, useState } from "react";
+import { Component, type ReactNode, useId, useState } from "react";
 import { isUnanswered } from "../api.ts";
 import { stateOf } from "../words.ts";
 
@@ -49,6 +49,25 @@ export function Problem({ error, retry }: { error: Error | null; retry?: () => v
       )}
     </p>
   );
+}
+
+// A page that cannot be drawn leaves the menu standing.
+export class Guard extends Component<{ children: ReactNode }, { error?: Error }> {
+  state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  render(): ReactNode {
+    if (!this.state.error) return this.props.children;
+    return (
+      <Page title="This page cannot be shown">
+        <Problem error={this.state.error} />
+        <p>Reload it, or choose another from the menu.</p>
+      </Page>
+    );
+  }
 }
 
 export function Loading(): ReactNode {

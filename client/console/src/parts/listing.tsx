@@ -70,6 +70,8 @@ export function Listing<Row>(props: {
   columns: Column<Row>[];
   empty: ReactNode;
   downloads?: boolean;
+  // The server lists no more than this many of the oldest.
+  most?: number;
   pageSize?: number;
   refreshSeconds?: number;
 }): ReactNode {
@@ -103,6 +105,12 @@ export function Listing<Row>(props: {
               </div>
             )}
             <Problem error={download.error} />
+            {rows.length === props.most && (
+              <p className="note waiting">
+                Only the oldest {props.most.toLocaleString()} are listed. More appear as these are
+                dealt with.
+              </p>
+            )}
             <Table columns={columns} rows={rows} zone={zoneOf(filters?.zone)} />
             {query.hasNextPage && (
               <button

@@ -1,5 +1,6 @@
 // The columns of what more than one page lists.
 import type { Payment, Schema } from "../api.ts";
+import { money } from "../money.ts";
 import { payerPath } from "../search.ts";
 import { card, discrepancyKinds, plainly } from "../words.ts";
 import {
@@ -20,14 +21,19 @@ export function standingOf(one: Payment): string {
   if (one.failure_code === "capture_failed") return one.failure_code;
   if (one.disputed_amount !== "0") return "disputed";
   if (one.verify_only) return "card_saved";
-  if (one.refunded_amount === "0") return one.status;
+  if (one.refunded_amount === "0")
+    return one.captured_amount === one.amount ? one.status : "partly_captured";
   return one.refunded_amount === one.captured_amount ? "refunded" : "partly_refunded";
+}
+
+export function amountOf({ amount: whole, captured_amount: taken, currency }: Payment): string {
+  return `${taken === "0" || taken === whole ? "" : `${money(taken, currency)} of `}${money(whole, currency)}`;
 }
 
 export const paymentColumns: Column<Payment>[] = [
   ...inDownloads<Payment>(text("ID", (row) => row.id)),
   linked(
-    amount("Amount", (row) => row.amount),
+    { ...amount<Payment>("Amount", (row) => row.amount), view: amountOf },
     (row) => `/payments/${row.id}`,
   ),
   ...inDownloads<Payment>(
@@ -75,7 +81,10 @@ export const refundColumns: Column<Schema<"Refund">>[] = [
     [row.reason, row.failure_message || plainly(row.failure_code)].filter(Boolean).join(" · "),
   ),
   text("Reference", (row) => row.reference),
-  text("By", (row) => (row.external ? "Someone at the processor" : row.actor)),
+  linked(
+    text("By", (row) => (row.external ? "Someone at the processor" : row.actor)),
+    (row) => (row.external ? "" : `/audit?resource=${row.id}`),
+  ),
   payment(),
   time("Created", (row) => row.create_time),
   ...identity<Schema<"Refund">>(),
