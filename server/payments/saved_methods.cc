@@ -17,16 +17,16 @@ Params NamingMethod(const OwnedId& id) {
 absl::Status WriteMethodEvent(Session& session, const std::string& user, std::string_view type,
                               const pb::SavedMethod& method,
                               std::string_view actor = kProcessorActor) {
-  return session.Run(
-      payments_sql::kWriteEvents,
-      Params().SetTable(
-          "changes", std::array{method.SerializeAsString()},
-          Column("user_id", [&](const auto&) { return user; }),
-          Column("actor", [&](const auto&) { return actor; }),
-          Column("related_payment", [](const auto&) { return std::optional<Bytes>(); }),
-          Column("event_type", [&](const auto&) { return type; }),
-          Column("id", [&](const auto&) { return method.id(); }),
-          Column("resource", [](const std::string& resource) { return Bytes{resource}; })));
+  return session.Run(payments_sql::kWriteMethodEvent,
+                     Params().SetTable("changes", std::array{method.SerializeAsString()},
+                                       Column("user_id", [&](const auto&) { return user; }),
+                                       Column("actor", [&](const auto&) { return actor; }),
+
+                                       Column("event_type", [&](const auto&) { return type; }),
+                                       Column("id", [&](const auto&) { return method.id(); }),
+                                       Column("resource", [](const std::string& resource) {
+                                         return Bytes{resource};
+                                       })));
 }
 
 }  // namespace

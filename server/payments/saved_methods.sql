@@ -35,3 +35,7 @@ RETURNING {{payments/method_columns}}
 
 -- name: erase_method_events
 UPDATE $table SET resource = @resource WHERE user_id = @user_id AND payment_id = @id
+
+-- name: write_method_event
+WITH changes AS (SELECT now(), *, NULL::bytea AS related_payment FROM @changes), {{payments/new_events}}
+INSERT INTO pending_events ({{payments/event_columns}}) SELECT {{payments/event_columns}} FROM new_events

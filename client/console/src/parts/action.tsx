@@ -1,6 +1,6 @@
 // Every change goes through one dialog: its fields, a review in words, and then the call.
 import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-query";
-import { createContext, type ReactNode, use, useId, useState } from "react";
+import { createContext, type ReactNode, use, useId, useRef, useState } from "react";
 import { useLocation } from "wouter";
 import { Refusal } from "../api.ts";
 import { CallerContext, type Scope, useMay } from "../caller.ts";
@@ -69,12 +69,14 @@ function Dialog({
   const [isEarlier] = useState(unansweredChange(user) !== null);
   const [typed, setTyped] = useState<Values>({});
   const close = (): void => document.querySelector("dialog")?.close();
+  const isDone = useRef(false);
   const sending = useMutation<Outcome, Error, Change>({
     mutationFn: async (confirmed) => {
       if (!unansweredChange(user)) await offer?.recheck?.();
       return send(user, confirmed);
     },
     onSuccess: (outcome, { call }) => {
+      isDone.current = true;
       if (call.path === "/v1/payments") navigate(`/payments/${outcome.payment?.id}`);
       if (!outcome.secret && !outcome.state) close();
     },
@@ -85,7 +87,7 @@ function Dialog({
   const isRefused =
     sending.error instanceof Refusal && sending.error.status >= 400 && sending.error.status < 500;
   const doneNote = (): string => {
-    if (!sending.isSuccess) return "";
+    if (!isDone.current) return "";
     if (isEarlier) return `The earlier change has been made, once: “${change?.review}”`;
     return /^\/v1\/(refunds|payments(?!.*redact))/.test(change?.call.path ?? "")
       ? `${title}: sent. The timeline shows how it ends.`
