@@ -73,7 +73,7 @@ absl::StatusOr<std::string> SignIn::Discover() try {
     return absl::InvalidArgumentError("--console-issuer must be written as the issuer does: " +
                                       issuer);
   const IssuerEndpoints found{document.at("authorization_endpoint"), document.at("token_endpoint")};
-  const std::string keys = document.at("jwks_uri");
+  std::string keys = document.at("jwks_uri");
   // They go into the console's content security policy.
   const auto is_fit = [](const std::string& url) {
     return IsProtectedUrl(url) && std::ranges::all_of(url, absl::ascii_isgraph) &&

@@ -51,7 +51,7 @@ void Release::Hear(const Outcome& heard, std::string_view operation_id,
       operation_ && operation_->kind == OperationKind::kCancel && operation_->IsNamed(operation_id);
   const bool is_abandoned = attempt_.status() == pb::ATTEMPT_STATUS_ABANDONED;
 
-  if (heard.state == kSucceeded && amount_ == 0) {
+  if ((heard.state == kSucceeded && amount_ == 0) || (heard.state == kCanceled && is_abandoned)) {
     End(pb::ATTEMPT_STATUS_RELEASED);
   } else if (heard.state == kSucceeded) {
     attempt_.set_approved(true);
@@ -66,8 +66,6 @@ void Release::Hear(const Outcome& heard, std::string_view operation_id,
     // A hold that cannot be canceled may have been captured without a word.
     operation_.reset();
     if (attempt_.approved()) Owe(OperationKind::kRefund, amount_);
-  } else if (heard.state == kCanceled && is_abandoned) {
-    End(pb::ATTEMPT_STATUS_RELEASED);
   } else if (heard.state == kFailed && is_abandoned && !attempt_.approved()) {
     Decline(attempt_, heard);
     operation_.reset();

@@ -107,7 +107,8 @@ absl::StatusOr<pb::Activity> GetActivity(Session& session, const std::string& us
         pb::Activity::Outcomes& own = outcomes[row.String("account")];
         own.set_succeeded_count(own.succeeded_count() + row.Int("count"));
       }));
-  const std::string counts = Counts(leaves_out_sandbox, request.account(), by_day);
+  const std::string counts = Counts(leaves_out_sandbox, request.account());
+  if (!request.account().empty()) by_day.Set("account", request.account());
   ABSL_RETURN_IF_ERROR(
       session.Run(absl::StrReplaceAll(finance_sql::kRefundsByDay, {{"$counts", counts}}), by_day,
                   [&](const Row& row) { day_of(row).set_refunded_amount(row.Int("amount")); }));

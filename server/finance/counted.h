@@ -13,9 +13,8 @@ inline absl::StatusOr<bool> LeavesOutSandbox(Session& session) {
                           [](const Row& row) { return row.Bool("leaves_out_sandbox"); });
 }
 
-// Whether the payment of a row counts. With an account, `params` gets it.
-inline std::string Counts(bool leaves_out_sandbox, const std::string& account, Params& params) {
-  if (!account.empty()) params.Set("account", account);
+// Whether the payment of a row counts. With an account, it needs the parameter `account`.
+inline std::string Counts(bool leaves_out_sandbox, const std::string& account) {
   return absl::StrCat(leaves_out_sandbox ? finance_sql::kIsNotSandbox : "true", " AND ",
                       account.empty() ? "true" : finance_sql::kIsAtAccount);
 }

@@ -54,9 +54,9 @@ UPDATE accounts SET lines_through = @through WHERE name = @name
 
 -- name: store_lines
 INSERT INTO settlements AS s (created_at, gross, fee, net, moved, payout_failed, user_id, payment_id,
-                              id, kind, currency, payout, processor_reference)
+                              id, kind, currency, payout, processor_reference, account)
 SELECT created_at, gross, fee, net, moved, payout_failed, user_id, payment_id, id, kind, currency,
-       payout, processor_reference
+       payout, processor_reference, @account
 FROM @lines
 ON CONFLICT (user_id, payment_id, id) DO UPDATE
 SET kind = excluded.kind, gross = excluded.gross, fee = excluded.fee, net = excluded.net, moved = excluded.moved,

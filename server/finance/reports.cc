@@ -57,20 +57,25 @@ absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user
   const TimeSpan span(request);
   pb::Summary summary;
   std::string too_large;
-  Params params =
-      Params().Set("user_id", user).Set("start_time", span.start).Set("end_time", span.end);
   ABSL_ASSIGN_OR_RETURN(const bool leaves_out_sandbox, LeavesOutSandbox(session));
-  // Before the totals, so that it speaks of them and not of later ones.
-  ABSL_RETURN_IF_ERROR(
-      session.Run(finance_sql::kIsFinal,
-                  Params(params)
+  Params params = Params()
+                      .Set("user_id", user)
+                      .Set("start_time", span.start)
+                      .Set("end_time", span.end)
                       .Set("leaves_out_sandbox", leaves_out_sandbox)
-                      .Set("account", request.account()),
-                  [&](const Row& row) { summary.set_final(row.Bool("is_final")); }));
-  const std::string counts = Counts(leaves_out_sandbox, request.account(), params);
+                      .Set("account", request.account());
+  // Before the totals, so that it speaks of them and not of later ones.
+  ABSL_RETURN_IF_ERROR(session.Run(finance_sql::kIsFinal, params, [&](const Row& row) {
+    summary.set_final(row.Bool("is_final"));
+  }));
+  const std::string counts = Counts(leaves_out_sandbox, request.account());
+  const std::string line_counts = request.account().empty() || leaves_out_sandbox
+                                      ? counts
+                                      : absl::StrCat("coalesce(account = @account, ", counts, ")");
   ABSL_RETURN_IF_ERROR(
-      session.Run(absl::StrReplaceAll(finance_sql::kSummary, {{"$counts", counts}}), params,
-                  [&](const Row& row) {
+      session.Run(absl::StrReplaceAll(finance_sql::kSummary,
+                                      {{"$counts", counts}, {"$line_counts", line_counts}}),
+                  params, [&](const Row& row) {
                     const auto sum = [&](std::string_view column) {
                       int64_t amount = 0;
                       if (!absl::SimpleAtoi(row.Text(column), &amount))
@@ -97,6 +102,7 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
   const TimeSpan span(request);
   Params filters;
   filters.Set("user_id", user).Set("start_time", span.start);
+  if (!request.account().empty()) filters.Set("account", request.account());
   pb::ListSettlementsResponse response;
   bool is_only_user = false;
   if (!request.payout().empty()) {
@@ -118,7 +124,7 @@ absl::StatusOr<pb::ListSettlementsResponse> ListSettlements(
   }
   const std::string sql = absl::StrReplaceAll(
       finance_sql::kListSettlements,
-      {{"$match", match}, {"$counts", Counts(leaves_out_sandbox, request.account(), filters)}});
+      {{"$match", match}, {"$counts", Counts(leaves_out_sandbox, request.account())}});
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_next_page_token(),
       FillPage(request,

@@ -12,8 +12,8 @@ SELECT coalesce((SELECT max(seen_at) FROM replicas) > @end_time + interval '10 s
          SELECT 1 FROM payments p
          WHERE user_id = @user_id AND processor <> '' AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
            AND @account IN ('', {{payments/account_of_payment}}) AND created_at < @end_time
-           AND updated_at >= (SELECT coalesce(max(period_start), '-infinity') FROM syncs WHERE name = 'movements'
-                              HAVING coalesce(max(period_start) < @end_time, true)))
+           -- The first spares the scan.
+           AND {{finance/compared_through}} < @end_time AND updated_at >= {{finance/compared_through}})
        AND NOT EXISTS (
          SELECT 1 FROM comparisons
          WHERE user_id = @user_id AND moved_at < @end_time AND @account IN ('', account)
@@ -23,6 +23,9 @@ SELECT coalesce((SELECT max(seen_at) FROM replicas) > @end_time + interval '10 s
          WHERE user_id = @user_id AND kind = 'missing_money' AND closed_at IS NULL AND @account IN ('', account)
            AND moved_at >= @start_time AND moved_at < @end_time)
        AS is_final
+
+-- name: compared_through
+(SELECT coalesce(max(period_start), '-infinity') FROM syncs WHERE name = 'movements')
 
 -- name: is_not_sandbox
 NOT EXISTS (SELECT 1 FROM payments WHERE user_id = @user_id AND id = part.payment_id AND processor = 'sandbox')
@@ -83,12 +86,14 @@ SELECT EXISTS (SELECT 1 FROM paid)
 
 -- name: summary
 -- One statement, and so one snapshot. A sum of bigints is a numeric, which does not wrap.
--- The placeholder says whether the payment `part.payment_id` is in the totals.
+-- The placeholder `counts` says whether the payment `part.payment_id` is in the totals. That costs a look-up, which the two
+-- large parts do without.
 WITH parts AS (
   SELECT currency COLLATE "C" AS currency, sum(captured_amount) AS captured, 0 AS refunded,
          0 AS disputed, 0 AS fee
-  FROM (SELECT *, id AS payment_id FROM payments) part
-  WHERE user_id = @user_id AND $counts AND captured_amount > 0
+  FROM payments p
+  WHERE user_id = @user_id AND captured_amount > 0 AND @account IN ('', {{payments/account_of_payment}})
+    AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
     AND captured_at >= @start_time AND captured_at < @end_time
   GROUP BY 1
   UNION ALL
@@ -108,7 +113,7 @@ WITH parts AS (
   GROUP BY 1
   UNION ALL
   SELECT currency COLLATE "C", 0, 0, 0, sum(fee) FROM settlements part
-  WHERE user_id = @user_id AND $counts AND created_at >= @start_time AND created_at < @end_time AND fee <> 0
+  WHERE user_id = @user_id AND $line_counts AND created_at >= @start_time AND created_at < @end_time AND fee <> 0
   GROUP BY 1
 )
 SELECT currency, sum(captured) AS captured, sum(refunded) AS refunded, sum(disputed) AS disputed,

@@ -22,20 +22,25 @@ auto Shown(std::string_view name, Field field) {
   });
 }
 
-absl::Status Write(Session& session, const std::vector<OwnedLine>& lines) {
+absl::Status Write(Session& session, const std::string& account,
+                   const std::vector<OwnedLine>& lines) {
   using pb::Settlement;
   return session.Run(
       finance_sql::kStoreLines,
-      Params().SetTable(
-          "lines", lines, Column("user_id", [](const OwnedLine& l) { return l.payment.first; }),
-          Column("payment_id", [](const OwnedLine& l) { return l.payment.second; }),
-          Column("moved", [](const OwnedLine& l) { return l.line->moved; }),
-          Shown("created_at", [](const Settlement& shown) { return ToTime(shown.create_time()); }),
-          Shown("id", &Settlement::id), Shown("kind", &Settlement::kind),
-          Shown("gross", &Settlement::gross_amount), Shown("fee", &Settlement::fee_amount),
-          Shown("net", &Settlement::net_amount), Shown("currency", &Settlement::currency),
-          Shown("payout", &Settlement::payout), Shown("payout_failed", &Settlement::payout_failed),
-          Shown("processor_reference", &Settlement::processor_reference)));
+      Params()
+          .Set("account", account)
+          .SetTable("lines", lines,
+                    Column("user_id", [](const OwnedLine& l) { return l.payment.first; }),
+                    Column("payment_id", [](const OwnedLine& l) { return l.payment.second; }),
+                    Column("moved", [](const OwnedLine& l) { return l.line->moved; }),
+                    Shown("created_at",
+                          [](const Settlement& shown) { return ToTime(shown.create_time()); }),
+                    Shown("id", &Settlement::id), Shown("kind", &Settlement::kind),
+                    Shown("gross", &Settlement::gross_amount),
+                    Shown("fee", &Settlement::fee_amount), Shown("net", &Settlement::net_amount),
+                    Shown("currency", &Settlement::currency), Shown("payout", &Settlement::payout),
+                    Shown("payout_failed", &Settlement::payout_failed),
+                    Shown("processor_reference", &Settlement::processor_reference)));
 }
 
 NewDiscrepancy UnknownMoney(const std::string& account, const pb::Settlement& line) {
@@ -109,7 +114,7 @@ absl::StatusOr<std::vector<OwnedId>> StoreLines(Session& session, const std::str
                         ForgetAsUnowned(session, owned_ids));
   std::ranges::copy(now_owned, std::back_inserter(explained));
   ABSL_RETURN_IF_ERROR(WithdrawUnknownMoney(session, account, explained));
-  ABSL_RETURN_IF_ERROR(Write(session, all));
+  ABSL_RETURN_IF_ERROR(Write(session, account, all));
   return payments;
 }
 

@@ -39,7 +39,7 @@ constexpr std::string_view kFill = R"sql(
   FROM payments WHERE refunded_amount > 0;
   INSERT INTO settlements
   SELECT created_at, amount, 30, amount - 30, amount, false, user_id, id, 'txn' || substr(id, 4), 'charge',
-         currency, 'po_' || currency || to_char(created_at, 'MMDD'), processor_reference
+         currency, 'po_' || currency || to_char(created_at, 'MMDD'), processor_reference, processor
   FROM payments;
   INSERT INTO audit_entries
   SELECT created_at, user_id, 'aud' || substr(id, 4), 'key_1', '', 'refund.create', id, payment_id FROM refunds;
@@ -48,9 +48,9 @@ constexpr std::string_view kFill = R"sql(
   SELECT created_at, created_at, amount, true, user_id, 'dis' || substr(id, 4), id, 'CLOSED', currency, 'general', ''
   FROM payments WHERE processor_reference LIKE '%000';
   INSERT INTO payments (created_at, updated_at, amount, captured_amount, refunded_amount, status, manual_capture,
-                        user_id, id, currency, processor, failure_code)
+                        user_id, id, currency, description, payment_method, customer, processor, failure_code)
   SELECT created_at, created_at, amount, 0, 0, 'FAILED', false, user_id, 'pay_f' || substr(id, 6), currency,
-         processor, 'code_' || amount % 7
+         '', '', '', processor, 'code_' || amount % 7
   FROM payments WHERE processor_reference LIKE '%3')sql";
 
 double Milliseconds(const std::function<void()>& call) {

@@ -27,10 +27,10 @@ class Shop : public ServerTest {
 
   void PlayInBrowser(const std::string& declined, const std::string& unrenewable) {
     if (Variable("ONCEPAY_DEBIAN_DIR").empty()) GTEST_SKIP() << "needs Debian's packages";
-    const Ran ran =
-        RunProgram({Interop("node"), ONCEPAY_SOURCE_DIR "/tests/interop/browser/shop.js", Open(),
-                    declined, unrenewable},
-                   {"ONCEPAY_DEBIAN_DIR=" + Variable("ONCEPAY_DEBIAN_DIR")});
+    const Ran ran = RunProgram(
+        {Interop("node"), std::string(ONCEPAY_SOURCE_DIR) + "/tests/interop/browser/shop.js",
+         Open(), declined, unrenewable},
+        {"ONCEPAY_DEBIAN_DIR=" + Variable("ONCEPAY_DEBIAN_DIR")});
     ASSERT_EQ(ran.out, "Paid\nNot paid: we need another card\nCard saved\nPaid\n")
         << ran.err << shop_->output();
     Await("the old card to go", [&] {

@@ -12,6 +12,7 @@ const views = {
   "search for a payer": "search?q=member-1000",
   refunds: "refunds",
   "summary of a month": `finance?${july}`,
+  "summary of a month at one account": `finance?${july}&account=stripe`,
   payouts: "finance/payouts",
   statement: "finance/lines",
   "a payout": "finance/lines?payout=po_EUR0715",
