@@ -14,7 +14,8 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "main\\.cc$")
 add_library(oncepay_cli STATIC ${sources})
 set_target_properties(oncepay_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(oncepay_cli PRIVATE -Og)
+# Exports and imports spend their time here.
+target_compile_options(oncepay_cli PRIVATE -O1)
 target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros oncepay_cli11
   PRIVATE nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 

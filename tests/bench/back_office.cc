@@ -90,8 +90,11 @@ void MeasureReads(const Api& api, int64_t payments, Figures& figures) {
   }
   figures.Add("Search by metadata that all have, ms",
               Milliseconds([&] { finds("metadata { key: 'plan' value: 'gold' }", 50); }));
+  // It reads every payment, so the server may give up.
+  bool is_answered = false;
   figures.Add("Search by an amount that none has, ms",
-              Milliseconds([&] { finds("min_amount: 9999", 0); }));
+              Milliseconds([&] { is_answered = api.List("min_amount: 9999").ok(); }));
+  figures.Add("Whether that is answered", is_answered ? 1 : 0);
 }
 
 // The times of one create and one read, over and over until `work` ends, in order of size.

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactNode, Suspense, useMemo } from "react";
+import { lazy, type ReactNode, Suspense, useEffect, useMemo } from "react";
 import { Link, useSearchParams } from "wouter";
 import { answer, api, type Schema } from "../api.ts";
 import { money } from "../money.ts";
@@ -13,7 +13,8 @@ import { Attention } from "./attention.tsx";
 
 type Activity = Schema<"Activity">;
 
-const DayChart = lazy(() => import("../parts/day_chart.tsx"));
+const loadChart = () => import("../parts/day_chart.tsx");
+const DayChart = lazy(loadChart);
 
 function Money({
   days,
@@ -132,6 +133,8 @@ function Outcomes({ activity: { accounts, declines } }: { activity: Activity }):
 }
 
 export function Overview(): ReactNode {
+  // While the server counts.
+  useEffect(() => void loadChart(), []);
   const [filters, form] = useFilters([
     ...dayFields(addDays(today(), -29), today()),
     useAccountField(),
