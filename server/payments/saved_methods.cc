@@ -77,11 +77,12 @@ absl::StatusOr<KeptMethods> ReadKeptMethods(Session& session, const std::vector<
 absl::Status KeepMethod(Session& session, const std::string& user, KeptMethod method,
                         absl::Time now) {
   pb::SavedMethod& shown = method.shown;
-  *shown.mutable_create_time() = *shown.mutable_update_time() = ToTimestamp(now);
+  *shown.mutable_create_time() = *shown.mutable_update_time() =
+      ToTimestamp(method.is_deleted() ? now : method.approve_time);
   Params params;
-  params.Set("approve_time", method.approve_time)
-      .SetTable("kept", std::span(&method, 1), Column("user_id", [&](const auto&) { return user; }),
-                Column("customer", &KeptMethod::customer), Column("token", &KeptMethod::token));
+  params.SetTable("kept", std::span(&method, 1),
+                  Column("user_id", [&](const auto&) { return user; }),
+                  Column("customer", &KeptMethod::customer), Column("token", &KeptMethod::token));
   SetFields("kept", {&shown}, Fields::kAll, params);
   bool is_new = false;
   ABSL_RETURN_IF_ERROR(

@@ -16,11 +16,11 @@ SELECT user_id, id FROM saved_methods WHERE token = ANY (@wanted.token) AND acco
 
 -- name: keep_method
 -- A processor may give the same token again for the same card. It is saved anew only if it has never
--- been live, or was deleted before this approval.
+-- been live, or was deleted before this approval. Citus takes no parameter after ON CONFLICT.
 INSERT INTO saved_methods AS m (user_id, customer, token, @kept.columns)
 SELECT user_id, customer, token, @kept.columns FROM @kept
 ON CONFLICT (user_id, id) DO UPDATE SET @kept.assignments WHERE m.payer IS NULL AND excluded.payer IS NOT NULL
-  AND (m.updated_at = m.created_at OR m.updated_at <= @approve_time)
+  AND (m.updated_at = m.created_at OR m.updated_at <= excluded.created_at)
 RETURNING 1
 
 -- name: describe_method

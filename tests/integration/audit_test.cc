@@ -92,7 +92,7 @@ TEST_F(Audit, EventsSayWhoCausedThemAndEntriesOutliveThem) {
 
   sql_.Run(
       "UPDATE events SET created_at = now() - interval '400 days'; UPDATE audit_entries SET "
-      "created_at = created_at - interval '400 days'");
+      "created_at = '2020-01-01Z'");
   Start({"--auth=api-key", "--event-retention=30d", "--sweep-interval=20ms"});
   Await("the events to go", [&] { return sql_.Count("events") == 0; });
   EXPECT_EQ(Actions(alice_, "resource_id: '" + paid + "'"), "refund.create");
