@@ -22,7 +22,8 @@ target_link_libraries(oncepay_cli PUBLIC oncepay_client absl::status_macros once
 add_executable(oncepay cli/main.cc)
 target_link_libraries(oncepay
   PRIVATE oncepay_cli absl::log_initialize OpenSSL::Crypto utf8_range::utf8_validity)
-target_compile_options(oncepay PRIVATE -O0)
+# The linker takes this file's copy of each template, so it must inline too.
+target_compile_options(oncepay PRIVATE -O1)
 target_compile_definitions(oncepay PRIVATE ONCEPAY_VERSION="${PROJECT_VERSION}")
 add_dependencies(programs oncepay)
 add_subdirectory(console)

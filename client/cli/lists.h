@@ -1,6 +1,7 @@
 // The lists: their filters, and going through their pages.
 #pragma once
 
+#include <future>
 #include <iostream>
 
 #include "absl/status/status_macros.h"
@@ -43,13 +44,16 @@ template <typename Request, typename Response, typename Handle>
 absl::Status ForEachPage(const Client& client, ListMethod<Request, Response> list, Request request,
                          Handle handle) {
   if (request.page_size() == 0) request.set_page_size(kLargestPage);
-  do {
-    ABSL_ASSIGN_OR_RETURN(const Response page, (client.*list)(request));
-    ABSL_RETURN_IF_ERROR(handle(page));
-    request.set_page_token(page.next_page_token());
-    if constexpr (requires { request.include_total_size(); }) request.clear_include_total_size();
-  } while (!request.page_token().empty());
-  return absl::OkStatus();
+  absl::StatusOr<Response> page = (client.*list)(request);
+  if constexpr (requires { request.include_total_size(); }) request.clear_include_total_size();
+  while (page.ok() && !page->next_page_token().empty()) {
+    request.set_page_token(page->next_page_token());
+    // The server reads the next page while this one is handled.
+    auto next = std::async(std::launch::async, list, &client, request);
+    ABSL_RETURN_IF_ERROR(handle(*page));
+    page = next.get();
+  }
+  return page.ok() ? handle(*page) : page.status();
 }
 
 // An error once standard output has failed.
