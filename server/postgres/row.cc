@@ -1,6 +1,5 @@
 #include "postgres/row.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -15,9 +14,9 @@ UnreadableRow::UnreadableRow(std::string_view column, std::string_view problem)
     : std::runtime_error(absl::StrCat("the column ", column, " ", problem)) {}
 
 std::optional<std::string_view> Row::TextOrNull(std::string_view column) const {
-  const auto name = std::ranges::find(names_, column);
-  if (name == names_.end()) throw UnreadableRow(column, "is not in the result");
-  return values_[name - names_.begin()];
+  const auto found = columns_.find(column);
+  if (found == columns_.end()) throw UnreadableRow(column, "is not in the result");
+  return values_[found->second];
 }
 
 std::string_view Row::Text(std::string_view column) const {

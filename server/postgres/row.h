@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 
 namespace oncepay {
@@ -19,9 +20,10 @@ struct UnreadableRow : std::runtime_error {
 // One row of a result, by column name. A value that is missing, NULL or malformed is never guessed.
 class Row {
  public:
-  Row(std::span<const std::string_view> names,
-      std::span<const std::optional<std::string_view>> values)
-      : names_(names), values_(values) {}
+  using Indexes = absl::flat_hash_map<std::string_view, int>;
+
+  Row(const Indexes& columns, std::span<const std::optional<std::string_view>> values)
+      : columns_(columns), values_(values) {}
 
   std::optional<std::string_view> TextOrNull(std::string_view column) const;
   std::string_view Text(std::string_view column) const;
@@ -48,7 +50,7 @@ class Row {
   size_t Index(size_t size) const;
 
  private:
-  std::span<const std::string_view> names_;
+  const Indexes& columns_;
   std::span<const std::optional<std::string_view>> values_;
 };
 

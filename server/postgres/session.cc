@@ -41,14 +41,16 @@ absl::StatusCode CodeFor(std::string_view sqlstate) {
 }
 
 void ReadRows(const pqxx::result& result, absl::FunctionRef<void(const Row&)> each) {
-  std::vector<std::string_view> names(result.columns());
-  for (int column = 0; std::string_view& name : names) name = result.column_name(column++);
+  if (result.empty()) return;
+  Row::Indexes columns(result.columns());
+  for (int column = 0; column < result.columns(); ++column)
+    columns.emplace(result.column_name(column), column);
   std::vector<std::optional<std::string_view>> values;
   for (const auto row : result) {
     values.clear();
     for (const auto field : row)
       values.push_back(field.is_null() ? std::nullopt : std::optional(field.view()));
-    each(Row(names, values));
+    each(Row(columns, values));
   }
 }
 

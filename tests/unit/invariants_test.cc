@@ -44,7 +44,7 @@ TEST(Invariants, NoTransitionLeavesAPaymentProcessingWithNothingOwedOrRefundsToo
 }
 
 TEST(Rows, NeverGuessAValue) {
-  const std::array<std::string_view, 3> names = {"junk", "null", "position"};
+  const Row::Indexes names = {{"junk", 0}, {"null", 1}, {"position", 2}};
   const std::array<std::optional<std::string_view>, 3> values = {"1x", std::nullopt, "3"};
   const Row row(names, values);
   for (const char* column : {"junk", "null", "absent"}) {
