@@ -11,7 +11,7 @@ SELECT coalesce((SELECT max(seen_at) FROM replicas) > @end_time + interval '10 s
        AND NOT EXISTS (
          SELECT 1 FROM payments p
          WHERE user_id = @user_id AND processor <> '' AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
-           AND @account IN ('', {{payments/account_of_payment}}) AND created_at < @end_time
+           AND {{payments/passes_account_filter}} AND created_at < @end_time
            -- The first spares the scan.
            AND {{finance/compared_through}} < @end_time AND updated_at >= {{finance/compared_through}})
        AND NOT EXISTS (
@@ -92,7 +92,7 @@ WITH parts AS (
   SELECT currency COLLATE "C" AS currency, sum(captured_amount) AS captured, 0 AS refunded,
          0 AS disputed, 0 AS fee
   FROM payments p
-  WHERE user_id = @user_id AND captured_amount > 0 AND @account IN ('', {{payments/account_of_payment}})
+  WHERE user_id = @user_id AND captured_amount > 0 AND {{payments/passes_account_filter}}
     AND NOT (@leaves_out_sandbox AND processor = 'sandbox')
     AND captured_at >= @start_time AND captured_at < @end_time
   GROUP BY 1

@@ -27,6 +27,10 @@ j.created_at AS operation_created_at, j.priority
 -- name: account_of_payment
 coalesce(p.account, p.processor)
 
+-- name: passes_account_filter
+-- An empty one passes all. The subquery asks that once, and not for each of a million rows.
+((SELECT @account = '') OR @account = {{payments/account_of_payment}})
+
 -- name: is_at_account
 -- For a row that has a `payment_id`.
 EXISTS (SELECT 1 FROM payments p
