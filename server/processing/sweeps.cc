@@ -87,7 +87,7 @@ Sweep PollLapsedHolds(const AccountDirectory& accounts) {
     ABSL_RETURN_IF_ERROR(AddMissingJobs(session, kPollJob, polls));
     return false;
   };
-  return {"find lapsed holds", absl::Seconds(2), run};
+  return {"find lapsed holds", absl::Seconds(5), run};
 }
 
 Sweep MeasureBacklog(const AccountDirectory& accounts) {
@@ -108,7 +108,7 @@ Sweep MeasureBacklog(const AccountDirectory& accounts) {
       return false;
     });
   };
-  return {"measure the backlog", absl::Seconds(3), run};
+  return {"measure the backlog", absl::Seconds(5), run};
 }
 
 }  // namespace oncepay
