@@ -8,10 +8,17 @@ source:
 
 build:
   script:
-    - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
-      -DCMAKE_PREFIX_PATH="$PREFIX" -DBUILD_TESTING=OFF
-    - cmake --build build/conda --parallel "$CPU_COUNT"
-    - cmake --install build/conda --strip
+    env:
+      # The build's environment is otherwise empty, and npm may need these to reach a mirror.
+      NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
+      npm_config_registry: ${{ env.get("npm_config_registry", default="") }}
+    content:
+      - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
+        -DCMAKE_PREFIX_PATH="$PREFIX" -DBUILD_TESTING=OFF
+      # First, so that a fetch that fails does so before the compiler's minutes.
+      - cmake --build build/conda --target console
+      - cmake --build build/conda --parallel "$CPU_COUNT"
+      - cmake --install build/conda --strip
 
 requirements:
   build:
