@@ -347,15 +347,17 @@ TEST_F(Sync, OneReplicaAtATimeGoesThroughThePagesAndAnotherTakesOver) {
 
 TEST_F(Sync, AGapLongerThanStripeKeepsEventsIsReportedAndAQuietMonthIsNot) {
   StartSyncing();
+  Await("a cursor", [&] { return sql_.Count("syncs WHERE name = 'stripe changes'") == 1; });
   const auto last_synced = [&](const char* ago) {
-    Await("an idle cursor", [&] {
-      return sql_.Value(absl::StrCat(
-                 "WITH u AS (UPDATE syncs SET synced_at = now() - interval '", ago,
-                 "' WHERE name = 'stripe changes' AND pass_began_at IS NULL RETURNING 1) SELECT "
-                 "count(*) FROM u")) == "1";
+    // A pass that is under way would write over the time.
+    ASSERT_EQ(servers_[0].Terminate(), 0);
+    const std::string of_changes = " WHERE name = 'stripe changes'";
+    sql_.Run(absl::StrCat("UPDATE syncs SET pass_began_at = NULL, synced_at = now() - interval '",
+                          ago, "'", of_changes));
+    servers_[0].Start();
+    Await("a pass", [&] {
+      return sql_.Count("syncs" + of_changes + " AND synced_at > now() - interval '1 hour'") == 1;
     });
-    Await("a pass",
-          [&] { return sql_.Count("syncs WHERE synced_at > now() - interval '1 hour'") == 2; });
   };
   last_synced("29 days");
   EXPECT_EQ(sql_.Count("discrepancies"), 0);
