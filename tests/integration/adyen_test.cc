@@ -347,7 +347,10 @@ TEST_F(Adyen, ReportsAreReconciledAndABadOneIsRefusedWholeAndFetchedAgain) {
 
   // A line that no payout brings is missed in the end.
   api.Pay("adyen_ok", kAtAdyen);
-  sql_.Run("UPDATE payments SET captured_at = captured_at - interval '15 days'");
+  // Citus allows no arithmetic on a time with a zone inside an UPDATE.
+  sql_.Run(
+      "UPDATE payments SET captured_at = (captured_at AT TIME ZONE 'UTC' - interval '15 days') AT "
+      "TIME ZONE 'UTC'");
   EXPECT_NE(Reconcile().exit_code, 0);
   EXPECT_THAT(DiscrepanciesOf(api), ElementsAre("nl missing_money"));
 }

@@ -156,7 +156,13 @@ TEST_F(Failover, OfTwoThatApproveAtOnceOnTwoReplicasOneIsCaptured) {
   adyen_.Release();
   for (const std::string& id : ids) EXPECT_EQ(Summary(*api.Wait(id)), "SUCCEEDED 1000");
   AwaitMoney("20 captured, 0 held");
-  EXPECT_EQ(stripe_.requests("capture").size() + adyen_.requests("captures").size(), kPayments);
+  // One whose record has met a lock is sent again, under its key.
+  std::set<std::pair<std::string, std::string>> captures;
+  for (const auto& request : stripe_.requests("capture"))
+    captures.emplace(request.path, request.key);
+  for (const auto& request : adyen_.requests("captures"))
+    captures.emplace(request.path, request.key);
+  EXPECT_EQ(captures.size(), kPayments);
   EXPECT_THAT(sql_.TryRun("UPDATE attempts SET was_chosen = true").message(),
               HasSubstr("attempts_one_chosen"));
 }

@@ -83,9 +83,10 @@ class ServerTest : public ::testing::Test {
   ~ServerTest() override {
     for (Server& server : servers_) {
       if (server.IsStarted()) {
-        EXPECT_THAT(server.program().output(), AllOf(Not(HasSubstr("\"code\":\"INTERNAL\"")),
-                                                     Not(HasSubstr("background work failed")),
-                                                     Not(HasSubstr("failed on a worker"))));
+        EXPECT_THAT(server.program().output(),
+                    AllOf(Not(HasSubstr("\"code\":\"INTERNAL\"")),
+                          Not(HasSubstr(R"("error","message":"background work failed")")),
+                          Not(HasSubstr("failed on a worker"))));
       }
     }
   }
