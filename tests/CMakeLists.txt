@@ -51,7 +51,7 @@ add_tests(unit "${RAPIDCHECK}" oncepay_cli oncepay_adapters_adyen oncepay_adapte
 add_tests(integration "${RAPIDCHECK}" jwt-cpp::jwt-cpp oncepay_client oncepay_postgres)
 # The statements that are written for Citus, on a plain PostgreSQL.
 add_test(NAME as_citus COMMAND integration_tests
-  --gtest_filter=Audit.*:Operators.*:Activity.*:Batch*:Events.*:Keys.*:LaterReports.*:Lifecycle.*:Migrator.*:Model*:Redaction.*:Programs.ADatabaseWith*:Jobs.Turns*:Reconciliation.A*:Webhooks.An*:At/SavedMethods*Purchase*/stripe)
+  --gtest_filter=Audit.*:Operators.*:Activity.*:Batch*:Events.*:Keys.*:LaterReports.*:Lifecycle.*:Migrator.*:Model*:Redaction.*:Programs.ADatabaseWith*:Jobs.Turns*:Reconciliation.A*:Webhooks.An*:Each/Released*:At/SavedMethods*Purchase*/stripe)
 set_tests_properties(as_citus PROPERTIES TIMEOUT 600 COST 100 ENVIRONMENT ONCEPAY_TEST_AS_CITUS=1)
 add_tests(interop)
 add_dependencies(interop_tests oncepay_example)

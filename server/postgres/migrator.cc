@@ -70,11 +70,25 @@ absl::Status TransactPatiently(Session& session, absl::FunctionRef<absl::Status(
   });
 }
 
+// A statement ends with a semicolon at the end of a line, unless that is between $$ and $$.
+std::vector<std::string> StatementsOf(std::string_view script) {
+  std::vector<std::string> statements;
+  bool is_quoted = false;
+  for (const std::string_view part : absl::StrSplit(script, ";\n", absl::SkipWhitespace())) {
+    absl::StrAppend(is_quoted ? &statements.back() : &statements.emplace_back(), part, ";\n");
+    const std::vector<std::string_view> around_quotes = absl::StrSplit(part, "$$");
+    if (around_quotes.size() % 2 == 0) is_quoted = !is_quoted;
+  }
+  return statements;
+}
+
 absl::Status ApplyInTransaction(Session& session, const Migration& migration) {
   return TransactPatiently(session, [&]() -> absl::Status {
     ABSL_RETURN_IF_ERROR(session.RunScript(postgres_sql::kBeginMigration));
     ABSL_RETURN_IF_ERROR(Record(session, migration));
-    ABSL_RETURN_IF_ERROR(session.RunScript(migration.text));
+    // One by one, because Citus sends its workers the whole script that a change of a table is in.
+    for (const std::string& statement : StatementsOf(migration.text))
+      ABSL_RETURN_IF_ERROR(session.RunScript(statement));
     return session.RunScript(postgres_sql::kEndMigration);
   });
 }
@@ -116,8 +130,7 @@ absl::Status RunOutsideTransaction(Session& session, std::string_view statement)
 absl::Status ApplyConcurrently(Session& session, const Database& database,
                                const Migration& migration) {
   const std::vector<std::string> statements =
-      absl::StrSplit(absl::StrReplaceAll(migration.text, {{"@schema", database.schema}}), ";\n",
-                     absl::SkipWhitespace());
+      StatementsOf(absl::StrReplaceAll(migration.text, {{"@schema", database.schema}}));
   // Citus's workers keep their own lock_timeout, so there a build can fail and must begin again.
   ABSL_RETURN_IF_ERROR(Patiently([&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const std::string cursor, ReadCursor(session, migration));

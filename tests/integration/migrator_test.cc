@@ -79,6 +79,16 @@ TEST_F(Migrator, ABackfillGoesOnWhereItStoppedAndTouchesEachRowOnce) {
   EXPECT_EQ(sql_.Count("items WHERE visits = 1"), 100);
 }
 
+// Citus cannot change a distributed table from a longer script.
+TEST_F(Migrator, EachStatementIsSentAloneWithItsBodyWhole) {
+  const std::string first = "CREATE TABLE sent AS SELECT current_query() AS query;\n";
+  const std::string second =
+      "DO $$ BEGIN\nPERFORM 1;\nINSERT INTO sent VALUES (current_query());\nEND $$;\n";
+  ASSERT_EQ(Must(Apply({{"9001", first + second}})), 1);
+  EXPECT_EQ(sql_.Value("SELECT string_agg(query, '|' ORDER BY query) FROM sent"),
+            first + "|" + second);
+}
+
 TEST_F(Migrator, ANewTableGetsTheGrantsOfTheOldAndIsDistributedWithThem) {
   sql_.Run("GRANT SELECT, INSERT ON idempotency_keys TO pg_monitor; CREATE TABLE foreign_table ()");
   ASSERT_EQ(Must(Apply({{"9001", R"(CREATE TABLE notes (user_id text COLLATE "C" PRIMARY KEY);

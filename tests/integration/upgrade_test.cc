@@ -19,15 +19,11 @@ constexpr const char* kRecordedSigningKey =
     "--webhook-signing-key=the signing key of the recorded release";
 
 // tests/releases/record writes each release's directory.
-class BeforeUpgrade : public ::testing::TestWithParam<const char*> {
+class Released : public ::testing::TestWithParam<const char*> {
  protected:
-  BeforeUpgrade() { sql_.Run(File("dump.sql")); }
-
-  // On Citus, it also distributes the tables.
-  int Migrate() {
-    return RunProgram(Strings{"oncepayd", "migrate", "--database-url", schema_.url()} +
-                      (sql_.HasCitus() ? Strings{"--citus"} : Strings{}))
-        .exit_code;
+  Released() {
+    sql_.Run(File("dump.sql"));
+    if (sql_.HasCitus()) sql_.Run(ReadFile(ONCEPAY_SOURCE_DIR "/tests/releases/distribute.sql"));
   }
 
   static std::string File(std::string_view name) {
@@ -40,19 +36,7 @@ class BeforeUpgrade : public ::testing::TestWithParam<const char*> {
       absl::StrCat("Bearer ", absl::StripAsciiWhitespace(File("api-key.txt")));
 };
 
-class Released : public BeforeUpgrade {
- protected:
-  // Elsewhere the server migrates as it starts.
-  Released() {
-    if (sql_.HasCitus()) {
-      EXPECT_EQ(Migrate(), 0);
-    }
-  }
-};
-
-constexpr std::array kReleases = {"0.1.0", "0.2.0"};
-INSTANTIATE_TEST_SUITE_P(Each, BeforeUpgrade, ::testing::ValuesIn(kReleases));
-INSTANTIATE_TEST_SUITE_P(Each, Released, ::testing::ValuesIn(kReleases));
+INSTANTIATE_TEST_SUITE_P(Each, Released, ::testing::Values("0.1.0", "0.2.0"));
 
 TEST_P(Released, EveryCallGetsTheAnswerThatItGotThen) {
   const Server server(
@@ -82,14 +66,14 @@ TEST_P(Released, EveryCallGetsTheAnswerThatItGotThen) {
   EXPECT_EQ(sql_.Count("payments"), payments);
 }
 
-TEST_P(BeforeUpgrade, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
+TEST_P(Released, OwedWorkIsDoneReferencesHoldAndTheFeedGoesOn) {
   ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM payments) s"), 6);
   ASSERT_EQ(sql_.Count("(SELECT DISTINCT status FROM refunds) s"), 3);
   ASSERT_EQ(sql_.Count("operations"), 3);
   const int last = std::stoi(sql_.Value("SELECT max(sequence) FROM events WHERE user_id = 'dev'"));
   sql_.Run("UPDATE operations SET due_at = now()");
   // However old the record is, its hold and its payer still have time.
-  ASSERT_EQ(Migrate(), 0);
+  ASSERT_EQ(RunProgram({"oncepayd", "migrate", "--database-url", schema_.url()}).exit_code, 0);
   for (const char* column : {"capture_expires_at", "action_expires_at"})
     sql_.Run(absl::StrCat("UPDATE payments SET ", column, " = now() + '1 day' WHERE ", column,
                           " IS NOT NULL"));
@@ -155,7 +139,7 @@ TEST_P(Released, OldPaymentsHaveHistoriesAndTotalsAndCanBeRedacted) {
             0);
 }
 
-TEST_P(BeforeUpgrade, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
+TEST_P(Released, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
   StripeFake stripe;
   const int migrations = sql_.Count("schema_migrations");
   const auto refusal = [&](const Strings& flags) {
@@ -177,7 +161,7 @@ TEST_P(BeforeUpgrade, AKeyThatDoesNotFitIsRefusedBeforeAnyMigration) {
               HasSubstr("--http-listen"));
 }
 
-TEST_P(BeforeUpgrade, ADeclineThatWasLeftOpenIsCanceled) {
+TEST_P(Released, ADeclineThatWasLeftOpenIsCanceled) {
   StripeFake stripe;
   stripe.Edit([](StripeBook& book) {
     book.Apply(
@@ -190,7 +174,6 @@ TEST_P(BeforeUpgrade, ADeclineThatWasLeftOpenIsCanceled) {
       "UPDATE payments SET processor = 'stripe', processor_reference = 'pi_1' WHERE status = "
       "'FAILED'");
   if (GetParam() != std::string_view("0.1.0")) sql_.Run("UPDATE payments SET failure_message = ''");
-  ASSERT_EQ(Migrate(), 0);
   const Server server(schema_.url(), stripe.Flags());
   Await("the cancel", [&] { return stripe.book().intents.at("pi_1")["status"] == "canceled"; });
 }
