@@ -33,11 +33,14 @@ Params NamingEndpoints(const std::vector<DeliveryJob*>& jobs) {
 
 }  // namespace
 
-DeliveryJobs::DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys)
+DeliveryJobs::DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys,
+                           JobRunner& runner)
     : JobsOf({.kind = kDeliveryJob,
               .capacity = kPlaces,
               .timeout = absl::Milliseconds(4800),
-              .longest_backoff = absl::Seconds(1)}),
+              .longest_backoff = absl::Seconds(1),
+              // For an event that came just as its endpoint's job ended.
+              .on_commit = [&runner] { runner.Wake(kDeliveryPlanner); }}),
       key_ids_(keys.ids()),
       sender_(options, keys) {}
 
@@ -184,7 +187,8 @@ void DeliveryJobs::Conclude(DeliveryJob& job) {
   const std::optional<absl::Time> rest_until = window.RestUntil(now);
   const absl::Duration rest = std::max(rest_until.value_or(now), window.quiet_until()) - now;
   const bool has_caught_up = window.delivered() >= job.read->last_sequence();
-  if (window.has_given_up() || (has_caught_up && job.length == kQuietStep)) {
+  // A new event would wait for the end of a longer step, whereas the planner hears of it at once.
+  if (window.has_given_up() || (has_caught_up && job.length > kShortestStep)) {
     job.End();
   } else if (job.next != Job::Next::kGoOn || (job.turn_is_over && window.in_flight() == 0) ||
              (rest > absl::ZeroDuration() && rest_until && job.read->events().empty())) {

@@ -33,7 +33,7 @@ struct DeliveryJob : Job {
 // Each step sends for a moment. Its record saves the cursor, and reads the next events.
 class DeliveryJobs final : public JobsOf<DeliveryJob> {
  public:
-  DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys);
+  DeliveryJobs(const WebhookOptions& options, const SigningKeys& keys, JobRunner& runner);
 
   // In place of an account, a job has the signing key that it needs.
   Places PlacesOf(const std::string& key_id) const override;
