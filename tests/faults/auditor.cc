@@ -49,6 +49,17 @@ class Auditor {
     if (!holds) audit_.violations[rule].push_back(subject);
   }
 
+  // Each ends by its time-out, which would change it in the middle of the audit.
+  Strings StillOpen() const {
+    Strings open;
+    for (const auto& [id, payment] : payments_) {
+      if (payment.status() == pb::PAYMENT_STATUS_REQUIRES_ACTION ||
+          payment.status() == pb::PAYMENT_STATUS_PROCESSING)
+        open.push_back(id + " has yet to end");
+    }
+    return open;
+  }
+
   // A long run leaves more than a minute's work, so only a standstill counts as a failure.
   void AwaitEqualBooks(StripeFake& stripe, FailoverAccounts& failover) {
     Strings differences;
@@ -58,7 +69,7 @@ class Auditor {
           stripe.Edit(AnswerForTheBanks);
           if (!FollowFeeds() || !ReadPayments()) return false;
           differences = Differences(ours_, stripe.book()) + Differences(ours_, failover) +
-                        UnsavedMethods(ours_);
+                        UnsavedMethods(ours_) + StillOpen();
           return differences.size() < fewest;
         });
       }
