@@ -70,9 +70,11 @@ int Run(uint64_t seed, int64_t calls, int faults) {
     std::cout << "VIOLATED " << subjects.size() << " times: " << rule
               << "; first: " << subjects.front() << '\n';
   if (!audit.violations.empty()) return 1;
+  // A fail-over in each direction: after a decline, and after a silence.
   if (audit.refunds == 0 || !audit.ends.contains("refund made at the processor") ||
       history.sightings.empty() || !audit.ends.contains("renewal SUCCEEDED") ||
-      !audit.ends.contains("attempts: second FAILED generic_decline, nl CHOSEN"))
+      !audit.ends.contains("attempts: nl FAILED issuer_not_available, second CHOSEN") ||
+      !audit.ends.contains("attempts: second RELEASED, nl CHOSEN"))
     throw std::runtime_error("the run was too short to prove anything");
   std::cout << "Reconciled " << std::get<int>(reconciled)
             << " lines, with no discrepancy.\nNo violation.\n";
