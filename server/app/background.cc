@@ -37,7 +37,7 @@ Background::Background(const Settings& settings, Pool& pool, const Processing& p
   runner.Add(syncs_.Planner());
   if (signing_keys) {
     runner.Add(deliveries_.emplace(settings.webhooks, *signing_keys, runner));
-    runner.Add(deliveries_->Planner(runner));
+    runner.Add(deliveries_->Planner());
     runner.Add(DeliveryJobs::LagMeter());
   }
   runner.Add(MoveOverdueCharges(processing));

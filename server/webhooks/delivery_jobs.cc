@@ -41,6 +41,7 @@ DeliveryJobs::DeliveryJobs(const WebhookOptions& options, const SigningKeys& key
               .longest_backoff = absl::Seconds(1),
               // For an event that came just as its endpoint's job ended.
               .on_commit = [&runner] { runner.Wake(kDeliveryPlanner); }}),
+      runner_(runner),
       key_ids_(keys.ids()),
       sender_(options, keys) {}
 
@@ -48,8 +49,8 @@ Places DeliveryJobs::PlacesOf(const std::string& key_id) const {
   return std::ranges::count(key_ids_, key_id) > 0 ? Places{kPlaces, kPlaces - kCrowded} : Places{};
 }
 
-Sweep DeliveryJobs::Planner(JobRunner& runner) const {
-  const auto plan = [this, &runner](Session& session) -> absl::StatusOr<bool> {
+Sweep DeliveryJobs::Planner() const {
+  const auto plan = [this](Session& session) -> absl::StatusOr<bool> {
     std::vector<std::string> users;
     std::vector<WantedJob> behind;
     ABSL_RETURN_IF_ERROR(session.Run(
@@ -63,7 +64,7 @@ Sweep DeliveryJobs::Planner(JobRunner& runner) const {
     // A feed that cannot be numbered now must not hold up the others.
     LogIfFailed("number events", NumberEvents(session, users).status());
     ABSL_RETURN_IF_ERROR(AddMissingJobs(session, kDeliveryJob, behind));
-    for (const WantedJob& job : behind) runner.Wake(kDeliveryJob, job.account);
+    for (const WantedJob& job : behind) runner_.Wake(kDeliveryJob, job.account);
     return false;
   };
   return {kDeliveryPlanner, absl::Milliseconds(500), plan};

@@ -38,7 +38,7 @@ class DeliveryJobs final : public JobsOf<DeliveryJob> {
   // In place of an account, a job has the signing key that it needs.
   Places PlacesOf(const std::string& key_id) const override;
   // Adds a job for each endpoint that is behind.
-  Sweep Planner(JobRunner& runner) const;
+  Sweep Planner() const;
   static Sweep LagMeter();
   // For JobRunner::Stop.
   void Abandon() { sender_.Close(); }
@@ -51,6 +51,7 @@ class DeliveryJobs final : public JobsOf<DeliveryJob> {
   void Conclude(DeliveryJob& job);
   absl::Status Save(Session& session, const Batch& jobs);
 
+  JobRunner& runner_;
   const std::vector<std::string> key_ids_;
   Sender sender_;
 };
