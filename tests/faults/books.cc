@@ -37,10 +37,15 @@ Lines LinesOf(const StripeBook& book, const OurBook& ours) {
     const bool is_orphan =
         (intent["status"] == "requires_confirmation" || intent["status"] == "canceled") &&
         !book.charges.contains(id) && stored != id && (stored.empty() || stuck.contains(payment));
-    if (!is_orphan)
-      lines[id] =
-          absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",
-                       intent["amount_received"].dump(), " ", refunded[id], " ", disputed[id]);
+    if (is_orphan) continue;
+    lines[id] =
+        absl::StrCat(payment, " ", intent["status"].get<std::string>(), " ",
+                     intent["amount_received"].dump(), " ", refunded[id], " ", disputed[id]);
+    if (!ours.payments.contains(payment)) {
+      lines[id] += ", of a payment that we lack";
+    } else if (stored != id) {
+      lines[id] += ", of " + ours.payments.at(payment).ShortDebugString();
+    }
   }
   return lines;
 }
