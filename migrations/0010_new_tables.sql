@@ -139,7 +139,9 @@ CREATE TABLE inbox (
   -- What an attempt was paid with.
   token text,
   customer text,
-  summary jsonb,
+    summary jsonb,
+  -- Of a hosted page that has yet to be shown.
+  url text,
   PRIMARY KEY (account, id)
 );
 CREATE INDEX inbox_by_age ON inbox (received_at);

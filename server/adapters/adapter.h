@@ -89,7 +89,7 @@ struct Unknown {
 // What has come of one try at an operation.
 struct Report : std::variant<Unknown, Progress, Outcome> {
   using variant::variant;
-  // The sandbox has no state from which to send webhooks, so it says here what they will be.
+  // For the inbox. The sandbox has no state from which to send webhooks, so it gives them here.
   std::vector<Notification> later;
   // The processor's id for a customer whom this try has made.
   std::string customer;

@@ -151,7 +151,9 @@ std::optional<Attempt> Observe(Attempt attempt, const Outcome& heard,
       if (is_answer || !is_past_charge) return end(kHeld);
       break;
     case Heard::kNeedsPayer:
-      if (is_owed && !is_past_charge) return accept(kNeedsPayer, OperationKind::kCharge);
+      // A page's URL comes after its charge has been accepted.
+      if ((is_owed || (is_answer && attempt.state == kOpen)) && !is_past_charge)
+        return accept(kNeedsPayer, OperationKind::kCharge);
       break;
     case Heard::kWaiting:
       // A cancel that gets this answer has come too late, and the charge goes on.
@@ -172,7 +174,10 @@ Transition Follow(pb::Payment payment, const Attempt& before, const Attempt& aft
                   const Outcome& heard) {
   using Heard = Outcome::State;
   if (!heard.processor_reference.empty()) payment.set_processor_reference(after.reference);
-  if (!heard.page.empty()) payment.set_page_reference(heard.page);
+  if (!heard.page.empty()) {
+    payment.set_page_reference(heard.page);
+    payment.clear_fallbacks();
+  }
   payment.set_failure_code(heard.failure_code);
   payment.set_failure_message(heard.failure_message);
   if (after.state == Attempt::State::kFailed) payment.set_failure_advice(heard.advice);

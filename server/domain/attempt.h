@@ -51,7 +51,7 @@ struct Outcome {
   bool must_wait = false;
   // For kReceived: the processor's id for the operation, by which a later word may name it.
   std::string receipt;
-  // For kNeedsPayer: the processor's id for a hosted page.
+  // The processor's id for a hosted page that it has just made.
   std::string page;
   SeenMethod method;
 };

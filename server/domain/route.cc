@@ -251,9 +251,10 @@ class Router {
         StartNoMore();
       return;
     }
-    if (after.state == before.state) return;
-    if (after.state == kNeedsPayer) {
-      if (IsPayerAsked()) return Release(payment_, index, OperationOf(index)).Abandon();
+    if (after.state == before.state && heard.page.empty()) return;
+    if (after.state == kNeedsPayer || !heard.page.empty()) {
+      if (IsPayerAsked() && !attempt.payer_asked())
+        return Release(payment_, index, OperationOf(index)).Abandon();
       attempt.set_payer_asked(true);
       StartNoMore();
     } else if (after.state != kOpen) {
@@ -263,7 +264,7 @@ class Router {
 
     MakeCurrent(payment_, index);
     payment_ = Follow(std::move(payment_), before, after, heard).payment;
-    // The payer has acted, and the bank has what was left of their time.
+    // A bank, or a page that has yet to be shown, has the time that was left.
     if (after.state == kOpen) *payment_.mutable_charge_expire_time() = ToTimestamp(deadline);
   }
 
@@ -310,7 +311,7 @@ Operation ChargeAt(const AccountTerms& account, const pb::Payment& payment,
                    absl::Duration timeout) {
   return {.kind = OperationKind::kCharge,
           .amount = payment.amount(),
-          // A page can charge only once it is shown, and it is shown only once it is stored.
+          // A page can charge only once it is shown, and it is shown only once its id is durable.
           .is_preparing = account.prepares_charges || payment.hosted_page(),
           .account = account.name,
           .timeout = timeout};

@@ -45,6 +45,7 @@ struct InboxRow {
   std::string_view token;
   std::string_view customer;
   std::optional<std::string> summary;
+  std::string_view url;
 };
 
 InboxRow RowOf(const Notification& notification) {
@@ -64,7 +65,8 @@ InboxRow RowOf(const Notification& notification) {
                     outcome.advice,
                     outcome.method.token,
                     outcome.method.customer,
-                    ToJsonIfSet(outcome.method.summary)};
+                    ToJsonIfSet(outcome.method.summary),
+                    outcome.redirect_url};
   };
   return std::visit(
       absl::Overload([&](const auto& /*hint*/) { return InboxRow{&notification}; },
@@ -116,7 +118,7 @@ decltype(Notification::word) ReadWord(const Row& row) {
                   row.String("code"),
                   row.String("reference"),
                   row.String("message"),
-                  "",
+                  row.String("url"),
                   row.TimeOrNull("expires_at"),
                   static_cast<pb::FailureAdvice>(row.Int("advice"))};
   outcome.method = {row.String("token"), row.String("customer")};
@@ -150,7 +152,7 @@ absl::Status Insert(Session& session, const std::string& account,
               Column("inquiry", &InboxRow::inquiry), Column("advice", &InboxRow::advice),
               Column("withdrawn_amount", &InboxRow::withdrawn_amount),
               Column("token", &InboxRow::token), Column("customer", &InboxRow::customer),
-              Column("summary", &InboxRow::summary)),
+              Column("summary", &InboxRow::summary), Column("url", &InboxRow::url)),
       [&](const Row& row) { on_new(notifications[row.Index(notifications.size())]); });
 }
 
@@ -205,7 +207,10 @@ absl::Status StoreNotifications(Session& session, JobRunner& jobs, const std::st
     if (std::holds_alternative<Hint>(one.word)) {
       polls.push_back({owner.payment.first, owner.attempt_id, account});
     } else {
-      words.push_back({owner.payment.first, one.reference, account, Priority::kSoon, one.delay});
+      const auto* seen = std::get_if<SeenAttempt>(&one.word);
+      const bool shows_page = seen != nullptr && !seen->outcome.redirect_url.empty();
+      words.push_back({owner.payment.first, one.reference, account,
+                       shows_page ? Priority::kAwaited : Priority::kSoon, one.delay});
     }
   }));
   if (!polls.empty()) session.AfterCommit([&jobs, account] { jobs.Wake(kPollJob, account); });

@@ -9,9 +9,9 @@ WITH forgotten AS (
 ),
 stored AS (
   INSERT INTO inbox (received_at, account, id, attempt_reference, about, state, amount, reference,
-                     local_id, code, message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary)
+                     local_id, code, message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary, url)
   SELECT DISTINCT ON (id) now() + delay, @account, id, attempt_reference, about, state, amount, reference, local_id, code,
-         message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary::jsonb
+         message, expires_at, inquiry, withdrawn_amount, advice, token, customer, summary::jsonb, url
   FROM @news ORDER BY id, position
   -- The lock makes a repeat wait for a synchronous standby, which may lack the first.
   ON CONFLICT (account, id) DO UPDATE SET about = NULL WHERE false
@@ -26,7 +26,7 @@ ORDER BY received_at
 
 -- name: mark_applied
 -- What concerns the payer goes, since a redaction does not reach it here.
-UPDATE inbox SET about = NULL, message = '', token = '', customer = '', summary = NULL
+UPDATE inbox SET about = NULL, message = '', token = '', customer = '', summary = NULL, url = ''
 WHERE account = @account AND id = ANY (@applied.id)
 
 -- name: note_payout

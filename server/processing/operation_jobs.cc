@@ -42,8 +42,19 @@ bool IsUnreleased(const OperationJob& job) {
           !job.attempt.reference.empty());
 }
 
+// A commit can be read and then lost in a failover, and nothing would close a page that we have
+// forgotten. So its id is stored alone, and its URL follows by a job, once that id is durable.
+void HoldBackPage(OperationJob& job) {
+  auto* outcome = std::get_if<Outcome>(&job.report);
+  if (outcome == nullptr || outcome->page.empty()) return;
+  const std::string& id = job.operation.value().id;
+  job.report.later.push_back({"page_" + id, job.subject, SeenAttempt{*outcome, id}});
+  *outcome = {.state = Outcome::State::kWaiting, .page = outcome->page};
+}
+
 void HeedReport(OperationJob& job) {
   CompleteReport(job);
+  HoldBackPage(job);
   if (IsUnreleased(job)) job.report = Unknown{"the processor has not released the money"};
   if (const auto* outcome = std::get_if<Outcome>(&job.report)) {
     metrics::CountProcessorTry(

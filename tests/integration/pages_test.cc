@@ -1,6 +1,7 @@
 // Hosted pages. saved_methods_test.cc has those that save a card.
 
 #include "integration/pages_fixture.h"
+#include "support/tcp_proxy.h"
 
 namespace oncepay::test {
 namespace {
@@ -233,6 +234,49 @@ TEST_F(Pages, OnlyAPageWhoseIdIsStoredIsShown) {
   stripe_.Release();
   EXPECT_EQ(api.Pay("", kPage).page_reference(), "cs_5");
   EXPECT_EQ(api.Get(id)->page_reference(), "");
+}
+
+TEST(PagesAndAStandby, OneWhoseIdTheStandbyLacksIsNotShown) {
+  Postgres primary;
+  TcpProxy link(primary.port());
+  const auto standby = primary.AddSynchronousStandby(FreePort(), link.port());
+  StripeFake stripe;
+  const Server server(primary.url(), stripe.Flags());
+  const Api api(server.address());
+  stripe.Inject("create_session", StripeFake::Fault::kHoldAnswer);
+  const std::string id =
+      api.Create("K",
+                 "amount: 1000 currency: 'EUR' hosted_page: true return_url: 'https://a.example'")
+          ->payment()
+          .id();
+  stripe.AwaitHeld();
+
+  link.Stall(true);
+  stripe.Release();
+  Sql sql(primary.url());
+  Await("the primary alone to have the page, and its job to be claimed in vain", [&] {
+    sql.Run("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+    return sql.Count("payments WHERE page_reference = 'cs_1'") == 1 &&
+           sql.Count("jobs WHERE kind = 'inbox' AND lease IS NULL") == 0;
+  });
+  EXPECT_EQ(sql.Count("payments WHERE action_url IS NOT NULL"), 0);
+
+  link.Stall(false);
+  sql.Run("UPDATE jobs SET due_at = now() WHERE kind = 'inbox'");
+  Await("the page", [&] { return api.Get(id).response.has_next_action(); });
+  EXPECT_EQ(api.Get(id)->next_action().redirect_url(),
+            stripe.book().sessions["cs_1"].value("url", ""));
+  EXPECT_EQ(sql.Count("inbox WHERE url <> ''"), 0);
+}
+
+TEST_P(PagesEverywhere, ACancelClosesOneWhoseShowingAFailoverHasTakenBack) {
+  const Api api = StartAt(GetParam(), {"--failover-after=1m"});
+  const pb::Payment open = api.Pay("", kPage);
+  sql_.Run(
+      "UPDATE payments SET status = 'PROCESSING', action_url = NULL, action_expires_at = NULL");
+  ASSERT_TRUE(api.Cancel("K", open.id()).ok());
+  EXPECT_EQ(Summary(*api.Wait(open.id())), "CANCELED 0");
+  EXPECT_EQ(Visit(open).status, 410);
 }
 
 TEST_F(Pages, TheNextAccountMakesThePageUnlessOneWasNamed) {

@@ -28,10 +28,10 @@ std::vector<Effect> Charge(const ModelProcessor& processor, const Operation& ope
                                    : outcome)};
   };
   if (processor.makes_page) {
-    return {
-        {Money::kAwaitsPayer, AnswerTo(operation, {.state = State::kNeedsPayer,
-                                                   .redirect_url = "https://page.example",
-                                                   .page = "page_of_" + processor.attempt_id})}};
+    return {{Money::kAwaitsPayer,
+             AnswerTo(operation, {.state = State::kWaiting, .page = PageOf(processor.attempt_id)}),
+             AnswerTo(operation,
+                      {.state = State::kNeedsPayer, .redirect_url = "https://page.example"})}};
   }
   const Outcome redirect{.state = State::kNeedsPayer,
                          .processor_reference = processor.is_readable ? processor.reference : "",

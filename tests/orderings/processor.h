@@ -26,6 +26,8 @@ struct Effect {
   bool is_our_capture = false;
 };
 
+inline std::string PageOf(const std::string& attempt_id) { return "page_of_" + attempt_id; }
+
 // One that is readable answers with outcomes, and can cancel what it has not seen a charge for, as
 // Stripe can. The other answers a change only by webhook, and may not name our id there, as Adyen.
 struct ModelProcessor {

@@ -26,6 +26,7 @@ struct Message {
   // Of all but a request.
   int word = -1;
   bool is_approval = false;
+  bool asks_payer = false;
 };
 
 struct World {
@@ -120,10 +121,9 @@ class Search {
     for (int attempt = 0; attempt < payment.attempts_size(); ++attempt) {
       if (!Moves(world, attempt)) continue;
       const Money money = world.money.at(attempt);
-      const bool is_hidden =
-          scenario_.is_page && payment.page_reference() != "page_of_" + AttemptId(payment, attempt);
+
       for (const Choice& choice :
-           ChoicesOf(attempt, is_hidden ? Money::kNone : money, std::nullopt))
+           ChoicesOf(attempt, IsPageUnknown(world, attempt) ? Money::kNone : money, std::nullopt))
         Reach(After(world, attempt, choice));
       if (money == Money::kAwaitsPayer && payment.has_next_action()) is_at_rest = false;
       if ((world.focus < 0 || !IsUndecided(payment)) && Send(world, attempt)) is_at_rest = false;
@@ -132,6 +132,12 @@ class Search {
       if (Moves(world, messages_[message].attempt) && Deliver(world, message)) is_at_rest = false;
     }
     if (is_at_rest) CheckAtRest(world, follows_payment);
+  }
+
+  // Once its id is stored it can be paid, since a failover may have taken back only its showing.
+  bool IsPageUnknown(const World& world, int attempt) const {
+    const pb::Payment& payment = ledgers_[world.ledger].records.payment;
+    return scenario_.is_page && payment.page_reference() != PageOf(AttemptId(payment, attempt));
   }
 
   bool Moves(const World& world, int attempt) const {
@@ -212,6 +218,8 @@ class Search {
         Reach(After(world, message.attempt, choice));
       return IsOwed(world, message);
     }
+    // A page's URL is stored with its id.
+    if (message.asks_payer && IsPageUnknown(world, message.attempt)) return false;
     if (scenario_.captures_before_commit && message.is_approval &&
         world.money.at(message.attempt) == Money::kHeld &&
         IsUndecided(ledgers_[world.ledger].records.payment))
@@ -272,6 +280,7 @@ class Search {
     if (!is_new) return entry->second;
     message.word = ledgers_.AddWord(word);
     message.is_approval = word.payment && word.payment->state == Outcome::State::kAuthorized;
+    message.asks_payer = word.payment && word.payment->state == Outcome::State::kNeedsPayer;
     messages_.push_back(message);
     if (std::exchange(message.kind, Message::Kind::kRepeat) == Message::Kind::kWebhook)
       messages_.push_back(message);
