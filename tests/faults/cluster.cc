@@ -16,6 +16,7 @@ Cluster::Cluster(uint64_t seed) : random_(seed) {
   const Strings flags = stripe_.Flags() + kWithSecretsKey +
                         Strings{"--failover-after=1s",
                                 "--charge-timeout=40s",
+                                "--background-charge-timeout=40s",
                                 "--processor-timeout=2s",
                                 "--action-timeout=1s",
                                 "--processor-sync-interval=15s",
