@@ -54,6 +54,9 @@ COMMENT ON TABLE saved_methods IS 'Oncepay: by user';
 ALTER TABLE pending_events ADD payment_id text COLLATE "C";
 ALTER TABLE events ADD payment_id text COLLATE "C";
 
+-- NULL if an earlier release stored the line. It is then its payment's.
+ALTER TABLE settlements ADD account text COLLATE "C";
+
 -- The attempts of each payment that authorizes first or has a hosted page, as far as they are searched
 -- for or guarded. The payment's row has the rest.
 CREATE TABLE attempts (

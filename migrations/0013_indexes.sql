@@ -20,3 +20,7 @@ CREATE INDEX CONCURRENTLY events_of_no_payment ON @schema.events (user_id) WHERE
 
 DROP INDEX CONCURRENTLY IF EXISTS @schema.settlements_of_payout;
 CREATE INDEX CONCURRENTLY settlements_of_payout ON @schema.settlements (payout) WHERE payout <> '';
+
+DROP INDEX CONCURRENTLY IF EXISTS @schema.fees_by_account;
+CREATE INDEX CONCURRENTLY fees_by_account ON @schema.settlements (user_id, account, created_at)
+INCLUDE (fee, currency) WHERE fee <> 0;

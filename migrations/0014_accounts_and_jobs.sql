@@ -48,9 +48,6 @@ ALTER TABLE webhook_endpoints RENAME lease TO version;
 ALTER TABLE pending_events RENAME related TO related_payment;
 ALTER TABLE events RENAME related TO related_payment;
 
--- NULL if an earlier release stored the line. It is then its payment's.
-ALTER TABLE settlements ADD account text COLLATE "C";
-
 ALTER TABLE pending_events ADD actor text;
 ALTER TABLE events ADD actor text;
 

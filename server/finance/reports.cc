@@ -69,9 +69,8 @@ absl::StatusOr<pb::Summary> GetSummary(Session& session, const std::string& user
     summary.set_final(row.Bool("is_final"));
   }));
   const std::string counts = Counts(leaves_out_sandbox, request.account());
-  const std::string line_counts = request.account().empty() || leaves_out_sandbox
-                                      ? counts
-                                      : absl::StrCat("coalesce(account = @account, ", counts, ")");
+  const std::string line_counts =
+      Counts(leaves_out_sandbox, "") + (request.account().empty() ? "" : " AND account = @account");
   ABSL_RETURN_IF_ERROR(
       session.Run(absl::StrReplaceAll(finance_sql::kSummary,
                                       {{"$counts", counts}, {"$line_counts", line_counts}}),

@@ -115,6 +115,12 @@ WITH parts AS (
   SELECT currency COLLATE "C", 0, 0, 0, sum(fee) FROM settlements part
   WHERE user_id = @user_id AND $line_counts AND created_at >= @start_time AND created_at < @end_time AND fee <> 0
   GROUP BY 1
+  UNION ALL
+  -- An earlier release's lines name no account.
+  SELECT currency COLLATE "C", 0, 0, 0, sum(fee) FROM settlements part
+  WHERE user_id = @user_id AND @account <> '' AND account IS NULL AND $counts
+    AND created_at >= @start_time AND created_at < @end_time AND fee <> 0
+  GROUP BY 1
 )
 SELECT currency, sum(captured) AS captured, sum(refunded) AS refunded, sum(disputed) AS disputed,
        sum(fee) AS fee, sum(captured - refunded - disputed - fee) AS net

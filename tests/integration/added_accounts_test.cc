@@ -113,6 +113,10 @@ TEST_F(AddedAccounts, ListsAndReportsAreFilteredByAccount) {
   EXPECT_THAT(api.Disputes("account: 'sandbox'")->disputes(), SizeIs(1));
   EXPECT_THAT(api.Settlements("account: 'eu'")->settlements(), SizeIs(2));
   EXPECT_THAT(Rows(*api.Totals("account: 'eu'")), ElementsAre("JPY 2000 500 0 60 1440"));
+  // As an earlier release has stored them.
+  sql_.Run("UPDATE settlements SET account = NULL WHERE kind = 'charge'");
+  EXPECT_THAT(Rows(*api.Totals("account: 'eu'")), ElementsAre("JPY 2000 500 0 60 1440"));
+  EXPECT_THAT(Rows(*api.Totals()), ElementsAre(::testing::StartsWith("JPY 3000 500 1000 ")));
   EXPECT_THAT(api.List("account: ' '").BadFields(), ElementsAre("account"));
 
   const auto oncepay = [&](const Strings& arguments) {
