@@ -171,16 +171,21 @@ absl::Status OperationJobs::Record(Session& session, const Batch& jobs) {
     std::ranges::copy(job->report.later, std::back_inserter(later[job->account]));
   }
   // What is owed in its place, such as the capture of a hold, keeps its lease.
+  Batch replaced;
   for (OperationJob* job : heard) {
     const std::optional<LockedOperation> next = observations.OperationAt(job->place());
     if (!next || next->is_accepted) continue;
     job->GoOn();
     unfinished.push_back(job);
+    replaced.push_back(job);
     if (!next->is_awaited) job->priority = std::max(job->priority, Priority::kSoon);
   }
   ABSL_RETURN_IF_ERROR(RecordSteps(session, unfinished));
   ABSL_RETURN_IF_ERROR(Finish(session, unfinished));
   ABSL_RETURN_IF_ERROR(observations.Write(session));
+  if (!replaced.empty()) {
+    ABSL_RETURN_IF_ERROR(session.Run(processing_sql::kTakeOnReplacements, Leases(replaced)));
+  }
   ABSL_RETURN_IF_ERROR(RecordTokens(session, jobs));
   for (auto& [account, notifications] : later)
     ABSL_RETURN_IF_ERROR(

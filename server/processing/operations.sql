@@ -1,10 +1,13 @@
 -- name: load_operations
--- None is sent once its account has another id, or has gone.
+-- None is sent once its account has another id, or has gone. Nor is one that another transaction has
+-- put under this lease: that commit may yet be lost in a failover, so it waits for a lease of its own.
+
 WITH proof AS MATERIALIZED (
   SELECT now(), name FROM accounts WHERE name = ANY (@proven.name) AND id = ANY (@proven.id)
 ),
 held AS MATERIALIZED (
   SELECT position, j.payment_id, {{payments/operation_columns}} FROM @leases JOIN jobs j ON {{jobs/is_leased}}
+  WHERE NOT j.wanted_again
 )
 SELECT proof.now, held.*, {{payments/payment_columns}}
 FROM proof JOIN held ON operation_account = proof.name
@@ -19,6 +22,9 @@ SET processor_reference = coalesce(reference, processor_reference),
     is_preparing = is_preparing AND reference IS NULL,
     begin_by = CASE WHEN reference IS NULL THEN leases.now ELSE begin_by END
 FROM leases WHERE {{jobs/is_leased}}
+
+-- name: take_on_replacements
+UPDATE jobs j SET wanted_again = false FROM @leases WHERE {{jobs/is_leased}}
 
 -- name: overdue_charges
 -- Those that were never sent, with their subjects; and the payments that must be routed again.

@@ -2,6 +2,7 @@
 // counts; scripts/bench times them.
 
 #include "integration/stripe_fixture.h"
+#include "support/accounts.h"
 #include "support/floods.h"
 #include "support/receiver.h"
 #include "support/tcp_proxy.h"
@@ -72,21 +73,47 @@ TEST_F(Jobs, APromptReceiverIsNotKeptWaitingBy600SlowOnes) {
   EXPECT_EQ(sql_.Count("webhook_endpoints WHERE failures > 0"), 0) << "it waited for a time-out";
 }
 
-TEST_F(Jobs, AChargeTakesThreeCommitsAtStripeAndTwoAtTheSandbox) {
-  if (sql_.HasRealCitus()) GTEST_SKIP() << "needs a trigger";
-  const Api stripe = StartWithStripe();
-  const Api sandbox = Start();
-  sql_.Run(R"(CREATE TABLE commits (subject text, id xid8, UNIQUE (subject, id));
-              CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
-                INSERT INTO commits VALUES (coalesce(NEW.subject, OLD.subject), pg_current_xact_id())
-                ON CONFLICT DO NOTHING; RETURN NULL; END$$;
-              CREATE TRIGGER noted AFTER INSERT OR UPDATE OR DELETE ON jobs FOR EACH ROW EXECUTE FUNCTION note())");
-  const auto commits = [&](const pb::Payment& paid) {
+class Commits : public StripeTest {
+ protected:
+  void SetUp() override {
+    if (sql_.HasRealCitus()) GTEST_SKIP() << "needs a trigger";
+  }
+  void NoteCommits() {
+    sql_.Run(R"(CREATE TABLE commits (subject text, id xid8, UNIQUE (subject, id));
+                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+                  INSERT INTO commits VALUES (coalesce(NEW.subject, OLD.subject), pg_current_xact_id())
+                  ON CONFLICT DO NOTHING; RETURN NULL; END$$;
+                CREATE TRIGGER noted AFTER INSERT OR UPDATE OR DELETE ON jobs FOR EACH ROW EXECUTE FUNCTION note())");
+  }
+  int CommitsOf(const pb::Payment& paid) {
     EXPECT_EQ(Summary(paid), "SUCCEEDED 1000");
     return sql_.Count("commits WHERE subject = '" + paid.id() + "'");
-  };
-  EXPECT_EQ(commits(stripe.Pay("pm_card_visa")), 3);
-  EXPECT_EQ(commits(sandbox.Pay("pm_sandbox_ok")), 2);
+  }
+};
+
+TEST_F(Commits, AChargeTakesThreeAtStripeAndTwoAtTheSandboxAndOneMoreIfItAuthorizesFirst) {
+  const Api stripe = StartWithStripe();
+  const Api sandbox = Start();
+  NoteCommits();
+  EXPECT_EQ(CommitsOf(stripe.Pay("pm_card_visa")), 3);
+  EXPECT_EQ(CommitsOf(sandbox.Pay("pm_sandbox_ok")), 2);
+  EXPECT_EQ(
+      CommitsOf(stripe.Pay("pm_card_visa", "amount: 1000 " + Fallback("", "pm_card_mastercard"))),
+      4);
+}
+
+TEST_F(Commits, AnOperationThatChangesUnderItsLeaseIsLeasedAgainBeforeItIsSent) {
+  const Api api = StartWithStripe();
+  NoteCommits();
+  stripe_.Inject("create", Fault::kHoldAnswer);
+  const std::string id =
+      api.Create("K", "amount: 1000 payment_method: 'pm_card_visa'")->payment().id();
+  stripe_.AwaitHeld();
+  // As when a webhook's transaction puts a capture in the place of a charge.
+  sql_.Run("UPDATE jobs SET wanted_again = true WHERE kind = 'operation'");
+  stripe_.Release();
+  // The usual three and that one; then the lease's end, and the next.
+  EXPECT_EQ(CommitsOf(*api.Wait(id)), 6);
 }
 
 TEST_F(Jobs, OneThatCannotBeReadHoldsUpNoOther) {
