@@ -104,6 +104,10 @@ bool IsUndecided(const pb::Payment& payment);
 inline bool IsOverdue(const pb::Payment& payment) {
   return payment.has_next_action() && ToTime(payment.next_action().expire_time()) <= absl::Now();
 }
+// As far as we know. Its id is stored before it has a URL, and stays when it is closed.
+inline bool HasUnpaidPage(const pb::Payment& payment) {
+  return !payment.page_reference().empty() && payment.processor_reference().empty();
+}
 // The one that is chosen, or that the payer has been asked for, or else the latest.
 int CurrentIndex(const pb::Payment& payment);
 

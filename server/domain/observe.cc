@@ -352,7 +352,7 @@ std::optional<absl::Duration> NextPoll(const PaymentRecords& records, absl::Time
                       payment.hosted_page() ? absl::InfiniteDuration() : absl::Hours(1));
   }
   // Its page is about to be shown.
-  if (payment.hosted_page() && payment.processor_reference().empty()) return std::nullopt;
+  if (HasUnpaidPage(payment)) return std::nullopt;
   const auto open = OperationIn(records.operations, AttemptId(payment, CurrentIndex(payment)));
   const bool waits_for_bank =
       (payment.status() == pb::PAYMENT_STATUS_PROCESSING && (!open || open->is_accepted)) ||

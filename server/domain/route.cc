@@ -74,7 +74,9 @@ class Router {
     const pb::PaymentStatus earlier = payment_.status();
     if (MayMovePage(payment_)) LeaveFirstAccount();
     // First, so that an approval which is only learned now is released.
-    if (IsUndecided(payment_) && !IsClosing(payment_) && now_ >= Deadline()) TimeOut();
+    if (IsUndecided(payment_) && !IsClosing(payment_) && !AwaitsUrlOfPage(payment_) &&
+        now_ >= Deadline())
+      TimeOut();
     if (heard) Hear(*heard);
     if (IsClosing(payment_)) {
       EndIfClosed();
@@ -82,7 +84,7 @@ class Router {
       GoOn();
     }
     std::optional<absl::Duration> route_in;
-    if (IsUndecided(payment_))
+    if (IsUndecided(payment_) && !AwaitsUrlOfPage(payment_))
       route_in =
           (payment_.fallbacks().empty() ? Deadline() : std::min(Deadline(), NextStart())) - now_;
     Transition transition = Conclude(std::move(payment_), earlier, open_, std::move(operations_));
@@ -264,7 +266,7 @@ class Router {
 
     MakeCurrent(payment_, index);
     payment_ = Follow(std::move(payment_), before, after, heard).payment;
-    // A bank, or a page that has yet to be shown, has the time that was left.
+    // The payer has acted, and the bank has what was left of their time.
     if (after.state == kOpen) *payment_.mutable_charge_expire_time() = ToTimestamp(deadline);
   }
 
@@ -328,6 +330,11 @@ void StartRoute(Transition& transition, const Routing& routing, absl::Duration t
 bool IsClosing(const pb::Payment& payment) {
   return IsUndecided(payment) && !payment.page_reference().empty() &&
          std::ranges::none_of(payment.attempts(), IsOpen);
+}
+
+bool AwaitsUrlOfPage(const pb::Payment& payment) {
+  return HasUnpaidPage(payment) && !payment.has_next_action() &&
+         std::ranges::any_of(payment.attempts(), IsOpen);
 }
 
 bool MayMovePage(const pb::Payment& payment) {

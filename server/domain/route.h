@@ -31,6 +31,8 @@ void StartRoute(Transition& transition, const Routing& routing, absl::Duration t
 
 Operation ChargeAt(const AccountTerms& account, const pb::Payment& payment, absl::Duration timeout);
 
+// Its page was made in time, so nothing is due until the inbox brings the URL and the payer's time.
+bool AwaitsUrlOfPage(const pb::Payment& payment);
 // Whether its only attempt has yet to make a hosted page that another account could make.
 bool MayMovePage(const pb::Payment& payment);
 // Its hosted page has been abandoned, and the processor has a moment to close it.

@@ -1,14 +1,15 @@
 #include "payments/transitions.h"
 
 #include "base/crypto.h"
+#include "domain/attempt.h"
 
 namespace oncepay {
 namespace {
 
 std::string WithoutSecrets(const pb::Payment& payment) {
-  if (!payment.has_next_action()) return payment.SerializeAsString();
+  if (!payment.has_next_action() && !HasUnpaidPage(payment)) return payment.SerializeAsString();
   pb::Payment shown = payment;
-  shown.mutable_next_action()->clear_redirect_url();
+  if (shown.has_next_action()) shown.mutable_next_action()->clear_redirect_url();
   // At Adyen the URL follows from it.
   shown.clear_page_reference();
   return shown.SerializeAsString();

@@ -57,6 +57,8 @@ absl::Status InboxJobs::Apply(Session& session, const Batch& jobs) const {
   for (const auto& [reference, owner] : owners) payments.push_back(owner.payment);
   ABSL_ASSIGN_OR_RETURN(Observations observations,
                         Observations::Lock(session, processing_, payments));
+  // A page's URL is its attempt's first word, so the lease that finds it is later, and has made the
+  // page's id durable.
   ABSL_ASSIGN_OR_RETURN(std::vector<Notification> waiting,
                         ReadUnapplied(session, account, references));
   // The words on an attempt itself go first, since the others may be waiting for them.

@@ -68,6 +68,9 @@ TEST_P(PagesEverywhere, ACancelAndTheTimeOutCloseThePageFirst) {
   ASSERT_TRUE(api.Cancel("K", canceled.id()).ok());
   EXPECT_EQ(Summary(*api.Wait(canceled.id())), "CANCELED 0");
   EXPECT_EQ(Visit(canceled).status, 410);
+  if (processor_ == "adyen") {
+    EXPECT_THAT(api.Events()->DebugString(), Not(HasSubstr(canceled.page_reference())));
+  }
 
   const std::string late = api.Create("K", kPage + "action_timeout {seconds: 1}")->payment().id();
   AwaitSummary(api, late, "FAILED 0 authentication_timed_out");

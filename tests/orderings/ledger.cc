@@ -123,8 +123,9 @@ Ledgers::Result Ledgers::Take(int ledger, int step, bool is_late) {
   const std::tuple key(ledger, step, is_late);
   if (const auto known = results_.find(key); known != results_.end()) return known->second;
   const Result result = Work(all_[ledger], step, is_late || step == kTimeOut);
-  CheckStep(all_[ledger].records.payment, all_[result.ledger].records.payment,
-            is_late || step == kTimeOut);
+  const pb::Payment& before = all_[ledger].records.payment;
+  CheckStep(before, all_[result.ledger].records.payment,
+            (is_late || step == kTimeOut) && !AwaitsUrlOfPage(before));
   if (step >= 0)
     CheckIsApart(all_[ledger], all_[result.ledger], IndexOfAttempt(words_[step].attempt_id));
   return results_[key] = result;
