@@ -144,6 +144,11 @@ TEST_F(Proxies, AMigrationThatARolesTimeOutCutsShortKeepsItsIndexes) {
   const Postgres postgres;
   Sql sql(postgres.url());
   sql.Run(ReadFile(ONCEPAY_SOURCE_DIR "/tests/releases/0.2.0/dump.sql"));
+  // This stops a first run at its indexes, after it has altered their tables.
+  sql.Run("CREATE TABLE captures_by_time ()");
+  ASSERT_THAT(RunProgram({"oncepayd", "migrate", "--database-url", postgres.url()}).err,
+              HasSubstr("is not an index"));
+  sql.Run("DROP TABLE captures_by_time");
   Sql writer(postgres.url());
   // An index waits for the writers of its table, so those before it get through.
   writer.Run("BEGIN; LOCK settlements IN ROW EXCLUSIVE MODE");
