@@ -142,7 +142,7 @@ CREATE TABLE inbox (
   -- What an attempt was paid with.
   token text,
   customer text,
-    summary jsonb,
+  summary jsonb,
   -- Of a hosted page that has yet to be shown.
   url text,
   PRIMARY KEY (account, id)

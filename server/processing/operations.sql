@@ -1,7 +1,6 @@
 -- name: load_operations
 -- None is sent once its account has another id, or has gone. Nor is one that another transaction has
 -- put under this lease: that commit may yet be lost in a failover, so it waits for a lease of its own.
-
 WITH proof AS MATERIALIZED (
   SELECT now(), name FROM accounts WHERE name = ANY (@proven.name) AND id = ANY (@proven.id)
 ),
